@@ -1,0 +1,70 @@
+package graph
+
+// Add is a + b, with broadcasting.
+func (g *Builder) Add(a, b Value) Value { return g.op("", "Add", []Value{a, b}) }
+
+// Sub is a - b, with broadcasting.
+func (g *Builder) Sub(a, b Value) Value { return g.op("", "Sub", []Value{a, b}) }
+
+// Mul is the elementwise product, with broadcasting.
+func (g *Builder) Mul(a, b Value) Value { return g.op("", "Mul", []Value{a, b}) }
+
+// MatMul is the matrix product over the last two axes.
+func (g *Builder) MatMul(a, b Value) Value { return g.op("", "MatMul", []Value{a, b}) }
+
+// Softmax normalises the last axis.
+func (g *Builder) Softmax(x Value) Value { return g.op("", "Softmax", []Value{x}) }
+
+// LayerNorm standardises the last axis, then scales and shifts it.
+func (g *Builder) LayerNorm(x, scale, shift Value, epsilon float32) Value {
+	return g.op("", "LayerNormalization", []Value{x, scale, shift}, floatAttribute("epsilon", epsilon))
+}
+
+// TanhGELU is the tanh form of GELU, applied to x + bias in one fused step.
+func (g *Builder) TanhGELU(x, bias Value) Value { return g.op(microsoft, "FastGelu", []Value{x, bias}) }
+
+// Attention is fused multi-head attention over [batch, position, width] tensors.
+// bias holds the biases of query, key and value, end to end.
+func (g *Builder) Attention(query, key, value, bias Value, heads int) Value {
+	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias}, intAttribute("num_heads", heads))
+}
+
+// Cast converts x, unless it has type t already.
+func (g *Builder) Cast(x Value, t Type) Value {
+	if x.typ == t {
+		return x
+	}
+	return Value{g.op("", "Cast", []Value{x}, intAttribute("to", int(t))).name, t}
+}
+
+// Reshape gives x a new shape, in which 0 keeps an axis as it is and -1 takes what is left.
+func (g *Builder) Reshape(x Value, shape ...int) Value {
+	return g.op("", "Reshape", []Value{x, g.ints(shape...)})
+}
+
+// Transpose puts the axes in the given order.
+func (g *Builder) Transpose(x Value, axes ...int) Value {
+	return g.op("", "Transpose", []Value{x}, intsAttribute("perm", axes))
+}
+
+// Slice keeps the indices from start up to end along an axis.
+func (g *Builder) Slice(x Value, axis, start, end int) Value {
+	return g.op("", "Slice", []Value{x, g.ints(start), g.ints(end), g.ints(axis)})
+}
+
+// Gather picks the same indices along an axis for everything else.
+func (g *Builder) Gather(x Value, axis int, indices Value) Value {
+	return g.op("", "Gather", []Value{x, indices}, intAttribute("axis", axis))
+}
+
+// GatherEach picks other positions for each item: x is [batch, position, width] and positions [batch, k].
+func (g *Builder) GatherEach(x, positions Value) Value {
+	return g.op("", "GatherND", []Value{x, g.Reshape(positions, 0, 0, 1)}, intAttribute("batch_dims", 1))
+}
+
+// Rank lists the n indices of the last axis from the largest value to the smallest, the lower index first on a tie.
+func (g *Builder) Rank(x Value, n int) Value {
+	values, indices := g.fresh("TopK"), g.fresh("TopK")
+	g.body = g.body.child(graphNode, node("", "TopK", []Value{x, g.ints(n)}, []string{values, indices}, nil))
+	return Value{indices, Int64}
+}

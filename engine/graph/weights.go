@@ -1,0 +1,96 @@
+package graph
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/modality-bias-eval/modbias/internal/floats"
+)
+
+// alignment puts each weight on a cache line of its own in the mapped file.
+const alignment = 64
+
+type weight struct {
+	Value
+	shape          []int
+	offset, length int
+	load           func() []float32
+}
+
+// Weight declares a constant of type Float32 or Float16. Weights live in a file beside the graph, so a model may
+// pass protobuf's 2 GB limit, and load is called only when that file is written. Declaring a name again returns
+// the same constant.
+func (g *Builder) Weight(name string, t Type, shape []int, load func() []float32) Value {
+	if v, ok := g.byName[name]; ok {
+		return v
+	}
+	length := 4
+	if t == Float16 {
+		length = 2
+	}
+	for _, size := range shape {
+		length *= size
+	}
+	v := Value{name, t}
+	g.weights = append(g.weights, weight{v, shape, (g.WeightsSize() + alignment - 1) / alignment * alignment, length, load})
+	if g.byName == nil {
+		g.byName = map[string]Value{}
+	}
+	g.byName[name] = v
+	return v
+}
+
+// Constant declares a weight whose every element is value.
+func (g *Builder) Constant(value float32, t Type, shape ...int) Value {
+	return g.Weight(fmt.Sprint("constant ", value, t, shape), t, shape, func() []float32 {
+		n := 1
+		for _, size := range shape {
+			n *= size
+		}
+		return slices.Repeat([]float32{value}, n)
+	})
+}
+
+// WeightsSize is the length of what WriteWeights writes.
+func (g *Builder) WeightsSize() int {
+	if len(g.weights) == 0 {
+		return 0
+	}
+	last := g.weights[len(g.weights)-1]
+	return last.offset + last.length
+}
+
+// WriteWeights writes the file that Model refers to.
+func (g *Builder) WriteWeights(w io.Writer) error {
+	var buffer []byte
+	at := 0
+	for _, weight := range g.weights {
+		buffer = append(buffer[:0], make([]byte, weight.offset-at)...)
+		if weight.typ == Float16 {
+			buffer = floats.Append16(buffer, weight.load())
+		} else {
+			buffer = floats.Append32(buffer, weight.load())
+		}
+		if at += len(buffer); at != weight.offset+weight.length {
+			return fmt.Errorf("weight %s does not have its declared shape %v", weight.name, weight.shape)
+		}
+		if _, err := w.Write(buffer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Model encodes the graph as an ONNX model whose weights lie in the named file.
+func (g *Builder) Model(weightsFile string) []byte {
+	body := slices.Clone(g.body)
+	for _, w := range g.weights {
+		body = body.child(graphInitializer, tensor(w.Value, w.shape).number(tensorLocation, locationExternal).
+			child(tensorExternalData, entry("location", weightsFile)).
+			child(tensorExternalData, entry("offset", strconv.Itoa(w.offset))).
+			child(tensorExternalData, entry("length", strconv.Itoa(w.length))))
+	}
+	return model(body)
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+// Runtime is ONNX Runtime, loaded and bound to a target.
+type Runtime struct {
+	Target  Target
+	Version string
+}
+
+// loaded is the library in this process. The binding holds one at a time, and it stays until the process ends.
+var loaded struct {
+	sync.Mutex
+	path string
+	cuda bool
+}
+
+// Start loads ONNX Runtime. On first use it downloads it, unless offline, and shows progress on log, which may be nil.
+func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime, error) {
+	loaded.Lock()
+	defer loaded.Unlock()
+	if loaded.path == "" {
+		path, err := findLibrary(ctx, t, offline, log)
+		if err != nil {
+			return nil, err
+		}
+		// Telemetry is on by default and writes a device id as soon as the environment exists.
+		if err := os.Setenv("ORT_DISABLE_TELEMETRY", "1"); err != nil {
+			return nil, err
+		}
+		ort.SetSharedLibraryPath(path)
+		// Errors come back as values, so the runtime's own log would only repeat them.
+		if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
+			return nil, fmt.Errorf("cannot load ONNX Runtime (%s); delete %s if it is a damaged download, or set %s to a library of version 1.24 or later",
+				oneLine(err), path, libraryVariable)
+		}
+		if err := ort.DisableTelemetry(); err != nil {
+			return nil, fmt.Errorf("cannot turn ONNX Runtime's telemetry off: %w", err)
+		}
+		loaded.path, loaded.cuda = path, t.cuda || os.Getenv(libraryVariable) != ""
+	}
+	if t.cuda && !loaded.cuda {
+		return nil, fmt.Errorf("this process has loaded ONNX Runtime for the CPU and cannot switch to %s; use the GPU first, or in another process", t.Device())
+	}
+	return &Runtime{t, ort.GetVersion()}, nil
+}
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+
+// configure sets a session up for the target.
+func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) error {
+	entries := map[string]string{
+		"session.model_external_initializers_file_folder_path": weightsDir,
+		// Packing would copy each weight once for every pass that uses it. Unpacked weights stay mapped.
+		"session.disable_prepacking": "1",
+		// Idle workers would otherwise spin on the cores that decode the next batch.
+		"session.force_spinning_stop": "1",
+	}
+	if r.Target.cuda {
+		entries["session.disable_cpu_ep_fallback"] = "1"
+	}
+	for key, value := range entries {
+		if err := options.AddSessionConfigEntry(key, value); err != nil {
+			return err
+		}
+	}
+	if !r.Target.cuda {
+		// GOMAXPROCS follows the limits of containers and job schedulers; the runtime's own count does not.
+		return options.SetIntraOpNumThreads(runtime.GOMAXPROCS(0))
+	}
+	cuda, err := ort.NewCUDAProviderOptions()
+	if err != nil {
+		return err
+	}
+	defer cuda.Destroy()
+	// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
+	if err := cuda.Update(map[string]string{"device_id": strconv.Itoa(r.Target.ordinal), "use_tf32": "0"}); err != nil {
+		return err
+	}
+	return options.AppendExecutionProviderCUDA(cuda)
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	ort "github.com/yalue/onnxruntime_go"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/cache"
+)
+
+// Session is a graph that is ready to run.
+type Session struct {
+	inner   *ort.DynamicAdvancedSession
+	outputs int
+	device  string
+}
+
+// Load prepares a graph. Its weights are written to the cache once and mapped from there afterwards;
+// source must identify their values, as a hash of the checkpoint does.
+func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
+	identity := sha256.Sum256(append(g.Model(""), source...))
+	path, err := cache.Path("weights", fmt.Sprintf("%x.bin", identity[:16]))
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err != nil || info.Size() != int64(g.WeightsSize()) {
+		if err := atomicfile.Write(path, g.WriteWeights); err != nil {
+			return nil, err
+		}
+	}
+	inner, err := r.session(g, path)
+	if err != nil {
+		return nil, fmt.Errorf("ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",
+			r.Version, r.Target.Device(), oneLine(err))
+	}
+	return &Session{inner, len(g.Outputs()), r.Target.Device()}, nil
+}
+
+func (r *Runtime) session(g *graph.Builder, weights string) (*ort.DynamicAdvancedSession, error) {
+	if r.Target.cuda {
+		defer keepSignals()()
+	}
+	options, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer options.Destroy()
+	if err := r.configure(options, filepath.Dir(weights)); err != nil {
+		return nil, err
+	}
+	return ort.NewDynamicAdvancedSessionWithONNXData(g.Model(filepath.Base(weights)), g.Inputs(), g.Outputs(), options)
+}
+
+// Input is a tensor to feed.
+type Input func() (ort.Value, error)
+
+// Feed wraps row-major data, without copying it.
+func Feed[T uint8 | int64 | float32](data []T, shape ...int) Input {
+	return func() (ort.Value, error) {
+		dims := make(ort.Shape, len(shape))
+		for i, size := range shape {
+			dims[i] = int64(size)
+		}
+		return ort.NewTensor(dims, data)
+	}
+}
+
+// Run feeds the inputs and returns the outputs, both in the order of their declaration. It stops early when ctx ends.
+func (s *Session) Run(ctx context.Context, inputs ...Input) ([][]float32, error) {
+	out, err := s.run(ctx, inputs)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a forward pass failed on %s (%s); if memory ran out, lower --batch", s.device, oneLine(err))
+	}
+	return out, nil
+}
+
+func (s *Session) run(ctx context.Context, inputs []Input) ([][]float32, error) {
+	values := make([]ort.Value, len(inputs)+s.outputs)
+	defer func() {
+		for _, v := range values {
+			if v != nil {
+				_ = v.Destroy()
+			}
+		}
+	}()
+	for i, input := range inputs {
+		v, err := input()
+		if err != nil {
+			return nil, err
+		}
+		values[i] = v
+	}
+
+	options, err := ort.NewRunOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer options.Destroy()
+	terminated := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = options.Terminate()
+		close(terminated)
+	})
+	err = s.inner.RunWithOptions(values[:len(inputs)], values[len(inputs):], options)
+	if !stop() {
+		<-terminated // options must outlive the call that uses them
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	out := make([][]float32, s.outputs)
+	for i, v := range values[len(inputs):] {
+		t, ok := v.(*ort.Tensor[float32])
+		if !ok {
+			return nil, fmt.Errorf("output %d is not float32", i)
+		}
+		out[i] = t.GetData() // the binding has copied it to Go's heap
+	}
+	return out, nil
+}
+
+// Close frees the session.
+func (s *Session) Close() error { return s.inner.Destroy() }

@@ -1,0 +1,126 @@
+// Package atomicfile makes files appear whole or not at all.
+//
+// It takes no locks, which are unreliable on cluster file systems: each writer fills a temporary file of its own
+// beside the target and renames it.
+package atomicfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	prefix = ".modbias-tmp-"
+	// abandonedAfter is how long a temporary file must lie untouched before its writer is taken for dead.
+	abandonedAfter = time.Hour
+)
+
+// TempName returns an unused name in dir, and removes what killed writers left there.
+func TempName(dir string) string {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), prefix) {
+			continue
+		}
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
+	return filepath.Join(dir, prefix+rand.Text())
+}
+
+// Fill replaces path with what fill leaves in the file that it is given. It makes the folder if need be.
+func Fill(path string, fill func(*os.File) error) error {
+	return publish(path, fill, os.Rename)
+}
+
+// Write is Fill through a buffer.
+func Write(path string, write func(io.Writer) error) error {
+	return Fill(path, func(f *os.File) error {
+		w := bufio.NewWriterSize(f, 1<<16)
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	})
+}
+
+// WriteBytes replaces path with data.
+func WriteBytes(path string, data []byte) error { return Fill(path, holding(data)) }
+
+// WriteJSON replaces path with v, indented.
+func WriteJSON(path string, v any) error {
+	return Write(path, func(w io.Writer) error {
+		enc := json.NewEncoder(w)
+		enc.SetIndent("", "  ")
+		enc.SetEscapeHTML(false)
+		return enc.Encode(v)
+	})
+}
+
+// WriteOnce writes data to path unless the file exists. Of several racing writers the first wins.
+func WriteOnce(path string, data []byte) error {
+	return publish(path, holding(data), func(tmp, path string) error {
+		err := os.Link(tmp, path)
+		if err == nil || errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		// Some file systems have no hard links. There the check and the rename are two steps.
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		return os.Rename(tmp, path)
+	})
+}
+
+func holding(data []byte) func(*os.File) error {
+	return func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	}
+}
+
+func publish(path string, fill func(*os.File) error, move func(tmp, path string) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return Explain(path, err)
+	}
+	f, err := os.OpenFile(TempName(dir), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return Explain(path, err)
+	}
+	defer os.Remove(f.Name())
+	defer f.Close()
+	if err := fill(f); err != nil {
+		if own, ok := errors.AsType[*fs.PathError](err); ok && own.Path == f.Name() {
+			return Explain(path, err)
+		}
+		return err
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return Explain(path, err)
+	}
+	return Explain(path, move(f.Name(), path))
+}
+
+// Explain words a failure to write path, without the temporary name that the system's error carries.
+func Explain(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("cannot write %s: %w; make room or choose another place, then run the same command again", path, err)
+}

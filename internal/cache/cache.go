@@ -1,0 +1,33 @@
+// Package cache locates the folders that hold what can be downloaded or built again.
+package cache
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// Root is the user's cache folder, by the XDG rule on every system, as Hugging Face's libraries have it.
+func Root() (string, error) {
+	if dir := os.Getenv("XDG_CACHE_HOME"); dir != "" {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to keep downloads in; set HOME or XDG_CACHE_HOME")
+	}
+	return filepath.Join(home, ".cache"), nil
+}
+
+// Path names a file or folder in modbias's own cache.
+func Path(parts ...string) (string, error) {
+	dir := os.Getenv("MODBIAS_CACHE")
+	if dir == "" {
+		root, err := Root()
+		if err != nil {
+			return "", err
+		}
+		dir = filepath.Join(root, "modbias")
+	}
+	return filepath.Abs(filepath.Join(append([]string{dir}, parts...)...))
+}

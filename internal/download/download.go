@@ -1,0 +1,145 @@
+package download
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/internal/progress"
+)
+
+const (
+	// patience is how long a server may stay silent. A caching proxy sends nothing until it has the whole file.
+	patience = 5 * time.Minute
+	maxPage  = 64 << 20
+)
+
+// File describes a download.
+type File struct {
+	Name   string // as the user knows it
+	URL    string
+	Header http.Header
+	Size   int64  // for the progress bar; 0 if unknown
+	Digest string // hex: the SHA-256 of the content, or its 40-digit git blob id
+}
+
+// Head returns the headers that describe address, and its length (-1 if unknown).
+func Head(ctx context.Context, address string, header http.Header) (found http.Header, size int64, err error) {
+	err = retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		resp, err := send(ctx, http.MethodHead, address, header)
+		if err != nil {
+			return err
+		}
+		found, size = resp.Header, resp.ContentLength
+		return resp.Body.Close()
+	})
+	return found, size, err
+}
+
+// Page returns a small document, and its address after redirects.
+func Page(ctx context.Context, address string, header http.Header) (body []byte, final string, err error) {
+	err = retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		resp, err := send(ctx, http.MethodGet, address, header)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		final = resp.Request.URL.String()
+		if body, err = io.ReadAll(io.LimitReader(resp.Body, maxPage)); err != nil {
+			return transient{err}
+		}
+		return nil
+	})
+	return body, final, err
+}
+
+// Into downloads the file into the empty file dst and verifies it. The caller publishes or removes dst.
+func (f File) Into(ctx context.Context, dst *os.File, log io.Writer) error {
+	task := progress.Start(log, "Downloading "+f.Name, f.Size, progress.Bytes)
+	defer task.End()
+	err := retry(ctx, func() error { return f.resume(ctx, dst, task) })
+	if err == nil {
+		err = f.verify(dst)
+	}
+	if _, local := errors.AsType[*fs.PathError](err); err == nil || local || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("cannot download %s: %w; check the network or proxy and run the same command again", f.Name, err)
+}
+
+// resume appends to dst whatever it still lacks.
+func (f File) resume(ctx context.Context, dst *os.File, task *progress.Task) error {
+	have, err := dst.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	header := http.Header{}
+	if f.Header != nil {
+		header = f.Header.Clone()
+	}
+	if have > 0 {
+		header.Set("Range", fmt.Sprintf("bytes=%d-", have))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	silence := time.AfterFunc(patience, cancel)
+	defer silence.Stop()
+
+	resp, err := send(ctx, http.MethodGet, f.URL, header)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusPartialContent { // the server starts from the beginning
+		if err := dst.Truncate(0); err != nil {
+			return err
+		}
+		if _, err := dst.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		task.Add(-int(have))
+	}
+	_, err = io.Copy(io.MultiWriter(dst, task, keepAlive{silence}), resp.Body)
+	if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
+		return err
+	}
+	return transient{errors.New("the transfer was cut short")}
+}
+
+type keepAlive struct{ timer *time.Timer }
+
+func (k keepAlive) Write(p []byte) (int, error) {
+	k.timer.Reset(patience)
+	return len(p), nil
+}
+
+func (f File) verify(dst *os.File) error {
+	size, err := dst.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	sum := sha256.New()
+	if len(f.Digest) == 2*sha1.Size {
+		sum = sha1.New()
+		fmt.Fprintf(sum, "blob %d\x00", size)
+	}
+	if _, err := io.Copy(sum, io.NewSectionReader(dst, 0, size)); err != nil {
+		return err
+	}
+	if got := hex.EncodeToString(sum.Sum(nil)); got != f.Digest {
+		return fmt.Errorf("it arrived corrupt (checksum %.12s, not %.12s) and was discarded", got, f.Digest)
+	}
+	return nil
+}

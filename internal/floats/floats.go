@@ -1,0 +1,61 @@
+// Package floats converts between float32 slices and little-endian bytes, in single and half precision.
+package floats
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/x448/float16"
+)
+
+// Append32 appends values as float32.
+func Append32(dst []byte, values []float32) []byte {
+	dst = slices.Grow(dst, 4*len(values))
+	for _, v := range values {
+		dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(v))
+	}
+	return dst
+}
+
+// Append16 appends values as IEEE float16.
+func Append16(dst []byte, values []float32) []byte {
+	dst = slices.Grow(dst, 2*len(values))
+	for _, v := range values {
+		dst = binary.LittleEndian.AppendUint16(dst, float16.Fromfloat32(v).Bits())
+	}
+	return dst
+}
+
+// From32 reads float32 values.
+func From32(data []byte) []float32 {
+	out := make([]float32, len(data)/4)
+	for i := range out {
+		out[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+	}
+	return out
+}
+
+var halves = sync.OnceValue(func() *[1 << 16]float32 {
+	var table [1 << 16]float32
+	for bits := range table {
+		table[bits] = float16.Frombits(uint16(bits)).Float32()
+	}
+	return &table
+})
+
+// From16 reads IEEE float16 values.
+func From16(data []byte) []float32 {
+	table := halves()
+	out := make([]float32, len(data)/2)
+	for i := range out {
+		out[i] = table[binary.LittleEndian.Uint16(data[2*i:])]
+	}
+	return out
+}
+
+// Finite reports whether no value is NaN or infinite.
+func Finite(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
+}

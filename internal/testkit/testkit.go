@@ -1,0 +1,83 @@
+// Package testkit holds what the tests of several packages share. No product code imports it.
+package testkit
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Must unwraps a result: Must(f())(t).
+func Must[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		OK(t, err)
+		return v
+	}
+}
+
+// OK ends the test on an error.
+func OK(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WantError checks that err is one line that holds each of the parts.
+func WantError(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error; want one that holds %q", parts)
+	}
+	if strings.Contains(err.Error(), "\n") {
+		t.Errorf("the error has several lines: %q", err)
+	}
+	WantText(t, err.Error(), parts...)
+}
+
+// WantText checks that text holds each of the parts.
+func WantText(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+// Write writes a file below dir, with any folders, and returns its path.
+func Write[T string | []byte](t testing.TB, dir, name string, content T) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	OK(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	OK(t, os.WriteFile(path, []byte(content), 0o666))
+	return path
+}
+
+// Read reads a file.
+func Read(t testing.TB, path ...string) []byte {
+	t.Helper()
+	return Must(os.ReadFile(filepath.Join(path...)))(t)
+}
+
+// ReadJSON reads a JSON file.
+func ReadJSON[T any](t testing.TB, path ...string) (v T) {
+	t.Helper()
+	OK(t, json.Unmarshal(Read(t, path...), &v))
+	return v
+}
+
+// Files lists everything but folders below dir, by relative path.
+func Files(t testing.TB, dir string) (found []string) {
+	t.Helper()
+	OK(t, filepath.WalkDir(dir, func(path string, e os.DirEntry, err error) error {
+		if err == nil && !e.IsDir() {
+			found = append(found, strings.TrimPrefix(path, dir+string(filepath.Separator)))
+		}
+		return err
+	}))
+	return found
+}
