@@ -1,0 +1,54 @@
+// Package features defines what an encoder gives for an image or a caption. It has no cgo.
+package features
+
+import "math"
+
+// Encoding numbers the way features are computed: pixels, token ids, cores and the basis. Raise it with any change
+// that moves them, and stores will keep old and new features apart.
+const Encoding = 1
+
+// Modality is Image or Text.
+type Modality uint8
+
+// The two modalities.
+const (
+	Image Modality = iota
+	Text
+)
+
+func (m Modality) String() string { return [...]string{"image", "text"}[m] }
+
+// CoreSize is how many of n patches or words form the core: 40%, and at least one.
+func CoreSize(n int) int { return min(n, max(1, int(math.Round(0.4*float64(n))))) }
+
+// Item holds the features of one image or caption.
+type Item struct {
+	// Whole, Core and Rest are the embeddings from three forward passes: over everything, over the patches or
+	// words that draw most attention, and over the others.
+	Whole, Core, Rest []float32
+
+	// Tokens describes the last layer's patches, or its real text tokens and the pooled position.
+	Tokens []Token
+	// Vectors holds a row for each of Tokens, in the basis that the encoder was given.
+	Vectors []float32
+
+	// Truncated marks a caption that is longer than the model reads.
+	Truncated bool
+	// Foreign marks a caption that the vocabulary mostly spells out byte by byte.
+	Foreign bool
+}
+
+// Token is one patch or text token.
+type Token struct {
+	Position  int     // in the model's input
+	Attention float32 // from the pooling query, as a mean over heads
+	InCore    bool
+	// Start and End bound, in bytes of the caption, the word that a text token is part of. They are equal otherwise.
+	Start, End int
+}
+
+// Width is the length of one token's vector.
+func (it *Item) Width() int { return len(it.Vectors) / len(it.Tokens) }
+
+// Pair is a sample's features, by Modality.
+type Pair [2]Item

@@ -1,0 +1,120 @@
+package pixels
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+
+	_ "golang.org/x/image/webp" // imaging registers the other formats
+
+	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
+)
+
+// Limits on one image. Past them it is refused before its pixels are allocated.
+const (
+	MaxBytes  = 128 << 20
+	maxPixels = 100_000_000
+	maxAspect = 200
+)
+
+// The reasons for which an image cannot be used.
+const (
+	Missing    = "image missing"
+	Unreadable = "image unreadable"
+	Empty      = "image empty"
+	Damaged    = "image damaged"
+	NotImage   = "not an image"
+	WebPage    = "image is a web page"
+	LFSPointer = "image is a git-lfs pointer"
+	TooLarge   = "image too large"
+)
+
+// Fault says why an image cannot be used.
+type Fault struct {
+	Reason string // one of the constants above
+	Detail string
+}
+
+func (f *Fault) Error() string { return f.Reason + ": " + f.Detail }
+
+// Info is what an image's header says.
+type Info struct {
+	Format        string
+	Width, Height int
+	model         color.Model
+}
+
+// ReadFile reads an image file. Its errors are of type *Fault.
+func ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &Fault{Missing, "there is no such file"}
+	case err != nil:
+		return nil, &Fault{Unreadable, errors.Unwrap(err).Error()}
+	case !info.Mode().IsRegular():
+		return nil, &Fault{NotImage, "it is not a file"}
+	case info.Size() > MaxBytes:
+		return nil, &Fault{TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", info.Size()>>20, MaxBytes>>20)}
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, &Fault{Unreadable, errors.Unwrap(err).Error()}
+	}
+	return content, nil
+}
+
+// Check reads an image's header and applies the limits. Its errors are of type *Fault.
+func Check(content []byte) (Info, error) {
+	config, format, err := header(content)
+	w, h := config.Width, config.Height
+	switch {
+	case errors.Is(err, image.ErrFormat):
+		return Info{}, identify(content)
+	case err != nil:
+		return Info{}, undecodable(err)
+	case min(w, h) < 1:
+		return Info{}, &Fault{Empty, "it has no pixels"}
+	case w > maxPixels/h:
+		return Info{}, &Fault{TooLarge, fmt.Sprintf("%d × %d pixels, and the limit is %d million", w, h, maxPixels/1_000_000)}
+	case max(w, h) > maxAspect*min(w, h):
+		return Info{}, &Fault{TooLarge, fmt.Sprintf("%d × %d pixels, and one side may be at most %d times the other", w, h, maxAspect)}
+	}
+	return Info{format, w, h, config.ColorModel}, nil
+}
+
+func header(content []byte) (config image.Config, format string, err error) {
+	if !jpeg.Is(content) {
+		return image.DecodeConfig(bytes.NewReader(content))
+	}
+	config.Width, config.Height, err = jpeg.Size(content)
+	return config, "jpeg", err
+}
+
+// identify says what a file is, given that it is no image that we read.
+func identify(content []byte) *Fault {
+	kind, _, _ := strings.Cut(http.DetectContentType(bytes.TrimPrefix(content, []byte("\uFEFF"))), ";")
+	switch {
+	case len(content) == 0:
+		return &Fault{Empty, "the file has 0 bytes; download it again"}
+	case bytes.HasPrefix(content, []byte("version https://git-lfs")):
+		return &Fault{LFSPointer, "run git lfs pull"}
+	case kind == "text/html" || kind == "text/xml":
+		return &Fault{WebPage, "the download probably failed; fetch it again"}
+	}
+	return &Fault{NotImage, "its content is " + kind + "; convert it to JPEG, PNG, GIF, WebP, BMP or TIFF"}
+}
+
+func undecodable(err error) *Fault {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return &Fault{Damaged, "the file is cut short; download it again"}
+	}
+	return &Fault{Damaged, err.Error()}
+}

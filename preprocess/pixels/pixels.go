@@ -1,0 +1,54 @@
+// Package pixels turns image files into the pixels that a model's reference processor makes of them:
+// those of Pillow's exif_transpose, convert("RGB") and bicubic resize.
+package pixels
+
+import (
+	"bytes"
+	"image"
+
+	"github.com/disintegration/imaging"
+
+	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
+)
+
+// Recipe is how a model wants its images.
+type Recipe struct {
+	Size int // each image is stretched to a square of this side
+}
+
+// Prepare decodes a file's content and returns Size × Size × 3 bytes of RGB. Its errors are of type *Fault.
+func (r Recipe) Prepare(content []byte) ([]uint8, error) {
+	img, err := Decode(content)
+	if err != nil {
+		return nil, err
+	}
+	return resize(img, r.Size, r.Size), nil
+}
+
+// Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF, whatever its name says, and returns it upright and opaque.
+// Its errors are of type *Fault.
+func Decode(content []byte) (img *image.NRGBA, err error) {
+	defer func() {
+		if recover() != nil { // no scraped file may take a run of hours down
+			img, err = nil, &Fault{Damaged, "its decoder failed"}
+		}
+	}()
+	info, err := Check(content)
+	if err != nil {
+		return nil, err
+	}
+	if info.Format == "jpeg" {
+		planes, err := jpeg.Decode(content)
+		if err != nil {
+			return nil, undecodable(err)
+		}
+		img = fromJPEG(planes)
+	} else {
+		decoded, err := imaging.Decode(bytes.NewReader(content))
+		if err != nil {
+			return nil, undecodable(err)
+		}
+		img = toRGB(decoded, info)
+	}
+	return upright(img, orientation(content, info.Format)), nil
+}

@@ -1,0 +1,155 @@
+package pixels
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/image/bmp"
+
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
+)
+
+// MODBIAS_PIXELS names a larger set than the stored one; scripts/reference_pixels.py makes both.
+func TestPixelsEqualPillows(t *testing.T) {
+	path := cmp.Or(os.Getenv("MODBIAS_PIXELS"), "testdata/pillow.json")
+	reference := kit.ReadJSON[map[string]map[int]string](t, path)
+	if len(reference) == 0 {
+		t.Fatal("no reference")
+	}
+	for name, digests := range reference {
+		for size, want := range digests {
+			got, err := Recipe{size}.Prepare(kit.Read(t, filepath.Dir(path), name))
+			if err != nil || fmt.Sprintf("%x", sha256.Sum256(got)) != want {
+				t.Errorf("%s at %d px differs from Pillow (error: %v)", name, size, err)
+			}
+		}
+	}
+	t.Logf("compared %d images", len(reference))
+}
+
+func encodePNG(t testing.TB, img image.Image) []byte {
+	var out bytes.Buffer
+	kit.OK(t, png.Encode(&out, img))
+	return out.Bytes()
+}
+
+func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
+	grey, colour := image.NewGray16(image.Rect(0, 0, 1, 1)), image.NewNRGBA64(image.Rect(0, 0, 1, 1))
+	grey.SetGray16(0, 0, color.Gray16{Y: 0x4080})
+	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0})
+	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {
+		if got := kit.Must(Recipe{1}.Prepare(encodePNG(t, img)))(t); !bytes.Equal(got, want) {
+			t.Errorf("%T gives %x, want %x", img, got, want)
+		}
+	}
+}
+
+func reason(err error) string {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault.Reason
+	}
+	return fmt.Sprint("no fault: ", err)
+}
+
+func TestFaultsAreNamed(t *testing.T) {
+	photo := kit.Read(t, "testdata/420.jpg")
+	sized := func(width, height uint16) []byte {
+		out := bytes.Clone(photo)
+		frame := bytes.Index(out, []byte{0xFF, 0xC0})
+		binary.BigEndian.PutUint16(out[frame+5:], height)
+		binary.BigEndian.PutUint16(out[frame+7:], width)
+		return out
+	}
+	for name, c := range map[string]struct {
+		content []byte
+		want    string
+	}{
+		"empty":           {nil, Empty},
+		"error page":      {[]byte("\n<!DOCTYPE html><title>404</title>"), WebPage},
+		"bucket's error":  {[]byte(`<?xml version="1.0"?><Error>AccessDenied</Error>`), WebPage},
+		"git-lfs":         {[]byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), LFSPointer},
+		"text":            {[]byte("Not found"), NotImage},
+		"too many pixels": {sized(60000, 60000), TooLarge},
+		"too thin":        {sized(60000, 2), TooLarge},
+		"no pixels":       {sized(53, 0), Empty},
+		"too little data": {sized(530, 410), Damaged},
+	} {
+		if _, err := Decode(c.content); reason(err) != c.want {
+			t.Errorf("%s: got %q, want %q", name, reason(err), c.want)
+		}
+	}
+}
+
+func TestEveryCutIsRefused(t *testing.T) {
+	for name, trailer := range map[string]int{"420.jpg": 3, "restarts.jpg": 3, "progressive.jpg": 1, "palette.png": 1, "lossy.webp": 2} {
+		content := kit.Read(t, "testdata", name)
+		for length := 16; length <= len(content)-trailer; length++ {
+			if _, err := Decode(content[:length]); reason(err) != Damaged {
+				t.Fatalf("%s cut to %d of %d bytes: %s", name, length, len(content), reason(err))
+			}
+		}
+	}
+}
+
+func TestReadFile(t *testing.T) {
+	dir := t.TempDir()
+	huge := kit.Write(t, dir, "huge.jpg", "")
+	kit.OK(t, os.Truncate(huge, MaxBytes+1))
+	for path, want := range map[string]string{filepath.Join(dir, "absent.jpg"): Missing, dir: NotImage, huge: TooLarge} {
+		if _, err := ReadFile(path); reason(err) != want {
+			t.Errorf("%s: got %q, want %q", path, reason(err), want)
+		}
+	}
+}
+
+func TestIndexPastThePaletteDoesNotCrash(t *testing.T) {
+	img := image.NewPaletted(image.Rect(0, 0, 2, 1), color.Palette{color.White, color.White})
+	img.Pix[1] = 200
+	var content bytes.Buffer
+	kit.OK(t, bmp.Encode(&content, img))
+	if got := fromPalette(img, Info{Width: 2, Height: 1}).Pix; !bytes.Equal(got, []uint8{255, 255, 255, 255, 0, 0, 0, 255}) {
+		t.Errorf("got %v, want white and black", got)
+	}
+	if _, err := Decode(content.Bytes()); err != nil && reason(err) != Damaged {
+		t.Error(err)
+	}
+}
+
+// FuzzDecode calls the parsers that are ours without Decode's recover around them.
+func FuzzDecode(f *testing.F) {
+	for _, name := range []string{"small.jpg", "progressive-restarts.jpg", "restarts.jpg", "cmyk.jpg", "turned6.jpg", "turned.png", "turned.webp"} {
+		f.Add(kit.Read(f, "testdata", name))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		for _, format := range []string{"jpeg", "png", "webp", "tiff"} {
+			orientation(content, format)
+		}
+		width, height, err := jpeg.Size(content)
+		if err != nil || width*height == 0 || width*height > 1<<16 {
+			return
+		}
+		if planes, err := jpeg.Decode(content); err == nil {
+			if got := resize(fromJPEG(planes), 8, 8); len(got) != 3*8*8 {
+				t.Errorf("got %d bytes", len(got))
+			}
+		}
+	})
+}
+
+func BenchmarkPrepare(b *testing.B) {
+	content := kit.Read(b, "../../models/testdata/wide.jpg")
+	for b.Loop() {
+		kit.Must(Recipe{224}.Prepare(content))(b)
+	}
+}

@@ -1,0 +1,109 @@
+package pixels
+
+import (
+	"image"
+	"math"
+)
+
+// imaging's CatmullRom is the same filter, but in floating point, and so now and then a level away from Pillow.
+// Pillow's weights have this many fractional bits, and it rounds to 8 bits between the two directions.
+const fraction = 22
+
+// taps are the weights that make one output sample from the input samples that start at first.
+type taps struct {
+	first   int
+	weights []int32
+}
+
+// raster is an opaque image of four bytes a pixel, with no gap between rows.
+type raster struct {
+	pix           []uint8
+	width, height int
+}
+
+// resize stretches an opaque image with the bicubic filter, and returns RGB.
+func resize(img *image.NRGBA, width, height int) []uint8 {
+	r := raster{img.Pix, img.Rect.Dx(), img.Rect.Dy()}
+	// The order shows in the rounding. This is Pillow 13's; earlier versions take the width first.
+	if lost := r.height - height; lost > max(0, 2*(r.width-width)) {
+		r = r.withHeight(height).withWidth(width)
+	} else {
+		r = r.withWidth(width).withHeight(height)
+	}
+	rgb := make([]uint8, 3*width*height)
+	for i := range width * height {
+		*(*[3]uint8)(rgb[3*i:]) = [3]uint8(r.pix[4*i:])
+	}
+	return rgb
+}
+
+func (r raster) withWidth(width int) raster {
+	out := raster{make([]uint8, 4*width*r.height), width, r.height}
+	across := bicubicTaps(r.width, width)
+	for y := range r.height {
+		src, dst := r.pix[4*r.width*y:], out.pix[4*width*y:]
+		for x, t := range across {
+			var red, green, blue int32
+			pixels := src[4*t.first:]
+			for i, w := range t.weights {
+				p := (*[4]uint8)(pixels[4*i:])
+				red, green, blue = red+w*int32(p[0]), green+w*int32(p[1]), blue+w*int32(p[2])
+			}
+			set(dst, x, level(red), level(green), level(blue))
+		}
+	}
+	return out
+}
+
+func (r raster) withHeight(height int) raster {
+	out, sums := raster{make([]uint8, 4*r.width*height), r.width, height}, make([]int32, 4*r.width)
+	for y, t := range bicubicTaps(r.height, height) {
+		clear(sums)
+		for i, w := range t.weights {
+			for x, v := range r.pix[(t.first+i)*len(sums):][:len(sums)] {
+				sums[x] += w * int32(v)
+			}
+		}
+		for x, sum := range sums {
+			out.pix[y*len(sums)+x] = level(sum)
+		}
+	}
+	return out
+}
+
+func level(sum int32) uint8 { return clamp((sum + 1<<(fraction-1)) >> fraction) }
+
+// bicubicTaps widens the filter when it shrinks, so that every input sample counts.
+func bicubicTaps(from, to int) []taps {
+	scale := float64(from) / float64(to)
+	stretch := max(scale, 1)
+	all := make([]taps, to)
+	var exact []float64
+	for i := range all {
+		// The conversions keep the compiler from fusing a multiplication and an addition, which rounds otherwise.
+		centre := float64((float64(i) + 0.5) * scale)
+		first, end := max(int(centre-2*stretch+0.5), 0), min(int(centre+2*stretch+0.5), from)
+		sum := 0.0
+		exact = exact[:0]
+		for at := first; at < end; at++ {
+			exact = append(exact, cubic((float64(at)-centre+0.5)*(1/stretch)))
+			sum += exact[at-first]
+		}
+		all[i] = taps{first, make([]int32, len(exact))}
+		for at, w := range exact {
+			all[i].weights[at] = int32(math.Round(w / sum * (1 << fraction)))
+		}
+	}
+	return all
+}
+
+// cubic is Keys's kernel with a = -1/2.
+func cubic(x float64) float64 {
+	switch x = math.Abs(x); {
+	case x < 1:
+		return (1.5*x-2.5)*x*x + 1
+	case x < 2:
+		return (((x-5)*x+8)*x - 4) * -0.5
+	}
+	return 0
+}
