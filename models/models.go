@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/models/checkpoint"
+	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/hub"
 	"github.com/modality-bias-eval/modbias/models/siglip"
@@ -72,7 +72,7 @@ func Load(ctx context.Context, name string, offline bool, log io.Writer) (*Model
 		if err != nil {
 			return "", err
 		}
-		if digests[names[0]], err = checkpoint.Digest(path); err != nil {
+		if digests[names[0]], err = digest.File(path); err != nil {
 			return "", err
 		}
 		return path, source.Verify(path, digests[names[0]])

@@ -49,7 +49,7 @@ func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *f
 		inCore := coreWords(c.Words, attention)
 		described := describe(c, attention, inCore)
 		items[i] = features.Item{
-			Whole: part(out[0], i, n), Tokens: described, Truncated: c.Truncated, Foreign: c.Foreign,
+			Whole: part(out[0], i, n), Tokens: described,
 			Vectors: slices.Concat(vectors[basis.Width:len(described)*basis.Width], vectors[:basis.Width]),
 		}
 		for _, wanted := range []bool{true, false} {

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -26,6 +27,15 @@ const (
 
 // TempName returns an unused name in dir, and removes what killed writers left there.
 func TempName(dir string) string {
+	if _, done := swept.LoadOrStore(dir, true); !done {
+		sweep(dir)
+	}
+	return filepath.Join(dir, prefix+rand.Text())
+}
+
+var swept sync.Map
+
+func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Name(), prefix) {
@@ -35,7 +45,6 @@ func TempName(dir string) string {
 			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
 		}
 	}
-	return filepath.Join(dir, prefix+rand.Text())
 }
 
 // Fill replaces path with what fill leaves in the file that it is given. It makes the folder if need be.
@@ -59,12 +68,15 @@ func WriteBytes(path string, data []byte) error { return Fill(path, holding(data
 
 // WriteJSON replaces path with v, indented.
 func WriteJSON(path string, v any) error {
-	return Write(path, func(w io.Writer) error {
-		enc := json.NewEncoder(w)
-		enc.SetIndent("", "  ")
-		enc.SetEscapeHTML(false)
-		return enc.Encode(v)
-	})
+	return Write(path, func(w io.Writer) error { return EncodeJSON(w, v) })
+}
+
+// EncodeJSON writes v as WriteJSON does.
+func EncodeJSON(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
 }
 
 // WriteOnce writes data to path unless the file exists. Of several racing writers the first wins.
@@ -122,5 +134,24 @@ func Explain(path string, err error) error {
 	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
 		err = e.Err
 	}
-	return fmt.Errorf("cannot write %s: %w; make room or choose another place, then run the same command again", path, err)
+	return &writeError{path, err}
 }
+
+// Blame makes a failure to write a file in a staging folder speak of the path that it was meant for.
+func Blame(err error, path string) error {
+	if e, ok := errors.AsType[*writeError](err); ok {
+		return &writeError{path, e.cause}
+	}
+	return err
+}
+
+type writeError struct {
+	path  string
+	cause error
+}
+
+func (e *writeError) Error() string {
+	return fmt.Sprintf("cannot write %s: %v; make room or choose another place, then run the same command again", e.path, e.cause)
+}
+
+func (e *writeError) Unwrap() error { return e.cause }

@@ -2,9 +2,7 @@
 package checkpoint
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -82,18 +80,4 @@ var decoders = map[safetensors.DType]func([]byte) []float32{
 		}
 		return out
 	},
-}
-
-// Digest is the SHA-256 of a file, in hex.
-func Digest(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, f); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }

@@ -31,11 +31,6 @@ type Item struct {
 	Tokens []Token
 	// Vectors holds a row for each of Tokens, in the basis that the encoder was given.
 	Vectors []float32
-
-	// Truncated marks a caption that is longer than the model reads.
-	Truncated bool
-	// Foreign marks a caption that the vocabulary mostly spells out byte by byte.
-	Foreign bool
 }
 
 // Token is one patch or text token.

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// With fewer groups in a class than these, its bias is under-reported; the result is unreliable; it is left out.
+const (
+	enough, reliable, minimum = 250, 50, 10
+	listedRepeats             = 20
+)
+
+// shortfall is the size of a class that is left out. It is nil for the others.
+type shortfall struct{ groups int }
+
+func (s *shortfall) reason() (reason, detail string) {
+	if s == nil {
+		return "", ""
+	}
+	return "class too small", fmt.Sprintf("it has %d groups to learn from, and %d are needed", s.groups, minimum)
+}
+
+// smallClasses finds the classes to leave out, and refuses to go on if too little would remain.
+func (p *Plan) smallClasses(data, train *dataset.Set) (map[string]*shortfall, error) {
+	small := map[string]*shortfall{}
+	for class, n := range p.Groups {
+		if n < minimum {
+			small[class] = &shortfall{n}
+		}
+	}
+	learner, wayOut := data, "add data, or fit the detectors on other data with --train"
+	if train != nil {
+		learner, wayOut = train, "give --train more data"
+	}
+	for _, set := range []*dataset.Set{data, learner} {
+		if len(set.Samples) == 0 {
+			return nil, set.Unusable()
+		}
+	}
+	path := learner.Sources[0].Path
+	switch classes := learner.Classes(); {
+	case len(classes) == 1:
+		return nil, fmt.Errorf("%s: the usable rows have only one class (%s) and detectors need two; check --class-column, %s",
+			path, dataset.Tally(classes), wayOut)
+	case len(p.Groups)-len(small) < 2:
+		return nil, fmt.Errorf("%s: detectors need two classes with at least %d groups of unrelated rows each, and there are %s; %s",
+			path, minimum, dataset.Tally(p.Groups), wayOut)
+	case !slices.ContainsFunc(data.Samples, func(s dataset.Sample) bool { return small[s.Class] == nil }):
+		return nil, fmt.Errorf("%s: none of its classes (%s) can be learned from %s (%s); give both the same class names",
+			data.Sources[0].Path, dataset.Tally(data.Classes()), path, dataset.Tally(classes))
+	}
+	return small, nil
+}
+
+// Warnings says where the data is too small or too repetitive for the result to be taken as it stands.
+func (p *Plan) Warnings() (warnings []string) {
+	tiers := []struct {
+		from, under int
+		outcome     string
+	}{
+		{0, minimum, "these classes are left out of an analysis"},
+		{minimum, reliable, "the result for these classes is unreliable"},
+		{reliable, enough, "bias in these classes is under-reported"},
+	}
+	for _, tier := range tiers {
+		found := map[string]int{}
+		for class, n := range p.Groups {
+			if n >= tier.from && n < tier.under {
+				found[class] = n
+			}
+		}
+		if len(found) > 0 {
+			warnings = append(warnings, fmt.Sprintf("under %d groups to learn from (%s): %s", tier.under, dataset.Tally(found), tier.outcome))
+		}
+	}
+	for _, r := range p.repeats {
+		if !r.Widespread {
+			break
+		}
+		what := fmt.Sprintf("%d of %d rows have the same %s (%s)", len(r.Rows), len(p.Rows), [2]string{"image", "caption"}[r.Modality], safe.Short(p.example(r.Rows[0], r.Modality, true)))
+		if r.Shortcut {
+			warnings = append(warnings, fmt.Sprintf("%s, and %d of them are %s: that is itself a shortcut, so they have the kind repeat and the detectors leave them out",
+				what, r.InClass, safe.Line(p.Classes[r.Class])))
+		} else {
+			warnings = append(warnings, what+": too many to keep in one fold, so a detector may have seen it in other rows")
+		}
+	}
+	if o := p.Overlap(); o != nil && o.Images+o.Captions > 0 {
+		warnings = append(warnings, fmt.Sprintf("of %d rows, %d share their image and %d their caption with the training data; each is scored by weights that never saw its group",
+			o.Rows, o.Images, o.Captions))
+	}
+	return warnings
+}
+
+func (p *Plan) example(row int, m features.Modality, short bool) string {
+	switch s := p.Samples[row]; {
+	case m == features.Text:
+		return s.Text
+	case short:
+		return filepath.Base(s.Image.Path)
+	default:
+		return s.Image.Path
+	}
+}
+
+// Repeats lists the images and captions that most rows share.
+func (p *Plan) Repeats() []run.Repeat {
+	listed := []run.Repeat{}
+	for _, r := range p.repeats[:min(len(p.repeats), listedRepeats)] {
+		listed = append(listed, run.Repeat{
+			Modality: r.Modality.String(), Example: p.example(r.Rows[0], r.Modality, false), Rows: len(r.Rows),
+			Class: p.Classes[r.Class], InClass: r.InClass, Shortcut: r.Shortcut,
+		})
+	}
+	return listed
+}
+
+// Overlap counts the rows that have a twin in the training data. It is nil without any such data.
+func (p *Plan) Overlap() *run.Overlap {
+	if p.data == len(p.Rows) {
+		return nil
+	}
+	var shared [2]int
+	for _, r := range p.repeats {
+		if inData, _ := slices.BinarySearch(r.Rows, p.data); inData < len(r.Rows) {
+			shared[r.Modality] += inData
+		}
+	}
+	return &run.Overlap{Rows: p.data, Images: shared[features.Image], Captions: shared[features.Text]}
+}

@@ -1,0 +1,183 @@
+// Package plan decides, before anything is encoded, which rows are grouped, learned from and labelled.
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detector"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+const (
+	maxFit = 20000
+	// reserved is how many of the rows in a capped fit each class is sure of.
+	reserved = 500
+)
+
+// Plan is the part that each row plays. Rows are numbered through the data, and then through the training data.
+type Plan struct {
+	Samples []*dataset.Sample
+	Rows    []scoring.Row
+	Classes []string // sorted
+	Fit     []int    // rows to learn from
+	Label   []int    // rows to label
+	// Forced holds the label of each row whose image or caption is a shortcut.
+	Forced map[int]analyzers.Label
+	// Groups counts the groups of each class among the rows that can be learned from.
+	Groups map[string]int
+
+	data     int // how many rows are not training data
+	eligible []int
+	content  []detector.Row
+	repeats  []detector.Repeat
+}
+
+// New plans an analysis of data. Detectors learn from train, or from data if train is nil. If sample is not 0,
+// only that many rows are labelled. The rows of a class with too few groups are dropped from both sets.
+func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
+	for {
+		p := Group(data, train)
+		small, err := p.smallClasses(data, train)
+		if err != nil {
+			return nil, err
+		}
+		if len(small) == 0 {
+			p.split(seed)
+			p.choose(sample, seed)
+			return p, nil
+		}
+		// What counts as widespread depends on the number of rows, so the rest is grouped again.
+		for _, set := range []*dataset.Set{data, train} {
+			if set == nil {
+				continue
+			}
+			if err := set.Drop(func(s *dataset.Sample) (string, string) { return small[s.Class].reason() }); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// Group makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
+func Group(data, train *dataset.Set) *Plan {
+	p := &Plan{data: len(data.Samples), Forced: map[int]analyzers.Label{}, Groups: map[string]int{}}
+	for _, set := range []*dataset.Set{data, train} {
+		for i := 0; set != nil && i < len(set.Samples); i++ {
+			p.Samples = append(p.Samples, &set.Samples[i])
+			p.Groups[set.Samples[i].Class] = 0
+		}
+	}
+	p.Classes = slices.Sorted(maps.Keys(p.Groups))
+	p.content, p.Rows = make([]detector.Row, len(p.Samples)), make([]scoring.Row, len(p.Samples))
+	for i, s := range p.Samples {
+		class, _ := slices.BinarySearch(p.Classes, s.Class)
+		p.content[i] = detector.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+	}
+	groups, repeats := detector.Group(p.content)
+	p.repeats = repeats
+	for _, repeat := range repeats {
+		if repeat.Shortcut {
+			p.force(repeat)
+		}
+	}
+
+	counted := map[[2]int]bool{}
+	for i := range p.Rows {
+		p.Rows[i] = scoring.Row{Class: p.content[i].Class, Group: groups[i]}
+		if _, forced := p.Forced[i]; forced || train != nil && i < p.data {
+			continue
+		}
+		p.eligible = append(p.eligible, i)
+		if key := [2]int{p.Rows[i].Class, groups[i]}; !counted[key] {
+			counted[key] = true
+			p.Groups[p.Samples[i].Class]++
+		}
+	}
+	return p
+}
+
+func (p *Plan) force(shortcut detector.Repeat) {
+	for _, row := range shortcut.Rows {
+		switch _, twice := p.Forced[row]; {
+		case twice: // its image and its caption are each a shortcut, so neither dominates
+			p.Forced[row] = analyzers.MB
+		case shortcut.Modality == features.Image:
+			p.Forced[row] = analyzers.UI
+		default:
+			p.Forced[row] = analyzers.UT
+		}
+	}
+}
+
+func imageKey(s *dataset.Sample) string {
+	if s.Image.Bytes == 0 { // it was not opened
+		return s.Image.Path
+	}
+	return string(s.Image.Hash[:])
+}
+
+// captionKey is the same for captions that differ only in letter case, punctuation and spacing.
+func captionKey(text string) string {
+	key := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if unicode.IsPunct(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)), " ")
+	if key == "" || key == text {
+		return text
+	}
+	return key
+}
+
+func (p *Plan) split(seed int64) {
+	groups, strata := make([]int, len(p.Rows)), make([]int, len(p.Rows))
+	for i, row := range p.Rows {
+		groups[i], strata[i] = row.Group, 2*row.Class
+	}
+	for _, i := range p.eligible { // so that these are spread evenly by themselves
+		strata[i]++
+	}
+	for split := range detector.Splits {
+		for i, fold := range detector.Split(groups, strata, seeded.Rand(seed, fmt.Sprint("split ", split))) {
+			p.Rows[i].Folds[split] = fold
+		}
+	}
+}
+
+func (p *Plan) choose(sample int, seed int64) {
+	if sample == 0 {
+		sample = p.data
+	}
+	p.Label = seeded.Subset(seed, "sample", p.data, sample, func(i int) string { return p.Samples[i].ID })
+
+	var later []int
+	taken := make([]int, len(p.Classes))
+	for _, k := range seeded.Order(seed, "fit", len(p.eligible), func(k int) string { return p.Samples[p.eligible[k]].ID }) {
+		row := p.eligible[k]
+		if class := p.Rows[row].Class; taken[class] < min(reserved, maxFit/len(p.Classes)) {
+			taken[class]++
+			p.Fit = append(p.Fit, row)
+		} else {
+			later = append(later, row)
+		}
+	}
+	p.Fit = append(p.Fit, later[:min(len(later), maxFit-len(p.Fit))]...)
+	slices.Sort(p.Fit)
+}
+
+// Needed lists the samples whose features are needed.
+func (p *Plan) Needed() (samples []*dataset.Sample) {
+	for _, row := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Fit, p.Label)))) {
+		samples = append(samples, p.Samples[row])
+	}
+	return samples
+}

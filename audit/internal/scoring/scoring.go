@@ -1,0 +1,136 @@
+// Package scoring fits the detectors and the views over a data set, and scores its rows.
+package scoring
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/benefit"
+	"github.com/modality-bias-eval/modbias/analyzers/causal"
+	"github.com/modality-bias-eval/modbias/analyzers/detector"
+	"github.com/modality-bias-eval/modbias/analyzers/flow"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Row is a sample's part in the fit.
+type Row struct {
+	Class, Group int
+	Folds        [detector.Splits]int
+}
+
+// Job is a data set to fit and score.
+type Job struct {
+	Rows    []Row
+	Classes int
+	Views   []string
+	Seed    int64
+	// Features reads a row's features. It is called from several goroutines.
+	Features func(row int) (features.Pair, error)
+	Log      io.Writer
+}
+
+// Fitted holds everything that scores a row.
+type Fitted struct {
+	job   Job
+	space *detector.Space
+	tasks [detector.Splits][]task
+}
+
+// task is one class against the others, in one split. Two classes make one task.
+type task struct {
+	probes  *detector.Probes
+	benefit *benefit.Detectors
+	flow    *flow.Model   // nil if the view is not wanted
+	causal  *causal.Model // likewise
+}
+
+// Task says which task judges a class, and whether the class is the one in question there (+1) or the other (-1).
+func Task(class, classes int) (index int, sign float64) {
+	if classes == 2 {
+		return 0, float64(2*class - 1)
+	}
+	return class, 1
+}
+
+// Fit learns from the given rows, whose features it holds in memory meanwhile.
+func (j Job) Fit(ctx context.Context, rows []int) (*Fitted, error) {
+	last, _ := Task(j.Classes-1, j.Classes)
+	bar := progress.Start(j.Log, "Fitting", int64(1+detector.Splits*(last+1)), "steps")
+	defer bar.End()
+
+	pairs := make([]features.Pair, len(rows))
+	err := parallel.For(ctx, len(rows), func(i int) (err error) {
+		pairs[i], err = j.Features(rows[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	f := &Fitted{job: j}
+	if f.space, err = detector.FitSpace(ctx, pairs, slices.Contains(j.Views, analyzers.Causal)); err != nil {
+		return nil, err
+	}
+	points := f.space.Locate(pairs)
+	bar.Add(1)
+
+	for split := range f.tasks {
+		problems := j.problems(rows, split)
+		probes, err := detector.FitProbes(ctx, points, problems)
+		if err != nil {
+			return nil, err
+		}
+		for k, problem := range problems {
+			seed := seeded.Rand(j.Seed, fmt.Sprint("task ", split, k)).Int64()
+			fitted, err := j.fitViews(ctx, problem, probes[k], points, pairs, seed)
+			if err != nil {
+				return nil, err
+			}
+			f.tasks[split] = append(f.tasks[split], fitted)
+			bar.Add(1)
+		}
+	}
+	return f, nil
+}
+
+func (j Job) problems(rows []int, split int) (all []detector.Task) {
+	groups, folds := make([]int, len(rows)), make([]int, len(rows))
+	for i, row := range rows {
+		groups[i], folds[i] = j.Rows[row].Group, j.Rows[row].Folds[split]
+	}
+	for class := range j.Classes {
+		if _, sign := Task(class, j.Classes); sign < 0 {
+			continue
+		}
+		signs := slices.Repeat([]float64{-1}, len(rows))
+		for i, row := range rows {
+			if j.Rows[row].Class == class {
+				signs[i] = 1
+			}
+		}
+		all = append(all, detector.Task{Sign: signs, Group: groups, Fold: folds})
+	}
+	return all
+}
+
+func (j Job) fitViews(ctx context.Context, problem detector.Task, probes *detector.Probes,
+	points []detector.Point, pairs []features.Pair, seed int64,
+) (t task, err error) {
+	signals := make([]detector.Signals, len(points))
+	for i := range points {
+		signals[i] = probes.Signals(&points[i], problem.Fold[i])
+	}
+	t = task{probes: probes, benefit: benefit.Fit(problem, signals)}
+	if slices.Contains(j.Views, analyzers.Causal) {
+		t.causal = causal.Fit(problem, signals)
+	}
+	if slices.Contains(j.Views, analyzers.Flow) {
+		t.flow, err = flow.Fit(ctx, problem, signals, pairs, seed)
+	}
+	return t, err
+}

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Basis is a modality's token basis. Its ID names the shelf of the features that were projected with it.
+type Basis struct {
+	*features.Basis
+	ID string
+}
+
+// Unprojected names the shelf on which features wait until a basis has been fitted on them.
+const Unprojected = "unprojected"
+
+func (s *Store) basisPath(m features.Modality) string {
+	return filepath.Join(s.dir, m.String()+".basis")
+}
+
+// Basis returns a modality's basis, or nil if there is none. A damaged one is removed, and so counts as none.
+func (s *Store) Basis(m features.Modality) (*Basis, error) {
+	data, err := os.ReadFile(s.basisPath(m))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the feature store: %w", err)
+	}
+	if b := decodeBasis(data); b != nil {
+		return b, nil
+	}
+	return nil, atomicfile.Explain(s.basisPath(m), os.Remove(s.basisPath(m)))
+}
+
+// Publish offers a basis, and returns the one that the store then has: of racing writers, the first one's.
+func (s *Store) Publish(m features.Modality, b *features.Basis) (*Basis, error) {
+	if err := s.create(); err != nil {
+		return nil, err
+	}
+	var data []byte
+	for _, n := range []int{b.Positions, b.Hidden, b.Width, b.Items} {
+		data = binary.LittleEndian.AppendUint32(data, uint32(n))
+	}
+	data = floats.Append32(floats.Append32(data, b.Mean), b.Axes)
+	sum := sha256.Sum256(data)
+	if err := atomicfile.WriteOnce(s.basisPath(m), append(sum[:], data...)); err != nil {
+		return nil, err
+	}
+	adopted, err := s.Basis(m)
+	if adopted == nil && err == nil {
+		err = fmt.Errorf("%s does not read back as it was written; check the disk, or name another folder with --features", s.basisPath(m))
+	}
+	return adopted, err
+}
+
+func decodeBasis(data []byte) *Basis {
+	const sizes = 16
+	if len(data) < sha256.Size+sizes {
+		return nil
+	}
+	body := data[sha256.Size:]
+	sum := sha256.Sum256(body)
+	size := func(i int) int { return int(binary.LittleEndian.Uint32(body[4*i:])) }
+	b := &features.Basis{Positions: size(0), Hidden: size(1), Width: size(2), Items: size(3)}
+	values := floats.From32(body[sizes:])
+	if !bytes.HasPrefix(data, sum[:]) || len(values) != b.Hidden*(b.Positions+b.Width) {
+		return nil
+	}
+	b.Mean, b.Axes = values[:b.Positions*b.Hidden], values[b.Positions*b.Hidden:]
+	return &Basis{b, fmt.Sprintf("%x", sum[:8])}
+}

@@ -1,0 +1,110 @@
+// Package store keeps features by the hash of the image or caption that they describe.
+//
+// Any number of processes may fill one store at once. Each appends checksummed records to a segment file of its
+// own, so there are no locks, and a crash costs only the record that was being written. docs/files.md has the layout.
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+)
+
+// Format is the version of the layout and of the records.
+const Format = 1
+
+const (
+	markerFile   = "store.json"
+	identityFile = "encoder.json"
+)
+
+// Hash is the SHA-256 of an image file or of a caption.
+type Hash = [sha256.Size]byte
+
+// Identity is everything that features depend on, beside their input and the basis.
+type Identity struct {
+	Model     string `json:"model_hash"`
+	Precision string `json:"precision"`
+	Encoding  int    `json:"encoding"`
+}
+
+// Store is the part of a store folder that one encoder has made. Other encoders' features lie beside it.
+type Store struct {
+	root, dir string
+	identity  Identity
+	// Runtime is the version of ONNX Runtime that made the first features. A writer sets it before it writes.
+	Runtime string
+}
+
+type encoder struct {
+	Identity
+	Runtime string `json:"runtime"`
+}
+
+func readEncoder(dir string) (e encoder, ok bool) {
+	data, _ := os.ReadFile(filepath.Join(dir, identityFile))
+	ok = json.Unmarshal(data, &e) == nil
+	return e, ok
+}
+
+type marker struct {
+	Format int `json:"format"`
+}
+
+// Open checks a store's version. It writes nothing: the folder is made with the first features.
+func Open(root string, id Identity) (*Store, error) {
+	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.Encoding))
+	first, _ := readEncoder(dir)
+	s := &Store{root, dir, id, first.Runtime}
+	path := filepath.Join(root, markerFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the feature store: %w; name another folder with --features", err)
+	}
+	var m marker
+	if err := json.Unmarshal(data, &m); err != nil || m.Format < 1 {
+		return nil, fmt.Errorf("%s is not a feature store's; name another folder with --features", path)
+	}
+	if m.Format > Format {
+		return nil, fmt.Errorf("the feature store %s has format %d and this modbias reads up to %d; upgrade modbias, or name another folder with --features",
+			root, m.Format, Format)
+	}
+	return s, nil
+}
+
+// Others describes the other encoders that have features in the folder.
+func (s *Store) Others() (others []Identity) {
+	entries, _ := os.ReadDir(s.root)
+	for _, e := range entries {
+		if other, ok := readEncoder(filepath.Join(s.root, e.Name())); ok && other.Identity != s.identity {
+			others = append(others, other.Identity)
+		}
+	}
+	return others
+}
+
+func (s *Store) create() error {
+	once := func(path string, v any) error {
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		data, err := json.Marshal(v)
+		if err != nil {
+			return err
+		}
+		return atomicfile.WriteOnce(path, append(data, '\n'))
+	}
+	if err := once(filepath.Join(s.root, markerFile), marker{Format}); err != nil {
+		return err
+	}
+	return once(filepath.Join(s.dir, identityFile), encoder{s.identity, s.Runtime})
+}

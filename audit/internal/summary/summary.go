@@ -1,0 +1,155 @@
+// Package summary works out what a run's labels and scores say of the data set.
+package summary
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/audit/run"
+)
+
+// maxSlices is how many values of a column are shown apart. The rarer ones are pooled.
+const maxSlices = 50
+
+// Update labels the run's samples by its rule, and fills in the parts of its summary that follow from them.
+func Update(r *run.Run) {
+	s := &r.Summary
+	s.Samples, s.Classes, s.Kinds = len(r.Samples), map[string]int{}, map[analyzers.Kind]int{}
+	for _, kind := range analyzers.Kinds() {
+		s.Kinds[kind] = 0
+	}
+	all := make([]*run.Sample, len(r.Samples))
+	for i := range r.Samples {
+		sample := &r.Samples[i]
+		if sample.Kind != analyzers.Repeat {
+			if sample.Bias, sample.Kind = r.Label(sample, r.Info.Settings.Vote), ""; sample.Bias == analyzers.MB {
+				sample.Kind = sample.Scores.Kind()
+			}
+		}
+		if s.Classes[sample.Class]++; sample.Kind != "" {
+			s.Kinds[sample.Kind]++
+		}
+		all[i] = sample
+	}
+
+	s.Detectors = Detectors(all)
+	s.Shares = map[string]run.Shares{"bias": shares(all, bias)}
+	for _, view := range r.Info.Settings.Views {
+		s.Shares[view] = shares(all, func(sample *run.Sample) analyzers.Label { return r.Label(sample, view) })
+	}
+	s.Agreement = Agreement(r.Info.Settings.Views, len(all),
+		func(i int) analyzers.Label { return all[i].Bias },
+		func(i int, view string) analyzers.Label { return r.Label(all[i], view) })
+	s.Breakdowns = map[string][]run.Slice{"class": breakdown(all, func(sample *run.Sample) string { return sample.Class })}
+	for _, column := range r.Info.Settings.Reading.By {
+		s.Breakdowns[column] = breakdown(all, func(sample *run.Sample) string { return sample.By[column] })
+	}
+}
+
+func bias(s *run.Sample) analyzers.Label { return s.Bias }
+
+func proportion(samples []*run.Sample, value func(*run.Sample) float64) (float64, metrics.Interval) {
+	values, groups := make([]float64, len(samples)), make([]int, len(samples))
+	for i, s := range samples {
+		values[i], groups[i] = value(s), s.Group
+	}
+	return metrics.Proportion(values, groups)
+}
+
+func shares(samples []*run.Sample, label func(*run.Sample) analyzers.Label) run.Shares {
+	out := run.Shares{}
+	for _, l := range analyzers.Labels() {
+		var share run.Share
+		share.Share, share.Interval = proportion(samples, func(s *run.Sample) float64 {
+			if label(s) != l {
+				return 0
+			}
+			share.Count++
+			return 1
+		})
+		out[l] = share
+	}
+	return out
+}
+
+// Detectors measures the three detectors on some samples.
+func Detectors(samples []*run.Sample) run.Detectors {
+	samples = slices.DeleteFunc(slices.Clone(samples), func(s *run.Sample) bool { return s.Kind == analyzers.Repeat })
+	d := run.Detectors{N: len(samples)}
+	byClass := split(samples, func(s *run.Sample) string { return s.Class })
+	for _, members := range byClass {
+		d.Majority = max(d.Majority, 100*float64(len(members))/float64(len(samples)))
+	}
+	measure := func(correct func(*run.Sample) float64) run.Accuracy {
+		p, interval := proportion(samples, correct)
+		a := run.Accuracy{Accuracy: 100 * p, Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
+		for _, class := range slices.Sorted(maps.Keys(byClass)) {
+			recall, _ := proportion(byClass[class], correct)
+			a.Balanced += 100 * recall / float64(len(byClass))
+		}
+		return a
+	}
+	d.Image = measure(func(s *run.Sample) float64 { return s.Scores.CorrectImage })
+	d.Text = measure(func(s *run.Sample) float64 { return s.Scores.CorrectText })
+	d.Joint = measure(func(s *run.Sample) float64 { return s.Scores.CorrectBoth })
+	return d
+}
+
+func split(samples []*run.Sample, value func(*run.Sample) string) map[string][]*run.Sample {
+	parts := map[string][]*run.Sample{}
+	for _, s := range samples {
+		parts[value(s)] = append(parts[value(s)], s)
+	}
+	return parts
+}
+
+func breakdown(samples []*run.Sample, value func(*run.Sample) string) (all []run.Slice) {
+	parts := split(samples, value)
+	values := slices.SortedFunc(maps.Keys(parts), func(a, b string) int { return cmp.Or(len(parts[b])-len(parts[a]), cmp.Compare(a, b)) })
+	add := func(name string, members []*run.Sample) {
+		all = append(all, run.Slice{Value: name, Samples: len(members), Shares: shares(members, bias), Detectors: Detectors(members)})
+	}
+	var pooled []*run.Sample
+	for i, v := range values {
+		if i < maxSlices {
+			add(v, parts[v])
+		} else {
+			pooled = append(pooled, parts[v]...)
+		}
+	}
+	if pooled != nil {
+		add("(all other values)", pooled)
+	}
+	return all
+}
+
+// Agreement compares each two views over n samples. reference says which of these are balanced, and which biased.
+func Agreement(views []string, n int, reference func(i int) analyzers.Label, label func(i int, view string) analyzers.Label) []run.Agreement {
+	all := []run.Agreement{}
+	for a, first := range views {
+		for _, second := range views[a+1:] {
+			same, total := map[bool]int{}, map[bool]int{}
+			for i := range n {
+				balanced := reference(i) == analyzers.MB
+				if total[balanced]++; label(i, first) == label(i, second) {
+					same[balanced]++
+				}
+			}
+			all = append(all, run.Agreement{
+				Views: [2]string{first, second}, All: percent(same[true]+same[false], n),
+				Balanced: percent(same[true], total[true]), Biased: percent(same[false], total[false]),
+			})
+		}
+	}
+	return all
+}
+
+func percent(part, whole int) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(100 * float64(part) / float64(whole))
+}

@@ -1,0 +1,156 @@
+// Package run is the result of an analysis, in memory and as a folder. It needs neither the model nor the runtime.
+package run
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	// gorgonia asks for a version of this that refuses to start on current Go; the import holds a newer one in go.mod.
+	_ "go4.org/unsafe/assume-no-moving-gc"
+	"gorgonia.org/tensor"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Format is the version of the run folder that this release writes.
+const Format = 1
+
+// Run is a finished analysis.
+type Run struct {
+	Dir     string
+	Info    Info
+	Summary Summary
+	Samples []Sample // in the manifest's order
+	Skipped []dataset.Skip
+	// Networks holds the flow view's weights as float32, [split, task, fold, modality, element, lane].
+	// It is nil without that view.
+	Networks *tensor.Dense
+}
+
+// Sample is a labelled row.
+type Sample struct {
+	ID    string          `json:"id"`
+	Class string          `json:"class"`
+	Bias  analyzers.Label `json:"bias"`
+	Kind  analyzers.Kind  `json:"kind,omitempty"`
+	Group int             `json:"group"`
+	Folds []int           `json:"folds,omitempty"` // one for each split
+
+	Text      string            `json:"text"`
+	Image     string            `json:"image"` // an absolute path
+	ImageHash string            `json:"image_sha256,omitempty"`
+	Source    int               `json:"source"` // its manifest, as an index of Info.Sources
+	Line      int               `json:"line"`
+	By        map[string]string `json:"by,omitempty"` // its values in the columns that results are broken down by
+
+	Scores analyzers.Scores `json:"-"`
+}
+
+// Info is run.json: what was run, on what.
+type Info struct {
+	Format    int       `json:"format"`
+	Version   string    `json:"modbias"`
+	Created   time.Time `json:"created"`
+	Settings  Settings  `json:"settings"`
+	Model     Model     `json:"model"`
+	Runtime   string    `json:"runtime"` // ONNX Runtime's version
+	Device    string    `json:"device"`
+	Precision string    `json:"precision"`
+	// InputHash covers the id, class, caption, image, and group of every row that was read, and any predictions.
+	InputHash string           `json:"input_hash"`
+	Sources   []dataset.Source `json:"sources"`
+	Train     []dataset.Source `json:"train,omitempty"`
+	Features  Features         `json:"features"`
+	Classes   []string         `json:"classes"` // sorted; exports number them from 0
+	Scores    []string         `json:"scores"`  // the columns of Run.Scores
+	// Seconds is the wall time of each stage.
+	Seconds map[string]float64 `json:"seconds"`
+	// Calibration is set if the thresholds and weights were picked on gold labels.
+	Calibration *Calibration `json:"calibration,omitempty"`
+	// Files holds the SHA-256 of each file that Open reads.
+	Files map[string]string `json:"files"`
+}
+
+// Settings are the choices that the user made, with defaults filled in.
+type Settings struct {
+	analyzers.Rule
+	Reading     dataset.Options `json:"reading"`
+	Sample      int             `json:"sample,omitempty"`
+	Batch       int             `json:"batch,omitempty"`
+	Predictions string          `json:"predictions,omitempty"`
+}
+
+// Model identifies a checkpoint.
+type Model struct {
+	Name     string `json:"name"`
+	Revision string `json:"revision,omitempty"`
+	Hash     string `json:"hash"`
+}
+
+// Features says where in which feature store the run's features are.
+type Features struct {
+	Dir        string `json:"dir"` // absolute, or from the run's folder
+	Encoding   int    `json:"encoding"`
+	ImageBasis string `json:"image_basis"`
+	TextBasis  string `json:"text_basis"`
+}
+
+// Calibration records a tuning on gold labels. Its accuracies are percentages.
+type Calibration struct {
+	Gold           []string `json:"gold"`
+	IDs            []string `json:"ids"`
+	Before         float64  `json:"accuracy_before"`
+	Tuned          float64  `json:"accuracy_tuned"`
+	CrossValidated float64  `json:"accuracy_cross_validated"`
+}
+
+// FeaturesDir is the folder of the run's feature store.
+func (r *Run) FeaturesDir() string {
+	if filepath.IsAbs(r.Info.Features.Dir) || r.Info.Features.Dir == "" {
+		return r.Info.Features.Dir
+	}
+	return filepath.Join(r.Dir, r.Info.Features.Dir)
+}
+
+// Label is a sample's label by one view or vote, under the run's rule. A repeat has the same label by all.
+func (r *Run) Label(sample *Sample, method string) analyzers.Label {
+	if sample.Kind == analyzers.Repeat {
+		return sample.Bias
+	}
+	return r.Info.Settings.Label(method, sample.ID, &sample.Scores)
+}
+
+// Scores returns every score as a float64 matrix: a row for each sample, a column for each of Info.Scores.
+func (r *Run) Scores() *tensor.Dense {
+	columns := r.columns()
+	values := make([]float64, 0, len(r.Samples)*len(columns))
+	for i := range r.Samples {
+		for _, c := range columns {
+			values = append(values, *c.Of(&r.Samples[i].Scores))
+		}
+	}
+	return tensor.New(tensor.WithShape(len(r.Samples), len(columns)), tensor.WithBacking(values))
+}
+
+// Score returns one score, such as "p_image" or "gap_flow", as a float64 vector over the samples.
+func (r *Run) Score(name string) (*tensor.Dense, error) {
+	for _, c := range r.columns() {
+		if c.Name != name {
+			continue
+		}
+		values := make([]float64, len(r.Samples))
+		for i := range values {
+			values[i] = *c.Of(&r.Samples[i].Scores)
+		}
+		return tensor.New(tensor.WithShape(len(values)), tensor.WithBacking(values)), nil
+	}
+	return nil, fmt.Errorf("the run has no score %q; use one of %s", name, strings.Join(r.Info.Scores, ", "))
+}
+
+func (r *Run) columns() []analyzers.Column {
+	return slices.DeleteFunc(analyzers.Columns(), func(c analyzers.Column) bool { return !slices.Contains(r.Info.Scores, c.Name) })
+}

@@ -1,0 +1,101 @@
+package run
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/table"
+)
+
+// The files that are written for people and their programs.
+const (
+	samplesFile = "samples.csv"
+	skippedFile = "skipped.csv"
+	summaryFile = "summary.json"
+	reportFile  = "report.html"
+)
+
+// Save writes the run to its folder, in place of any that is there. All files appear together or not at all.
+// report, unless nil, writes report.html.
+func (r *Run) Save(report func(io.Writer) error) error {
+	if err := finishCommit(r.Dir); err != nil {
+		return err
+	}
+	staging := atomicfile.TempName(r.Dir)
+	defer os.RemoveAll(staging)
+
+	summary := func(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
+	writers := map[string]func(io.Writer) error{
+		samplesFile: r.writeSamples, skippedFile: r.writeSkipped, summaryFile: summary,
+		summaryState: summary, scoresState: r.Scores().WriteNpy,
+		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
+		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
+	}
+	if report != nil {
+		writers[reportFile] = report
+	}
+	if r.Networks != nil {
+		writers[networkState] = r.Networks.WriteNpy
+	}
+	r.Info.Format, r.Info.Files = Format, map[string]string{}
+	for name, write := range writers {
+		path := filepath.Join(staging, name)
+		err := atomicfile.Write(path, write)
+		if err == nil && filepath.Dir(name) == stateDir {
+			r.Info.Files[name], err = digest.File(path)
+		}
+		if err != nil {
+			return atomicfile.Blame(err, filepath.Join(r.Dir, name))
+		}
+	}
+	if err := atomicfile.WriteJSON(filepath.Join(staging, infoFile), r.Info); err != nil {
+		return atomicfile.Blame(err, filepath.Join(r.Dir, infoFile))
+	}
+	return commit(staging, r.Dir)
+}
+
+func writeLines[T any](w io.Writer, values []T) error {
+	encoder := json.NewEncoder(w)
+	for i := range values {
+		if err := encoder.Encode(&values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeSamples leaves the label of a view that was not run empty, and its scores out.
+func (r *Run) writeSamples(w io.Writer) error {
+	columns, views := r.columns(), analyzers.Views()
+	header := slices.Concat([]string{"id", "class", "bias", "kind"}, views, []string{"group"}, r.Info.Scores)
+	return table.WriteCSV(w, header, len(r.Samples), func(i int) []string {
+		s := &r.Samples[i]
+		cells := []string{s.ID, s.Class, string(s.Bias), string(s.Kind)}
+		for _, view := range views {
+			var label analyzers.Label
+			if slices.Contains(r.Info.Settings.Views, view) {
+				label = r.Label(s, view)
+			}
+			cells = append(cells, string(label))
+		}
+		cells = append(cells, strconv.Itoa(s.Group))
+		for _, c := range columns {
+			cells = append(cells, table.Number(*c.Of(&s.Scores)))
+		}
+		return cells
+	})
+}
+
+func (r *Run) writeSkipped(w io.Writer) error {
+	return table.WriteCSV(w, []string{"id", "line", "class", "reason", "detail", "file"}, len(r.Skipped), func(i int) []string {
+		s := r.Skipped[i]
+		return []string{s.ID, strconv.Itoa(s.Line), s.Class, s.Reason, s.Detail, slices.Concat(r.Info.Sources, r.Info.Train)[s.Source].Path}
+	})
+}

@@ -1,0 +1,88 @@
+package run
+
+import (
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+)
+
+// Summary is summary.json. Accuracies and agreements are percentages, shares are fractions, and intervals are 95%.
+type Summary struct {
+	Rows    int            `json:"rows"`    // in the manifests
+	Samples int            `json:"samples"` // that were labelled
+	Classes map[string]int `json:"classes"` // samples of each
+	Fitted  int            `json:"fitted"`  // rows that the detectors learned from
+	Groups  map[string]int `json:"groups"`  // by class, among the rows that they could learn from
+
+	Detectors Detectors `json:"detectors"`
+	// Shares holds the labels by each view, and by the vote under the name "bias".
+	Shares    map[string]Shares      `json:"shares"`
+	Kinds     map[analyzers.Kind]int `json:"kinds"`
+	Agreement []Agreement            `json:"agreement"`
+	// Breakdowns holds the results by "class", and by each column that was asked for.
+	Breakdowns map[string][]Slice `json:"breakdowns"`
+
+	Repeats        []Repeat       `json:"repeats"` // the largest
+	Overlap        *Overlap       `json:"overlap,omitempty"`
+	Skipped        map[string]int `json:"skipped"` // by reason
+	SkippedByClass map[string]int `json:"skipped_by_class"`
+	Warnings       []string       `json:"warnings"`
+}
+
+// Detectors says how often the class is named rightly, out of fold. Repeats are left out.
+type Detectors struct {
+	N        int      `json:"n"`
+	Majority float64  `json:"majority"` // by always naming the commonest class
+	Image    Accuracy `json:"image"`
+	Text     Accuracy `json:"text"`
+	Joint    Accuracy `json:"joint"`
+}
+
+// Accuracy is one detector's.
+type Accuracy struct {
+	Accuracy float64          `json:"accuracy"`
+	Interval metrics.Interval `json:"interval"`
+	Balanced float64          `json:"balanced"` // the mean over classes
+}
+
+// Shares holds a Share for each label.
+type Shares map[analyzers.Label]Share
+
+// Share is the part of some samples that has one label.
+type Share struct {
+	Count    int              `json:"count"`
+	Share    float64          `json:"share"`
+	Interval metrics.Interval `json:"interval"`
+}
+
+// Agreement says how often two views give the same label. A figure is nil if there are no such samples.
+type Agreement struct {
+	Views    [2]string `json:"views"`
+	All      *float64  `json:"all"`
+	Balanced *float64  `json:"balanced"` // among the MB samples
+	Biased   *float64  `json:"biased"`   // among the UI and UT samples
+}
+
+// Slice is the result for the samples that have one value in some column.
+type Slice struct {
+	Value     string    `json:"value"`
+	Samples   int       `json:"samples"`
+	Shares    Shares    `json:"shares"`
+	Detectors Detectors `json:"detectors"`
+}
+
+// Repeat is an image or caption that several rows share.
+type Repeat struct {
+	Modality string `json:"modality"`
+	Example  string `json:"example"` // the caption, or one of the image's files
+	Rows     int    `json:"rows"`
+	Class    string `json:"class"` // the commonest among them
+	InClass  int    `json:"in_class"`
+	Shortcut bool   `json:"shortcut"` // its rows have the kind "repeat"
+}
+
+// Overlap counts the rows whose image, or caption, is also in the training data.
+type Overlap struct {
+	Rows     int `json:"rows"`
+	Images   int `json:"images"`
+	Captions int `json:"captions"`
+}

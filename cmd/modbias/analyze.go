@@ -1,0 +1,43 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
+)
+
+func (a *app) analyze() *cobra.Command {
+	var o audit.Options
+	c := &cobra.Command{
+		Use:   "analyze DATA... -o RUN",
+		Short: "Label each sample UI, MB or UT",
+		Long: `Encode a data set, fit detectors, score the three views, label each sample and sum up.
+
+DATA is a manifest with image, text and label columns, or a benchmark's own file.
+If the run is interrupted, the same command resumes it.`,
+		Example: "  modbias analyze multimodal_validate.tsv -o runs/fakeddit",
+		Args:    takes("a manifest", 0),
+		RunE: func(c *cobra.Command, args []string) error {
+			o.Data, o.Log = args, a.log()
+			r, err := audit.Analyze(c.Context(), o)
+			if err != nil {
+				return err
+			}
+			return a.print(r.Summary, r.Summary.Warnings, func(w io.Writer) { render.Run(w, r) })
+		},
+	}
+	f := c.Flags()
+	outputFlag(c, &o.Out, "run `folder` to write")
+	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished run that has other settings or data")
+	readingFlags(f, &o.Reading)
+	f.StringArrayVar(&o.Reading.By, "by", nil, "break the results down by this `column` (repeatable)")
+	f.IntVar(&o.Sample, "sample", 0, "label only `N` random rows; detectors still learn from the rest")
+	f.StringArrayVar(&o.Train, "train", nil, "fit the detectors on this `manifest` (repeatable)")
+	encodingFlags(f, &o.Encoding)
+	labellingFlags(f, &o.Labelling)
+	seedFlag(f, &o.Seed)
+	return c
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+func outputFlag(c *cobra.Command, into *string, help string) {
+	c.Flags().StringVarP(into, "output", "o", "", help)
+	_ = c.MarkFlagRequired("output") // it was just declared
+}
+
+func seedFlag(f *pflag.FlagSet, into *int64) {
+	f.Int64Var(into, "seed", 0, "seed of all that is random")
+}
+
+func readingFlags(f *pflag.FlagSet, o *dataset.Options) {
+	f.StringVar(&o.Images, "images", "", "`folder` that image paths start from")
+	f.StringVar(&o.IDColumn, "id-column", "", "`column` of the ids; \"none\" numbers the rows from 0")
+	f.StringVar(&o.ImageColumn, "image-column", "", "`column` of the images")
+	f.StringVar(&o.TextColumn, "text-column", "", "`column` of the captions")
+	f.StringVar(&o.ClassColumn, "class-column", "", "`column` of the classes")
+	f.StringVar(&o.GroupColumn, "group-column", "", "rows that share a value in this `column` never straddle a fold")
+	f.StringSliceVar(&o.Classes, "classes", nil, "keep only these `classes`, with commas")
+	f.IntVar(&o.Limit, "limit", 0, "use only `N` random rows, for a quick look")
+	f.BoolVar(&o.Strict, "strict", false, "fail on a row that would be skipped")
+}
+
+func encodingFlags(f *pflag.FlagSet, e *audit.Encoding) {
+	f.StringVar(&e.Model, "model", models.Default, "hub `name` or folder of the model")
+	f.StringVar(&e.Device, "device", "auto", "auto, cpu, cuda or cuda:N")
+	f.StringVar(&e.Precision, "precision", "auto", "auto, fp32 or fp16; auto is fp32 on the CPU and fp16 on CUDA")
+	f.IntVar(&e.Batch, "batch", 0, "`N` inputs for each forward pass (default 8 on the CPU, 64 on CUDA)")
+	f.BoolVar(&e.Offline, "offline", false, "download nothing")
+	f.StringVar(&e.Features, "features", "", "feature store `folder` to fill and reuse (default RUN/features)")
+}
+
+func labellingFlags(f *pflag.FlagSet, l *audit.Labelling) {
+	f.StringVar(&l.Rule, "rule", "", "calibrated (the default) or paper")
+	f.StringSliceVar(&l.Views, "views", nil, "`list` of some of benefit, flow and causal")
+	f.StringVar(&l.Vote, "vote", "", "mean, majority, random or weighted (default mean; majority for --rule paper)")
+	f.Func("epsilon", "a gap beyond this `number` is UI or UT (default 0.25)", func(text string) error {
+		v, err := parseNumber(text)
+		l.Epsilon = &v
+		return err
+	})
+	f.Func("thresholds", "`list` of each view's own epsilon, as flow=0.2,causal=0.3", byView(&l.Thresholds))
+	f.Func("weights", "`list` of each view's weight in the mean and weighted votes, as benefit=2,flow=1 or 2,1,1", byView(&l.Weights))
+	f.StringVar(&l.Aggregation, "flow-aggregation", "", "how --rule paper pools the tokens' flow: sum (the default), mean or max")
+}
+
+func parseNumber(text string) (float64, error) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a number", text)
+	}
+	return v, nil
+}
+
+// byView parses "flow=0.2,causal=0.3", or a number for each view in their order.
+func byView(into *map[string]float64) func(string) error {
+	return func(text string) (err error) {
+		items, views := strings.Split(text, ","), analyzers.Views()
+		if *into == nil {
+			*into = map[string]float64{}
+		}
+		for i, item := range items {
+			view, number, named := strings.Cut(item, "=")
+			if !named && len(items) != len(views) {
+				return fmt.Errorf("give VIEW=NUMBER, or a number for each of %s", strings.Join(views, ", "))
+			}
+			if !named {
+				view, number = views[i], item
+			}
+			if (*into)[strings.TrimSpace(view)], err = parseNumber(number); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// takes checks the number of arguments, and names what is missing.
+func takes(what string, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("%s needs %s", c.Name(), what)
+		}
+		if most > 0 && len(args) > most {
+			return fmt.Errorf("%s takes only %s, and was also given %q", c.Name(), what, args[most])
+		}
+		return nil
+	}
+}

@@ -1,0 +1,82 @@
+// Package render lays results out for the terminal and for papers. It computes nothing.
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+// grid is a table whose first row is its header. Its first column is set to the left and the others to the right.
+type grid [][]string
+
+func (g *grid) add(cells ...string) { *g = append(*g, cells) }
+
+func (g grid) text(w io.Writer) {
+	widths := make([]int, len(g[0]))
+	for _, row := range g {
+		for i, cell := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(safe.Line(cell)))
+		}
+	}
+	fmt.Fprintln(w)
+	for _, row := range g {
+		var line strings.Builder
+		for i, cell := range row {
+			cell = safe.Line(cell)
+			if padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)); i == 0 {
+				line.WriteString(cell + padding)
+			} else {
+				line.WriteString("   " + padding + cell)
+			}
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	}
+}
+
+func (g grid) joined(row int, separator string, escape func(string) string) string {
+	cells := make([]string, len(g[0]))
+	for i, cell := range g[row] {
+		cells[i] = escape(cell)
+	}
+	return strings.Join(cells, separator)
+}
+
+func (g grid) markdown(w io.Writer) {
+	for row := range g {
+		fmt.Fprintf(w, "| %s |\n", g.joined(row, " | ", safe.Markdown))
+		if row == 0 {
+			fmt.Fprintf(w, "|---|%s\n", strings.Repeat("---:|", len(g[0])-1))
+		}
+	}
+	fmt.Fprintln(w)
+}
+
+// latex needs no package.
+func (g grid) latex(w io.Writer) {
+	fmt.Fprintf(w, "\\begin{tabular}{l%s}\n\\hline\n", strings.Repeat("r", len(g[0])-1))
+	for row := range g {
+		fmt.Fprintf(w, "%s \\\\\n", g.joined(row, " & ", safe.LaTeX))
+		if row == 0 {
+			fmt.Fprintln(w, `\hline`)
+		}
+	}
+	fmt.Fprint(w, "\\hline\n\\end{tabular}\n\n")
+}
+
+// within shows a figure with its interval, both times scale.
+func within(value float64, interval metrics.Interval, scale float64) string {
+	return fmt.Sprintf("%.1f (%4.1f-%4.1f)", scale*value, scale*interval[0], scale*interval[1])
+}
+
+func optional(percent *float64) string {
+	if percent == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f", *percent)
+}

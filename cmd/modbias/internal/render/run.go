@@ -1,0 +1,85 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Run shows how far each modality alone goes, and then the labels.
+func Run(w io.Writer, r *run.Run) {
+	s, rule := &r.Summary, r.Info.Settings.Rule
+	fmt.Fprintf(w, "%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
+	detectors(s.Detectors).text(w)
+	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
+		fmt.Fprintf(w, "These leave out the %d repeats.\n", repeats)
+	}
+
+	shares := grid{{"Share, % (95% interval)", "UI (image alone)", "MB (balanced)", "UT (text alone)"}}
+	for _, view := range rule.Views {
+		shares.add(append([]string{view}, shareCells(s.Shares[view])...)...)
+	}
+	shares.add(append([]string{fmt.Sprintf("bias (%s vote)", rule.Vote)}, shareCells(s.Shares["bias"])...)...)
+	shares.text(w)
+	if rule.Name == analyzers.Paper {
+		fmt.Fprintln(w, "The paper rule is a reconstruction; see docs/method.md.")
+	}
+	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality is enough), %d needs-both, %d unsolved\n",
+		s.Kinds[analyzers.Either], s.Kinds[analyzers.NeedsBoth], s.Kinds[analyzers.Unsolved])
+
+	for _, column := range r.Info.Settings.Reading.By {
+		breakdown(column, s.Breakdowns[column]).text(w)
+	}
+	if c := r.Info.Calibration; c != nil {
+		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
+		fmt.Fprintf(w, "Accuracy on them: %.1f before, %.1f cross-validated (report this one), %.1f as tuned\n", c.Before, c.CrossValidated, c.Tuned)
+	}
+	fmt.Fprintf(w, "\nResults are in %s: report.html, samples.csv, summary.json\n", safe.Line(r.Dir))
+}
+
+func perView(rule analyzers.Rule, values map[string]float64, otherwise float64) (list string) {
+	for _, view := range rule.Views {
+		value, ok := values[view]
+		if !ok {
+			value = otherwise
+		}
+		list += fmt.Sprintf(",%s=%v", view, value)
+	}
+	return list[1:]
+}
+
+func accuracy(a run.Accuracy) string { return within(a.Accuracy, a.Interval, 1) }
+
+func detectors(d run.Detectors) grid {
+	g := grid{{"Detector", "accuracy, % (95% interval)", "balanced"}, {"majority class", fmt.Sprintf("%.1f%12s", d.Majority, "")}}
+	add := func(name string, a run.Accuracy) { g.add(name, accuracy(a), fmt.Sprintf("%.1f", a.Balanced)) }
+	add("image only", d.Image)
+	add("text only", d.Text)
+	add("joint", d.Joint)
+	return g
+}
+
+func shareCells(shares run.Shares) (cells []string) {
+	for _, label := range analyzers.Labels() {
+		cells = append(cells, within(shares[label].Share, shares[label].Interval, 100))
+	}
+	return cells
+}
+
+func breakdown(column string, slices []run.Slice) grid {
+	g := grid{{"By " + column, "n", "UI", "MB", "UT", "image only", "text only", "joint"}}
+	for _, s := range slices {
+		d := s.Detectors
+		row := append([]string{fmt.Sprintf("%.40s", s.Value), strconv.Itoa(s.Samples)}, shareCells(s.Shares)...)
+		if d.N > 0 {
+			row = append(row, accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
+		}
+		g.add(row...)
+	}
+	return g
+}

@@ -1,0 +1,196 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// jsonFilter enforces the limits before the decoder allocates, and turns the NaN that Python writes into null.
+type jsonFilter struct {
+	line, depth       int
+	inString, escaped bool
+	size              int // since the last value of the outermost two levels began
+	letters           int // of "NaN", seen so far
+}
+
+func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
+	for _, c := range in {
+		if f.size++; f.size > maxLine {
+			return out, fmt.Errorf("line %d holds a value longer than the limit of %d MiB; check that this is a table", f.line, maxLine>>20)
+		}
+		if !f.inString && c == "NaN"[f.letters] {
+			out = append(out, [...]string{"n", "u", "ll"}[f.letters]...)
+			f.letters = (f.letters + 1) % 3
+			continue
+		}
+		out = append(out, c)
+		switch {
+		case c == '\n':
+			f.line++
+		case f.escaped:
+			f.escaped = false
+		case f.inString:
+			f.inString, f.escaped = c != '"', c == '\\'
+		case c == '"':
+			f.inString = true
+		case c == '{', c == '[':
+			if f.depth++; f.depth > maxDepth {
+				return out, fmt.Errorf("line %d nests deeper than the limit of %d levels; check that this is a table", f.line, maxDepth)
+			}
+		case c == '}', c == ']':
+			f.depth--
+		case c == ',' && f.depth <= 2:
+			f.size = 0
+		}
+	}
+	return out, nil
+}
+
+// document streams one JSON value of any size, and knows which line it has come to.
+type document struct {
+	*json.Decoder
+	source  io.Reader
+	filter  jsonFilter
+	pending []byte
+	err     error
+	served  int64
+	breaks  []int64 // offsets of the line ends that have been read and not yet counted
+	line    int
+}
+
+func newDocument(r io.Reader) *document {
+	d := &document{source: r, filter: jsonFilter{line: 1}, line: 1}
+	d.Decoder = json.NewDecoder(d)
+	return d
+}
+
+func (d *document) Read(p []byte) (int, error) {
+	if len(d.pending) == 0 && d.err == nil {
+		n, readErr := d.source.Read(p)
+		if d.pending, d.err = d.filter.apply(nil, p[:n]); d.err == nil {
+			d.err = readErr
+		}
+	}
+	if len(d.pending) == 0 {
+		return 0, d.err
+	}
+	n := copy(p, d.pending)
+	for i, c := range p[:n] {
+		if c == '\n' {
+			d.breaks = append(d.breaks, d.served+int64(i))
+		}
+	}
+	d.pending, d.served = d.pending[n:], d.served+int64(n)
+	return n, nil
+}
+
+func (d *document) lineAt(offset int64) int {
+	for len(d.breaks) > 0 && d.breaks[0] < offset {
+		d.breaks, d.line = d.breaks[1:], d.line+1
+	}
+	return d.line
+}
+
+func (d *document) explain(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the JSON breaks off at line %d; download or save it again", d.lineAt(d.served))
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("the JSON is not valid at or after line %d (%w); mend it there", d.lineAt(d.InputOffset()+2), err)
+	}
+	return err
+}
+
+// element returns the next value of the list or object that is open, or io.EOF at its end.
+func (d *document) element() ([]byte, int, error) {
+	if !d.More() {
+		if _, err := d.Token(); err != nil {
+			return nil, 0, d.explain(err)
+		}
+		return nil, 0, io.EOF
+	}
+	var value json.RawMessage
+	if err := d.Decode(&value); err != nil {
+		return nil, 0, d.explain(err)
+	}
+	return value, d.lineAt(d.InputOffset() - int64(len(value))), nil
+}
+
+// fields walks the outermost object. It calls visit inside each field that is a list, until visit returns true.
+func (d *document) fields(visit func(key string) (stop bool, err error)) error {
+	if _, err := d.Token(); err != nil {
+		return d.explain(err)
+	}
+	for d.More() {
+		name, err := d.Token()
+		if err != nil {
+			return d.explain(err)
+		}
+		for depth, first := 0, true; first || depth > 0; first = false {
+			token, err := d.Token()
+			if err != nil {
+				return d.explain(err)
+			}
+			switch key, _ := name.(string); {
+			case first && token == json.Delim('['):
+				if stop, err := visit(key); stop || err != nil {
+					return err
+				}
+			case token == json.Delim('['), token == json.Delim('{'):
+				depth++
+			case token == json.Delim(']'), token == json.Delim('}'):
+				depth--
+			}
+		}
+	}
+	if _, _, err := d.element(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return d.end()
+}
+
+// end makes sure that no rows are lost behind the value that was read.
+func (d *document) end() error {
+	if _, err := d.Token(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("the JSON goes on after its end at line %d; save one list of objects, or one object on each line", d.lineAt(d.InputOffset()))
+	}
+	return nil
+}
+
+// lists names the fields of the outermost object that are lists of objects.
+func (d *document) lists() (keys []string, err error) {
+	err = d.fields(func(key string) (bool, error) {
+		for first := true; ; first = false {
+			value, _, err := d.element()
+			if errors.Is(err, io.EOF) {
+				return false, nil
+			}
+			if err != nil {
+				return false, err
+			}
+			if first && value[0] == '{' {
+				keys = append(keys, key)
+			}
+		}
+	})
+	return keys, err
+}
+
+// list opens the named field of the outermost object or, without a name, the outermost list.
+func (d *document) list(field *string) (records, error) {
+	if field != nil {
+		return d.element, d.fields(func(key string) (bool, error) { return key == *field, nil })
+	}
+	_, err := d.Token()
+	return func() ([]byte, int, error) {
+		value, line, err := d.element()
+		if errors.Is(err, io.EOF) {
+			if err := d.end(); err != nil {
+				return nil, 0, err
+			}
+		}
+		return value, line, err
+	}, err
+}

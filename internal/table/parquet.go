@@ -1,0 +1,104 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// A leaf is one of Parquet's own columns, and says where its values go.
+type leaf struct {
+	column   int // -1 for a leaf that is not read
+	embedded bool
+}
+
+// startParquet makes a column of each top-level field. An image of Hugging Face's, a struct of bytes and path,
+// gives its path as the cell and its bytes as embedded content.
+func (t *Table) startParquet(size int64) error {
+	damaged := func(err error) error {
+		return fmt.Errorf("the Parquet file is cut short or damaged (%v); download it again", err) //nolint:errorlint // an io.EOF here is no end of rows
+	}
+	file, err := parquet.OpenFile(t.file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return damaged(err)
+	}
+	columns, leaves := parquetColumns(file.Schema())
+	if err := t.setColumns(columns); err != nil {
+		return err
+	}
+	t.Format, t.Names = "Parquet", classLabels(file, columns)
+
+	reader := parquet.NewReader(file)
+	rows, line := make([]parquet.Row, 1), 0
+	t.next = func() (Row, error) {
+		switch n, err := reader.ReadRows(rows); {
+		case n == 0 && errors.Is(err, io.EOF) && int64(line) == file.NumRows():
+			return Row{}, io.EOF
+		case n == 0:
+			return Row{}, damaged(err)
+		}
+		line++
+		row := Row{Line: line, Cells: make([]string, len(columns)), Embedded: map[int][]byte{}}
+		for _, value := range rows[0] {
+			switch l := leaves[value.Column()]; {
+			case l.column < 0 || value.IsNull():
+			case l.embedded:
+				row.Embedded[l.column] = value.ByteArray() // valid until the next row
+			case value.RepetitionLevel() > 0:
+				row.Cells[l.column] += ", " + valueText(value)
+			default:
+				row.Cells[l.column] = valueText(value)
+			}
+		}
+		return row, nil
+	}
+	return nil
+}
+
+func parquetColumns(schema *parquet.Schema) (columns []string, leaves []leaf) {
+	for _, path := range schema.Columns() {
+		if !slices.Contains(columns, path[0]) {
+			columns = append(columns, path[0])
+		}
+		l := leaf{column: slices.Index(columns, path[0])}
+		switch strings.Join(path[1:], ".") {
+		case "bytes":
+			l.embedded = true
+		case "", "path", "list.element", "list.item":
+		default:
+			l.column = -1
+		}
+		leaves = append(leaves, l)
+	}
+	return columns, leaves
+}
+
+func valueText(v parquet.Value) string {
+	if v.Kind() == parquet.Double { // String rounds these to float32
+		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
+	}
+	return strings.Clone(v.String())
+}
+
+// classLabels reads the names that Hugging Face's datasets library stores for its ClassLabel columns.
+func classLabels(file *parquet.File, columns []string) map[int][]string {
+	var metadata struct {
+		Info struct{ Features map[string]json.RawMessage }
+	}
+	text, _ := file.Lookup("huggingface")
+	_ = json.Unmarshal([]byte(text), &metadata) // without names, classes keep their numbers
+	names := map[int][]string{}
+	for i, column := range columns {
+		var feature struct{ Names []string }
+		if json.Unmarshal(metadata.Info.Features[column], &feature) == nil {
+			names[i] = feature.Names
+		}
+	}
+	return names
+}

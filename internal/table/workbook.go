@@ -1,0 +1,76 @@
+package table
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// maxWorkbook limits an xlsx file both as it is and unpacked, since it is held in memory.
+const maxWorkbook = 1 << 30
+
+// startWorkbook reads the sheet whose header names most of what the caller needs, with cells as Excel shows them.
+func (t *Table) startWorkbook(size int64, hints Hints) error {
+	if size > maxWorkbook {
+		return fmt.Errorf("the workbook is larger than the limit of %d GiB; save it as CSV", maxWorkbook>>30)
+	}
+	book, err := excelize.OpenReader(t.file, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
+	if err != nil {
+		return fmt.Errorf("this is not an xlsx workbook that can be read (%w); save it as .xlsx or CSV", err)
+	}
+	var (
+		best   header
+		chosen string
+		tied   string
+	)
+	for _, sheet := range book.GetSheetList() {
+		rows, err := take(sheetRows(book, sheet), headerWindow)
+		if err != nil {
+			return err
+		}
+		switch h := findHeader(rows, hints); {
+		case h.known > best.known, best.filled == 0 && h.filled > 0:
+			best, chosen, tied = h, sheet, ""
+		case h.known == best.known && h.known >= 2 && len(rows) > h.at+1:
+			tied = sheet
+		}
+	}
+	if tied != "" {
+		return fmt.Errorf("sheets %q and %q both look like the data; save each as a file of its own", chosen, tied)
+	}
+	if err := t.setColumns(best.columns); err != nil {
+		return err
+	}
+	next := sheetRows(book, chosen)
+	if _, err := take(next, best.at+1); err != nil {
+		return err
+	}
+	t.Format = fmt.Sprintf("xlsx, sheet %q", chosen)
+	t.next = func() (Row, error) {
+		row, err := next()
+		// A sheet leaves empty cells out, and a note beside the table shifts nothing.
+		row.Cells = append(row.Cells, make([]string, len(t.Columns))...)[:len(t.Columns)]
+		return row, err
+	}
+	return nil
+}
+
+func sheetRows(book *excelize.File, sheet string) func() (Row, error) {
+	rows, err := book.Rows(sheet)
+	line := 0
+	return func() (Row, error) {
+		var cells []string
+		if err == nil {
+			if line++; rows.Next() {
+				cells, err = rows.Columns()
+			} else if err = rows.Error(); err == nil {
+				return Row{}, io.EOF
+			}
+		}
+		if err != nil {
+			return Row{}, fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
+		}
+		return Row{Line: line, Cells: cells}, nil
+	}
+}

@@ -1,0 +1,44 @@
+package table
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+// WriteCSV writes a header and n rows, none of whose cells a spreadsheet will run as a formula.
+func WriteCSV(w io.Writer, header []string, n int, row func(i int) []string) error {
+	out := csv.NewWriter(w)
+	var cells []string
+	for i := -1; i < n; i++ {
+		values := header
+		if i >= 0 {
+			values = row(i)
+		}
+		cells = cells[:0]
+		for _, v := range values {
+			cells = append(cells, safe.Cell(v))
+		}
+		if err := out.Write(cells); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// SaveCSV is WriteCSV to a file, which appears whole or not at all.
+func SaveCSV(path string, header []string, n int, row func(i int) []string) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return WriteCSV(w, header, n, row) })
+}
+
+// Number writes a score for a CSV file, with six decimals.
+func Number(v float64) string {
+	if v > -5e-7 && v < 5e-7 {
+		v = 0 // and not -0
+	}
+	return strconv.FormatFloat(v, 'f', 6, 64)
+}

@@ -1,0 +1,131 @@
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+)
+
+// admit keeps the rows whose image can be used and whose id is new, up to the limit.
+func (r *reader) admit(ctx context.Context) error {
+	order, wanted := r.order(), len(r.Samples)
+	if r.options.Limit > 0 {
+		wanted = min(wanted, r.options.Limit)
+	}
+	bar := progress.Start(r.log, "Reading images", int64(wanted), "files")
+	defer bar.End()
+
+	admitted := make([]bool, len(r.Samples))
+	owners := make(map[string]int, wanted) // by id
+	for len(order) > 0 && len(owners) < wanted {
+		round := order[:min(len(order), wanted-len(owners), 1<<14)]
+		order = order[len(round):]
+		faults := make([]*pixels.Fault, len(round))
+		err := parallel.For(ctx, len(round), func(k int) error {
+			if faults[k] = r.look(&r.Samples[round[k]]); faults[k] == nil || r.options.Limit == 0 {
+				bar.Add(1)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for k, i := range round {
+			sample := &r.Samples[i]
+			if first, taken := owners[sample.ID]; faults[k] != nil {
+				r.skip(sample, faults[k].Reason, faults[k].Detail)
+			} else if taken {
+				r.skip(sample, duplicate, r.place(&r.Samples[first], sample)+" has it too")
+			} else {
+				owners[sample.ID], admitted[i] = i, true
+			}
+		}
+	}
+	kept := r.Samples[:0]
+	for i, ok := range admitted {
+		if ok {
+			kept = append(kept, r.Samples[i])
+		}
+	}
+	r.Samples = kept
+	return nil
+}
+
+// order is the order in which rows are admitted: a seeded one if only some are wanted.
+func (r *reader) order() []int {
+	if r.options.Limit > 0 {
+		return seeded.Order(r.seed, "limit", len(r.Samples), func(i int) string { return r.Samples[i].ID })
+	}
+	order := make([]int, len(r.Samples))
+	for i := range order {
+		order[i] = i
+	}
+	return order
+}
+
+// place says where a sample is, as seen from another.
+func (r *reader) place(of, from *Sample) string {
+	if of.Source == from.Source {
+		return fmt.Sprint("line ", of.Line)
+	}
+	return fmt.Sprint(r.Sources[of.Source].Path, " line ", of.Line)
+}
+
+// look finds, hashes and checks a sample's image.
+func (r *reader) look(s *Sample) *pixels.Fault {
+	if r.need == Rows {
+		return nil
+	}
+	file, fault := r.locators[s.Source].find(s.Image.Path)
+	if fault != nil {
+		return fault
+	}
+	var info pixels.Info
+	content, err := pixels.ReadFile(file)
+	if err == nil {
+		info, err = pixels.Check(content)
+	}
+	// An encoder meets damaged pixels when it comes to them, but a strict run should not fail after hours.
+	if err == nil && (r.need != Pairs || r.options.Strict) {
+		_, err = pixels.Decode(content)
+	}
+	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
+		return &pixels.Fault{Reason: fault.Reason, Detail: s.Image.Path + ": " + fault.Detail}
+	}
+	s.Image = Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}
+	return nil
+}
+
+// checkRoots refuses a manifest none of whose images is there, and says where they might be.
+func (r *reader) checkRoots() error {
+	for i, source := range r.Sources {
+		at := slices.IndexFunc(r.Skipped, func(s Skip) bool { return s.Source == i && s.Reason == pixels.Missing })
+		if at < 0 || r.locators[i].hits() > 0 || slices.ContainsFunc(r.Samples, func(s Sample) bool { return s.Source == i }) {
+			continue
+		}
+		err := fmt.Errorf("%s: none of its images is under %s (line %d: %s)%s",
+			source.Path, source.Images, r.Skipped[at].Line, safe.Line(r.Skipped[at].Detail), r.locators[i].suggestion())
+		if r.need != Survey {
+			return err
+		}
+		r.notes = append(r.notes, err.Error())
+	}
+	return nil
+}
+
+// Content reads the image's file, which must not have changed since it was admitted. Its errors are of type *pixels.Fault.
+func (img Image) Content() ([]byte, error) {
+	content, err := pixels.ReadFile(img.Path)
+	if err == nil && sha256.Sum256(content) != img.Hash {
+		return nil, &pixels.Fault{Reason: pixels.Unreadable, Detail: "the file has changed since it was first read"}
+	}
+	return content, err
+}

@@ -1,0 +1,170 @@
+// Package dataset reads benchmarks' manifests into samples. It recognises the common benchmarks as they are
+// published, finds their images, and lists every row that it cannot use with the reason.
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+// Options override what is recognised. The zero value overrides nothing.
+type Options struct {
+	Images      string   `json:"images,omitempty"`    // the folder that image paths start from
+	IDColumn    string   `json:"id_column,omitempty"` // "none" numbers the rows from 0
+	ImageColumn string   `json:"image_column,omitempty"`
+	TextColumn  string   `json:"text_column,omitempty"`
+	ClassColumn string   `json:"class_column,omitempty"`
+	GroupColumn string   `json:"group_column,omitempty"`
+	By          []string `json:"by,omitempty"`      // further columns to keep, for breakdowns
+	Classes     []string `json:"classes,omitempty"` // the only ones to keep
+	Limit       int      `json:"limit,omitempty"`   // keep only this many random rows
+	Strict      bool     `json:"-"`                 // a row that would be skipped is an error
+}
+
+// Need says how much a caller needs of the data.
+type Need int
+
+const (
+	// Pairs needs a class for each sample, and reads only the images' headers.
+	Pairs Need = iota
+	// Survey decodes every image, and takes missing columns and images for findings.
+	Survey
+	// Unlabelled decodes every image, and can do without classes.
+	Unlabelled
+	// Rows needs ids and classes alone, and opens no image.
+	Rows
+)
+
+// Sample is a usable row.
+type Sample struct {
+	ID, Class, Text string
+	Image           Image
+	Group           string   // its value in Options.GroupColumn
+	By              []string // its values in Options.By
+	Source, Line    int      // its manifest, as an index of Set.Sources, and the line there
+
+	position int // among all rows
+}
+
+// Image is a sample's picture.
+type Image struct {
+	Path          string
+	Hash          [sha256.Size]byte
+	Format        string
+	Width, Height int
+	Bytes         int
+}
+
+// Skip is a row that is left out.
+type Skip struct {
+	ID     string `json:"id"`
+	Source int    `json:"source"`
+	Line   int    `json:"line"`
+	Class  string `json:"class"`
+	Reason string `json:"reason"` // one of a few, fit for counting
+	Detail string `json:"detail"`
+}
+
+// Set is one or more manifests, read as one data set.
+type Set struct {
+	Sources []Source
+	Samples []Sample // in the manifests' order
+	Skipped []Skip   // likewise
+
+	options Options
+	notes   []string
+}
+
+// Read reads manifests, or folders in Hugging Face's layout. seed picks the rows under a Limit.
+// It shows progress on log, which may be nil.
+func Read(ctx context.Context, paths []string, o Options, need Need, seed int64, log io.Writer) (*Set, error) {
+	files, err := expand(paths)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{Set: &Set{options: o}, need: need, seed: seed, log: log, matched: map[string]bool{}, interned: map[string]string{}}
+	for _, file := range files {
+		if err := r.readManifest(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.checkClasses(); err != nil {
+		return nil, err
+	}
+	if err := r.admit(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.checkRoots(); err != nil {
+		return nil, err
+	}
+	return r.Set, r.settle()
+}
+
+// Rows counts the rows of all manifests.
+func (s *Set) Rows() (n int) {
+	for _, source := range s.Sources {
+		n += source.Rows
+	}
+	return n
+}
+
+// Classes counts the samples of each class.
+func (s *Set) Classes() map[string]int {
+	counts := map[string]int{}
+	for i := range s.Samples {
+		counts[s.Samples[i].Class]++
+	}
+	return counts
+}
+
+// Drop skips the samples for which judge gives a reason.
+func (s *Set) Drop(judge func(*Sample) (reason, detail string)) error {
+	kept := s.Samples[:0]
+	for i := range s.Samples {
+		if reason, detail := judge(&s.Samples[i]); reason == "" {
+			kept = append(kept, s.Samples[i])
+		} else {
+			s.skip(&s.Samples[i], reason, detail)
+		}
+	}
+	s.Samples = kept
+	return s.settle()
+}
+
+func (s *Set) skip(sample *Sample, reason, detail string) {
+	s.Skipped = append(s.Skipped, Skip{sample.ID, sample.Source, sample.Line, sample.Class, reason, detail})
+}
+
+// settle orders the skipped rows, and refuses the first of them if the options are strict.
+func (s *Set) settle() error {
+	slices.SortStableFunc(s.Skipped, func(a, b Skip) int {
+		if a.Source != b.Source {
+			return a.Source - b.Source
+		}
+		return a.Line - b.Line
+	})
+	if at := slices.IndexFunc(s.Skipped, Skip.Faulty); at >= 0 && s.options.Strict {
+		return fmt.Errorf("%s; mend the row, or leave --strict out to skip it", s.Describe(s.Skipped[at]))
+	}
+	return nil
+}
+
+// Faulty reports whether the row was left out for a fault, and not by the user's choice.
+func (s Skip) Faulty() bool { return s.Reason != notChosen }
+
+// Describe names a skipped row's place and reason.
+func (s *Set) Describe(skip Skip) string {
+	return fmt.Sprintf("%s line %d: %s (%s)", s.Sources[skip.Source].Path, skip.Line, skip.Reason, safe.Line(skip.Detail))
+}
+
+// Unusable words why a set has no samples.
+func (s *Set) Unusable() error {
+	byReason, _ := s.SkipCounts()
+	first := s.Skipped[max(0, slices.IndexFunc(s.Skipped, Skip.Faulty))]
+	return fmt.Errorf("no row can be used (%s), starting with %s; mend the rows, or check the column flags", Tally(byReason), s.Describe(first))
+}

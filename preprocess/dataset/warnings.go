@@ -1,0 +1,128 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+const (
+	// shiftPoints is the change in a class's share, in percentage points, from which skipped rows are said to matter.
+	shiftPoints = 5
+	// placeholderNames is the number of files from which one picture is taken for a placeholder.
+	placeholderNames = 5
+)
+
+// SkipCounts counts the skipped rows by reason, and by class.
+func (s *Set) SkipCounts() (byReason, byClass map[string]int) {
+	byReason, byClass = map[string]int{}, map[string]int{}
+	for _, skip := range s.Skipped {
+		if byReason[skip.Reason]++; skip.Class != "" {
+			byClass[skip.Class]++
+		}
+	}
+	return byReason, byClass
+}
+
+// Warnings says what a user should know of the data before trusting a result.
+func (s *Set) Warnings() []string {
+	return slices.Concat(s.notes, s.warnOfSkips(), s.warnOfPlaceholders(), s.warnOfRoundedIDs())
+}
+
+func (s *Set) warnOfSkips() (warnings []string) {
+	reasons, lost, total := map[string]int{}, map[string]int{}, 0
+	for _, skip := range s.Skipped {
+		if skip.Faulty() {
+			total++
+			if reasons[skip.Reason]++; skip.Class != "" {
+				lost[skip.Class]++
+			}
+		}
+	}
+	if total == 0 {
+		return nil
+	}
+	warning := fmt.Sprintf("%d of %d rows are skipped (%s)", total, total+len(s.Samples), Tally(reasons))
+	if len(lost) > 0 {
+		warning += "; by class: " + Tally(lost)
+	}
+	warnings = append(warnings, warning)
+	if reasons[duplicate] > 0 {
+		warnings = append(warnings, "only the first row of each id is kept; if the others are samples too, number the rows with --id-column none")
+	}
+
+	kept, read := s.Classes(), len(s.Samples)
+	for _, n := range lost {
+		read += n
+	}
+	var shifts []string
+	for _, class := range slices.Sorted(maps.Keys(merged(kept, lost))) {
+		before, after := 100*float64(kept[class]+lost[class])/float64(read), 100*float64(kept[class])/float64(len(s.Samples))
+		if math.Abs(after-before) >= shiftPoints {
+			shifts = append(shifts, fmt.Sprintf("%s from %.0f%% to %.0f%%", safe.Line(class), before, after))
+		}
+	}
+	if shifts != nil {
+		warnings = append(warnings, "the skipped rows shift the class balance ("+strings.Join(shifts, ", ")+"), so results describe only what is left")
+	}
+	return warnings
+}
+
+func merged(a, b map[string]int) map[string]int {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	return all
+}
+
+// Tally words counts by name, from the largest down.
+func Tally(counts map[string]int) string {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%s %d", safe.Line(name), counts[name])
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *Set) warnOfPlaceholders() []string {
+	first, others := map[[32]byte]int{}, map[int]map[string]bool{}
+	for i := range s.Samples {
+		img := &s.Samples[i].Image
+		at, seen := first[img.Hash]
+		switch {
+		case img.Bytes == 0:
+		case !seen:
+			first[img.Hash] = i
+		case others[at] == nil:
+			others[at] = map[string]bool{s.Samples[at].Image.Path: true, img.Path: true}
+		default:
+			others[at][img.Path] = true
+		}
+	}
+	common := slices.DeleteFunc(slices.Collect(maps.Keys(others)), func(at int) bool { return len(others[at]) < placeholderNames })
+	if len(common) == 0 {
+		return nil
+	}
+	at := slices.MaxFunc(common, func(a, b int) int { return cmp.Or(len(others[a])-len(others[b]), b-a) })
+	warning := fmt.Sprintf("%d files hold the same picture as %s, which may be an \"image removed\" placeholder; their rows are kept",
+		len(others[at]), safe.Line(s.Samples[at].Image.Path))
+	if len(common) > 1 {
+		warning += fmt.Sprintf(" (%d more pictures lie under %d or more names)", len(common)-1, placeholderNames)
+	}
+	return []string{warning}
+}
+
+var scientific = regexp.MustCompile(`^\d[.,]\d+[eE]\+\d+$`)
+
+func (s *Set) warnOfRoundedIDs() []string {
+	at := slices.IndexFunc(s.Samples, func(sample Sample) bool { return scientific.MatchString(sample.ID) })
+	if at < 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("ids such as %s look rounded by a spreadsheet; use the original file, or save that column as text", s.Samples[at].ID)}
+}
