@@ -19,6 +19,8 @@ type Encoder struct {
 	model    *Model
 	runtime  *engine.Runtime
 	sessions [2]*engine.Session
+
+	emptyCaption []float32 // its embedding, once a caption has needed it
 }
 
 // Encoder binds the model to a runtime.

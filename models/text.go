@@ -43,33 +43,59 @@ func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *f
 	}
 
 	items := make([]features.Item, n)
-	ids = make([]int64, 0, 2*n*length)
+	var masked []maskedPass
 	for i, c := range captions {
 		attention, vectors := part(out[1], i, n), part(out[2], i, n)
 		inCore := coreWords(c.Words, attention)
 		described := describe(c, attention, inCore)
-		items[i] = features.Item{
+		it := &items[i]
+		*it = features.Item{
 			Whole: part(out[0], i, n), Tokens: described,
 			Vectors: slices.Concat(vectors[basis.Width:len(described)*basis.Width], vectors[:basis.Width]),
 		}
-		for _, wanted := range []bool{true, false} {
-			var kept []tokens.Word
-			for w, word := range c.Words {
-				if inCore[w] == wanted {
-					kept = append(kept, word)
-				}
+		var core, rest []tokens.Word
+		for w, word := range c.Words {
+			if inCore[w] {
+				core = append(core, word)
+			} else {
+				rest = append(rest, word)
 			}
-			ids = append(ids, e.model.Tokenizer().Frame(kept)...)
+		}
+		if rest != nil {
+			masked = append(masked, maskedPass{core, &it.Core}, maskedPass{rest, &it.Rest})
+			continue
+		}
+		// A caption of one word is its own core, and its rest is the same as every other such caption's.
+		if it.Core, it.Rest = it.Whole, e.emptyCaption; it.Rest == nil {
+			masked = append(masked, maskedPass{nil, &it.Rest}, maskedPass{nil, &e.emptyCaption})
 		}
 	}
+	return items, e.embed(ctx, masked, basis)
+}
 
-	if out, err = e.run(ctx, features.Text, basis, engine.Feed(ids, 2*n, length), engine.Feed(positions[:1], 1)); err != nil {
-		return nil, err
+// maskedPass is some of a caption's words, and the place for their embedding.
+type maskedPass struct {
+	words []tokens.Word
+	into  *[]float32
+}
+
+func (e *Encoder) embed(ctx context.Context, passes []maskedPass, basis *features.Basis) error {
+	if len(passes) == 0 {
+		return nil
 	}
-	for i := range items {
-		items[i].Core, items[i].Rest = part(out[0], 2*i, 2*n), part(out[0], 2*i+1, 2*n)
+	var ids []int64
+	for _, p := range passes {
+		ids = append(ids, e.model.Tokenizer().Frame(p.words)...)
 	}
-	return items, nil
+	pooled := []int64{int64(basis.Positions - 1)}
+	out, err := e.run(ctx, features.Text, basis, engine.Feed(ids, len(passes), basis.Positions), engine.Feed(pooled, 1))
+	if err != nil {
+		return err
+	}
+	for i, p := range passes {
+		*p.into = part(out[0], i, len(passes))
+	}
+	return nil
 }
 
 // coreWords marks the words whose tokens together draw most attention. Function words rank last, or a caption's
