@@ -24,6 +24,9 @@ const (
 // Votes lists the votes.
 func Votes() []string { return []string{Mean, Majority, Random, Weighted} }
 
+// DefaultEpsilon is the gap beyond which a sample is UI or UT, unless the user chooses another.
+const DefaultEpsilon = 0.25
+
 // Rule says how scores become labels.
 type Rule struct {
 	Name  string   `json:"rule"`
@@ -89,6 +92,34 @@ func (r Rule) MeanGap(s *Scores) float64 {
 		sum, total = sum+r.weight(view)*r.Gap(view, s), total+r.weight(view)
 	}
 	return sum / total
+}
+
+// Evidence splits MeanGap into what speaks for the sample's class in its image and in its text. Each lies between
+// 0 and 1, and the gap is their difference.
+func (r Rule) Evidence(s *Scores) (image, text float64) {
+	var total float64
+	for _, view := range r.Views {
+		gap := r.Gap(view, s)
+		shared := min(r.shared(view, s), 1-math.Abs(gap))
+		image, text = image+r.weight(view)*(shared+max(0, gap)), text+r.weight(view)*(shared+max(0, -gap))
+		total += r.weight(view)
+	}
+	return image / total, text / total
+}
+
+// shared is the evidence that both modalities have, and that cancels in a view's gap.
+func (r Rule) shared(view string, s *Scores) float64 {
+	damped := func(image, text, cross float64) float64 {
+		image, text = max(0, image), max(0, text)
+		return min(image, text) / (image + text + max(0, cross) + damping)
+	}
+	switch view {
+	case Benefit:
+		return max(0, 2*min(s.PImage, s.PText)-1)
+	case Flow:
+		return damped(s.FlowImage, s.FlowText, s.FlowMatch)
+	}
+	return damped(s.CausalImage, s.CausalText, s.CausalCross)
 }
 
 func (r Rule) weight(view string) float64 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
@@ -34,7 +35,11 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	rule, err := o.Labelling.over(defaultRule("", analyzers.Views(), o.Seed), analyzers.Views())
+	views, work := analyzers.Views(), (*analysis).withModel
+	if o.Predictions != "" {
+		views, work = []string{analyzers.Benefit}, (*analysis).withPredictions
+	}
+	rule, err := o.Labelling.over(defaultRule("", views, o.Seed), views)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +52,10 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if o.Overwrite {
 		previous = nil
 	}
-	if err := a.withModel(ctx, previous); err != nil {
+	if err := work(a, ctx, previous); err != nil {
 		return nil, err
 	}
-	return a.run, finish(ctx, a.run)
+	return finish(ctx, a.run)
 }
 
 // withModel does all that can fail quickly before it downloads or encodes anything.
@@ -169,9 +174,14 @@ func (a *analysis) score(ctx context.Context, job *encode.Job) error {
 	if err != nil {
 		return err
 	}
-	a.timed("score")
 	a.run.Networks = fitted.Networks()
 	a.record(scores)
+	_, ownIDs := a.data.Sources[0].Columns["id"]
+	if a.run.Summary.Metadata, err = metadata.Baseline(ctx, p, ownIDs); err != nil {
+		return err
+	}
+	a.warn(slices.Concat(p.Warnings(), metadata.Warnings(a.run.Summary.Metadata))...)
+	a.timed("score")
 	return nil
 }
 

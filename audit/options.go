@@ -25,10 +25,11 @@ type Options struct {
 	Encoding  Encoding
 	Labelling Labelling
 
-	Train     []string // manifests to fit the detectors on, in place of Data
-	Sample    int      // label only this many random rows
-	Seed      int64
-	Overwrite bool // replace a finished run that has other settings or data
+	Train       []string // manifests to fit the detectors on, in place of Data
+	Sample      int      // label only this many random rows
+	Predictions string   // a table of the user's own detector's probabilities, in place of the model
+	Seed        int64
+	Overwrite   bool // replace a finished run that has other settings or data
 
 	// Log receives progress and notices. It may be nil.
 	Log io.Writer
@@ -64,6 +65,8 @@ func (o Options) check() error {
 		return usage.Errorf("no run folder was named; give one with -o")
 	case o.Sample < 0, o.Reading.Limit < 0:
 		return usage.Errorf("--sample and --limit take a number of rows above 0")
+	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
+		return usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
 	case o.Encoding.Batch < 0, o.Encoding.Batch > maxBatch:
 		return usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
 	}
@@ -71,7 +74,7 @@ func (o Options) check() error {
 }
 
 func defaultRule(name string, views []string, seed int64) analyzers.Rule {
-	r := analyzers.Rule{Name: cmp.Or(name, analyzers.Calibrated), Views: views, Vote: analyzers.Mean, Epsilon: 0.25, Aggregation: "sum", Seed: seed}
+	r := analyzers.Rule{Name: cmp.Or(name, analyzers.Calibrated), Views: views, Vote: analyzers.Mean, Epsilon: analyzers.DefaultEpsilon, Aggregation: "sum", Seed: seed}
 	if r.Name == analyzers.Paper {
 		r.Vote = analyzers.Majority
 	}
@@ -104,7 +107,7 @@ func (l Labelling) over(r analyzers.Rule, scored []string) (analyzers.Rule, erro
 	}
 	for _, view := range l.Views {
 		if problems = append(problems, usage.OneOf("--views", view, analyzers.Views()...)); !slices.Contains(scored, view) {
-			problems = append(problems, usage.Errorf("there are no scores for the %s view; leave it out of --views, or run analyze with it", view))
+			problems = append(problems, usage.Errorf("there are no scores for the %s view; leave it out of --views, or run analyze with a model and that view", view))
 		}
 	}
 	for _, view := range slices.Concat(slices.Sorted(maps.Keys(l.Thresholds)), slices.Sorted(maps.Keys(l.Weights))) {

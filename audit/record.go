@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+	"github.com/modality-bias-eval/modbias/audit/report"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -23,11 +25,11 @@ func (a *analysis) record(scores []analyzers.Scores) {
 	for i, row := range p.Label {
 		s := p.Samples[row]
 		r.Samples[i] = run.Sample{
-			ID: s.ID, Class: s.Class, Group: p.Rows[row].Group, Folds: p.Rows[row].Folds[:], Scores: scores[i],
-			Text: s.Text, Image: absolute(s.Image.Path), Source: s.Source, Line: s.Line, By: named(a.Reading.By, s.By),
+			ID: s.ID, Class: s.Class, Group: p.Rows[row].Group, Scores: scores[i],
+			Text: s.Text, Image: absolute(s.Image.Path), Source: s.Source, Line: s.Line, Row: s.Row, By: named(a.Reading.By, s.By),
 		}
-		if s.Image.Bytes > 0 {
-			r.Samples[i].ImageHash = hex.EncodeToString(s.Image.Hash[:])
+		if a.Predictions == "" {
+			r.Samples[i].Folds, r.Samples[i].ImageHash = p.Rows[row].Folds[:], hex.EncodeToString(s.Image.Hash[:])
 		}
 		if label, forced := p.Forced[row]; forced {
 			r.Samples[i].Bias, r.Samples[i].Kind = label, analyzers.Repeat
@@ -55,7 +57,6 @@ func (a *analysis) record(scores []analyzers.Scores) {
 			a.warn("in the training data, " + warning)
 		}
 	}
-	a.warn(p.Warnings()...)
 }
 
 func named(columns, values []string) map[string]string {
@@ -78,13 +79,13 @@ func anchored(sources []dataset.Source) []dataset.Source {
 }
 
 // finish labels a run's samples, sums them up, and saves it.
-func finish(ctx context.Context, r *run.Run) error {
+func finish(ctx context.Context, r *run.Run) (*run.Run, error) {
 	r.Info.Version, r.Info.Created = Version(), time.Now().UTC().Truncate(time.Second)
 	summary.Update(r)
-	if err := ctx.Err(); err != nil {
-		return err
+	if err := r.Save(func(w io.Writer) error { return report.Write(ctx, w, r) }); err != nil {
+		return nil, err
 	}
-	return r.Save(nil)
+	return r, nil
 }
 
 // Version names this build of modbias: its module version, which for a clone holds the commit.

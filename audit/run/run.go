@@ -45,6 +45,7 @@ type Sample struct {
 	ImageHash string            `json:"image_sha256,omitempty"`
 	Source    int               `json:"source"` // its manifest, as an index of Info.Sources
 	Line      int               `json:"line"`
+	Row       int               `json:"row"`          // its place among the rows of all manifests, from 0
 	By        map[string]string `json:"by,omitempty"` // its values in the columns that results are broken down by
 
 	Scores analyzers.Scores `json:"-"`
@@ -122,6 +123,16 @@ func (r *Run) Label(sample *Sample, method string) analyzers.Label {
 		return sample.Bias
 	}
 	return r.Info.Settings.Label(method, sample.ID, &sample.Scores)
+}
+
+// Views lists the views that the run has scores for. Its rule may use fewer.
+func (r *Run) Views() (views []string) {
+	for _, c := range r.columns() {
+		if c.View != "" && !slices.Contains(views, c.View) {
+			views = append(views, c.View)
+		}
+	}
+	return views
 }
 
 // Scores returns every score as a float64 matrix: a row for each sample, a column for each of Info.Scores.

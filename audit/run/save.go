@@ -23,7 +23,7 @@ const (
 )
 
 // Save writes the run to its folder, in place of any that is there. All files appear together or not at all.
-// report, unless nil, writes report.html.
+// report writes report.html.
 func (r *Run) Save(report func(io.Writer) error) error {
 	if err := finishCommit(r.Dir); err != nil {
 		return err
@@ -33,13 +33,10 @@ func (r *Run) Save(report func(io.Writer) error) error {
 
 	summary := func(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
 	writers := map[string]func(io.Writer) error{
-		samplesFile: r.writeSamples, skippedFile: r.writeSkipped, summaryFile: summary,
+		samplesFile: r.writeSamples, skippedFile: r.writeSkipped, summaryFile: summary, reportFile: report,
 		summaryState: summary, scoresState: r.Scores().WriteNpy,
 		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
 		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
-	}
-	if report != nil {
-		writers[reportFile] = report
 	}
 	if r.Networks != nil {
 		writers[networkState] = r.Networks.WriteNpy

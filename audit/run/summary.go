@@ -14,12 +14,17 @@ type Summary struct {
 	Groups  map[string]int `json:"groups"`  // by class, among the rows that they could learn from
 
 	Detectors Detectors `json:"detectors"`
+	Metadata  *Metadata `json:"metadata,omitempty"`
+	// Unavailable names the views that the run has no scores for.
+	Unavailable []string `json:"unavailable"`
 	// Shares holds the labels by each view, and by the vote under the name "bias".
 	Shares    map[string]Shares      `json:"shares"`
 	Kinds     map[analyzers.Kind]int `json:"kinds"`
 	Agreement []Agreement            `json:"agreement"`
 	// Breakdowns holds the results by "class", and by each column that was asked for.
 	Breakdowns map[string][]Slice `json:"breakdowns"`
+	// Words holds, by class, the words that are most over-represented in its UT samples.
+	Words map[string][]Word `json:"words"`
 
 	Repeats        []Repeat       `json:"repeats"` // the largest
 	Overlap        *Overlap       `json:"overlap,omitempty"`
@@ -42,6 +47,28 @@ type Accuracy struct {
 	Accuracy float64          `json:"accuracy"`
 	Interval metrics.Interval `json:"interval"`
 	Balanced float64          `json:"balanced"` // the mean over classes
+}
+
+// Metadata is a detector that sees only image size, format and file size, and the lengths of caption and id.
+type Metadata struct {
+	Accuracy
+	Fields  map[string]float64     `json:"fields"` // the balanced accuracy from each alone
+	Classes map[string]Recognition `json:"classes"`
+}
+
+// Recognition says how well a detector finds one class.
+type Recognition struct {
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+}
+
+// Word is a word that marks a class's UT samples. Each group of samples counts once.
+type Word struct {
+	Word      string  `json:"word"`
+	Count     int     `json:"count"`     // of those samples that have it
+	Share     float64 `json:"share"`     // of them
+	Elsewhere float64 `json:"elsewhere"` // the share of all other samples that have it
+	G         float64 `json:"g"`         // the log-likelihood ratio statistic, by which words are ranked
 }
 
 // Shares holds a Share for each label.

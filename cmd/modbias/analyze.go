@@ -36,6 +36,7 @@ If the run is interrupted, the same command resumes it.`,
 	f.StringArrayVar(&o.Reading.By, "by", nil, "break the results down by this `column` (repeatable)")
 	f.IntVar(&o.Sample, "sample", 0, "label only `N` random rows; detectors still learn from the rest")
 	f.StringArrayVar(&o.Train, "train", nil, "fit the detectors on this `manifest` (repeatable)")
+	f.StringVar(&o.Predictions, "predictions", "", "`table` of your own detector's probabilities, in place of the model")
 	encodingFlags(f, &o.Encoding)
 	labellingFlags(f, &o.Labelling)
 	seedFlag(f, &o.Seed)

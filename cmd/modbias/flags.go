@@ -48,14 +48,22 @@ func labellingFlags(f *pflag.FlagSet, l *audit.Labelling) {
 	f.StringVar(&l.Rule, "rule", "", "calibrated (the default) or paper")
 	f.StringSliceVar(&l.Views, "views", nil, "`list` of some of benefit, flow and causal")
 	f.StringVar(&l.Vote, "vote", "", "mean, majority, random or weighted (default mean; majority for --rule paper)")
-	f.Func("epsilon", "a gap beyond this `number` is UI or UT (default 0.25)", func(text string) error {
-		v, err := parseNumber(text)
-		l.Epsilon = &v
-		return err
-	})
+	f.Func("epsilon", "a gap beyond this `number` is UI or UT (default 0.25)", optionalNumber(&l.Epsilon))
 	f.Func("thresholds", "`list` of each view's own epsilon, as flow=0.2,causal=0.3", byView(&l.Thresholds))
 	f.Func("weights", "`list` of each view's weight in the mean and weighted votes, as benefit=2,flow=1 or 2,1,1", byView(&l.Weights))
 	f.StringVar(&l.Aggregation, "flow-aggregation", "", "how --rule paper pools the tokens' flow: sum (the default), mean or max")
+}
+
+func storeFlag(f *pflag.FlagSet, into *string) {
+	f.StringVar(into, "store", "", "feature store `folder`, if it has moved since the run")
+}
+
+func optionalNumber(into **float64) func(string) error {
+	return func(text string) error {
+		v, err := parseNumber(text)
+		*into = &v
+		return err
+	}
 }
 
 func parseNumber(text string) (float64, error) {

@@ -84,7 +84,8 @@ Start with "modbias demo", or "modbias inspect" on your own data.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Analyse", []*cobra.Command{a.inspect(), a.analyze()}},
+		{"Analyse", []*cobra.Command{a.demo(), a.inspect(), a.analyze(), a.filter(), a.export()}},
+		{"Check against gold", []*cobra.Command{a.annotate(), a.evaluate(), a.relabel(), a.plant()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -124,6 +124,13 @@ func publish(path string, fill func(*os.File) error, move func(tmp, path string)
 	return Explain(path, move(f.Name(), path))
 }
 
+// Same reports whether two paths lead to one existing file or folder.
+func Same(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
 // Explain words a failure to write path, without the temporary name that the system's error carries.
 func Explain(path string, err error) error {
 	if err == nil {

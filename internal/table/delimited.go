@@ -49,6 +49,7 @@ func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
 		best.columns = append([]string{""}, best.columns...)
 	}
 	d.width, d.unquoted = len(best.columns), hints.Unquoted != nil && hints.Unquoted(best.columns) && d.separator == "\t"
+	t.Family, t.rewrite = "CSV", d.rewrite
 	t.next = func() (Row, error) {
 		row, err := d.next()
 		if t.repeatsHeader(row) {

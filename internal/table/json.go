@@ -52,7 +52,7 @@ func (t *Table) startJSON(text func() io.Reader) error {
 		if err != nil {
 			return Row{}, err
 		}
-		row := Row{Line: line, Cells: make([]string, len(columns))}
+		row := Row{Line: line, Cells: make([]string, len(columns)), object: value}
 		var object map[string]json.RawMessage
 		switch {
 		case !utf8.Valid(value):
@@ -72,17 +72,19 @@ func (t *Table) startJSON(text func() io.Reader) error {
 
 // findRecords tells JSON Lines from a list of objects, which may itself be a field of the file's one object.
 func (t *Table) findRecords(text func() io.Reader) (func() (records, error), error) {
-	t.Format = "JSON"
+	t.Format, t.Family, t.rewrite = "JSON", "JSON", rewriteJSON("[\n", ",\n", "\n]\n")
 	first := newDocument(text())
 	if start, err := first.Token(); err == nil && start == json.Delim('[') {
 		return func() (records, error) { return newDocument(text()).list(nil) }, nil
 	}
-	asLines := func() (records, error) { return jsonLines(text()), nil }
+	asLines := func() (records, error) {
+		t.Format, t.Family, t.rewrite = "JSON Lines", "JSON Lines", rewriteJSON("", "\n", "\n")
+		return jsonLines(text()), nil
+	}
 	leading := jsonLines(text())
 	one, _, _ := leading()
 	two, _, _ := leading()
 	if bytes.HasPrefix(two, []byte("{")) && (json.Valid(one) || json.Valid(two)) {
-		t.Format = "JSON Lines"
 		return asLines, nil
 	}
 	lists, err := newDocument(text()).lists()
@@ -90,11 +92,12 @@ func (t *Table) findRecords(text func() io.Reader) (func() (records, error), err
 	case err != nil:
 		return nil, err
 	case len(lists) == 1:
+		name, _ := json.Marshal(lists[0])
+		t.rewrite = rewriteJSON("{"+string(name)+": [\n", ",\n", "\n]}\n")
 		return func() (records, error) { return newDocument(text()).list(&lists[0]) }, nil
 	case len(lists) > 1:
 		return nil, fmt.Errorf("the JSON holds several lists of objects (%q); save the one that you mean as a file of its own", lists)
 	case json.Valid(one) && !bytes.Contains(one[1:], []byte("{")):
-		t.Format = "JSON Lines"
 		return asLines, nil
 	}
 	return nil, errNoRecords

@@ -33,6 +33,7 @@ func (t *Table) startParquet(size int64) error {
 		return err
 	}
 	t.Format, t.Names = "Parquet", classLabels(file, columns)
+	t.Family, t.rewrite = "Parquet", rewriteParquet(file, columns, leaves)
 
 	reader := parquet.NewReader(file)
 	rows, line := make([]parquet.Row, 1), 0
@@ -44,7 +45,7 @@ func (t *Table) startParquet(size int64) error {
 			return Row{}, damaged(err)
 		}
 		line++
-		row := Row{Line: line, Cells: make([]string, len(columns)), Embedded: map[int][]byte{}}
+		row := Row{Line: line, Cells: make([]string, len(columns)), Embedded: map[int][]byte{}, values: rows[0]}
 		for _, value := range rows[0] {
 			switch l := leaves[value.Column()]; {
 			case l.column < 0 || value.IsNull():

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // Limits. docs/data.md states them.
@@ -36,12 +38,14 @@ type Hints struct {
 type Table struct {
 	Path    string
 	Format  string   // how it is being read, in words
+	Family  string   // the same for tables whose rows one Writer can take
 	Columns []string // trimmed; empty for an unnamed one
 	// Names gives, by column, the names that the file itself has for the values 0, 1 and so on.
 	Names map[int][]string
 
-	file *os.File
-	next func() (Row, error) // io.EOF after the last row
+	file    *os.File
+	next    func() (Row, error) // io.EOF after the last row
+	rewrite func(io.Writer, change) (*Writer, error)
 }
 
 // Row is a table's row.
@@ -52,6 +56,9 @@ type Row struct {
 	Embedded map[int][]byte
 	// Fault says why the row cannot be read. Its cells are then empty, or not to be trusted.
 	Fault string
+
+	object []byte      // as a JSON file has it
+	values parquet.Row // as a Parquet file has it
 }
 
 // Open reads a table's header.

@@ -47,6 +47,7 @@ func (t *Table) startWorkbook(size int64, hints Hints) error {
 		return err
 	}
 	t.Format = fmt.Sprintf("xlsx, sheet %q", chosen)
+	t.Family, t.rewrite = "xlsx", rewriteWorkbook
 	t.next = func() (Row, error) {
 		row, err := next()
 		// A sheet leaves empty cells out, and a note beside the table shifts nothing.

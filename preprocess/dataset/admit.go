@@ -81,10 +81,11 @@ func (r *reader) place(of, from *Sample) string {
 
 // look finds, hashes and checks a sample's image.
 func (r *reader) look(s *Sample) *pixels.Fault {
+	file, fault := r.locators[s.Source].find(s.Image.Path)
 	if r.need == Rows {
+		s.Image.Path = file
 		return nil
 	}
-	file, fault := r.locators[s.Source].find(s.Image.Path)
 	if fault != nil {
 		return fault
 	}

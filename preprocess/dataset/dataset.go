@@ -47,8 +47,7 @@ type Sample struct {
 	Group           string   // its value in Options.GroupColumn
 	By              []string // its values in Options.By
 	Source, Line    int      // its manifest, as an index of Set.Sources, and the line there
-
-	position int // among all rows
+	Row             int      // its place among the rows of all manifests, from 0
 }
 
 // Image is a sample's picture.

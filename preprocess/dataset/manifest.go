@@ -71,7 +71,7 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 
 	before, first := r.Rows(), len(r.Samples)
 	err = t.Each(func(row table.Row) error {
-		sample := Sample{Source: len(r.Sources), Line: row.Line, position: before + source.Rows}
+		sample := Sample{Source: len(r.Sources), Line: row.Line, Row: before + source.Rows}
 		source.Rows++
 		if reason, detail := r.fill(&sample, row, l, source.Classes); reason != "" {
 			r.skip(&sample, reason, detail)
@@ -130,7 +130,7 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 		return strings.Clone(table.Trim(row.Cells[column]))
 	}
 	if s.ID = cell(l.id); l.id == absent {
-		s.ID = strconv.Itoa(s.position)
+		s.ID = strconv.Itoa(s.Row)
 	}
 	if row.Fault != "" {
 		s.ID = strings.ToValidUTF8(s.ID, "\uFFFD")

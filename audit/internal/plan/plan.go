@@ -104,6 +104,14 @@ func Group(data, train *dataset.Set) *Plan {
 	return p
 }
 
+// Given plans for scores that are given: nothing is learned, so there are no folds and no label is forced.
+func Given(data *dataset.Set, sample int, seed int64) *Plan {
+	p := Group(data, nil)
+	p.eligible, p.Forced = nil, nil
+	p.choose(sample, seed)
+	return p
+}
+
 func (p *Plan) force(shortcut detector.Repeat) {
 	for _, row := range shortcut.Rows {
 		switch _, twice := p.Forced[row]; {

@@ -35,7 +35,8 @@ func Update(r *run.Run) {
 		all[i] = sample
 	}
 
-	s.Detectors = Detectors(all)
+	s.Detectors, s.Words = Detectors(all), shortcutWords(all)
+	s.Unavailable = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return slices.Contains(r.Views(), view) })
 	s.Shares = map[string]run.Shares{"bias": shares(all, bias)}
 	for _, view := range r.Info.Settings.Views {
 		s.Shares[view] = shares(all, func(sample *run.Sample) analyzers.Label { return r.Label(sample, view) })

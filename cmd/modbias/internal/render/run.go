@@ -3,6 +3,8 @@ package render
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
@@ -11,11 +13,13 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
+const shownWords = 8
+
 // Run shows how far each modality alone goes, and then the labels.
 func Run(w io.Writer, r *run.Run) {
 	s, rule := &r.Summary, r.Info.Settings.Rule
 	fmt.Fprintf(w, "%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
-	detectors(s.Detectors).text(w)
+	detectors(s).text(w)
 	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
 		fmt.Fprintf(w, "These leave out the %d repeats.\n", repeats)
 	}
@@ -24,6 +28,9 @@ func Run(w io.Writer, r *run.Run) {
 	for _, view := range rule.Views {
 		shares.add(append([]string{view}, shareCells(s.Shares[view])...)...)
 	}
+	for _, view := range s.Unavailable {
+		shares.add(view, "unavailable", "unavailable", "unavailable")
+	}
 	shares.add(append([]string{fmt.Sprintf("bias (%s vote)", rule.Vote)}, shareCells(s.Shares["bias"])...)...)
 	shares.text(w)
 	if rule.Name == analyzers.Paper {
@@ -31,6 +38,13 @@ func Run(w io.Writer, r *run.Run) {
 	}
 	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality is enough), %d needs-both, %d unsolved\n",
 		s.Kinds[analyzers.Either], s.Kinds[analyzers.NeedsBoth], s.Kinds[analyzers.Unsolved])
+	for _, class := range slices.Sorted(maps.Keys(s.Words)) {
+		var words []string
+		for _, word := range s.Words[class][:min(len(s.Words[class]), shownWords)] {
+			words = append(words, word.Word)
+		}
+		fmt.Fprintf(w, "Words that mark UT samples of %s: %s\n", safe.Line(class), safe.List(words))
+	}
 
 	for _, column := range r.Info.Settings.Reading.By {
 		breakdown(column, s.Breakdowns[column]).text(w)
@@ -55,12 +69,16 @@ func perView(rule analyzers.Rule, values map[string]float64, otherwise float64) 
 
 func accuracy(a run.Accuracy) string { return within(a.Accuracy, a.Interval, 1) }
 
-func detectors(d run.Detectors) grid {
+func detectors(s *run.Summary) grid {
+	d := s.Detectors
 	g := grid{{"Detector", "accuracy, % (95% interval)", "balanced"}, {"majority class", fmt.Sprintf("%.1f%12s", d.Majority, "")}}
 	add := func(name string, a run.Accuracy) { g.add(name, accuracy(a), fmt.Sprintf("%.1f", a.Balanced)) }
 	add("image only", d.Image)
 	add("text only", d.Text)
 	add("joint", d.Joint)
+	if s.Metadata != nil {
+		add("metadata only", s.Metadata.Accuracy)
+	}
 	return g
 }
 
@@ -71,9 +89,9 @@ func shareCells(shares run.Shares) (cells []string) {
 	return cells
 }
 
-func breakdown(column string, slices []run.Slice) grid {
+func breakdown(column string, parts []run.Slice) grid {
 	g := grid{{"By " + column, "n", "UI", "MB", "UT", "image only", "text only", "joint"}}
-	for _, s := range slices {
+	for _, s := range parts {
 		d := s.Detectors
 		row := append([]string{fmt.Sprintf("%.40s", s.Value), strconv.Itoa(s.Samples)}, shareCells(s.Shares)...)
 		if d.N > 0 {

@@ -1,0 +1,106 @@
+// Package annotate writes a static page on which people label samples, and from which they download a gold file.
+package annotate
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/picture"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+)
+
+var (
+	//go:embed page.html
+	markup string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+
+	page = template.Must(template.New("annotate").Parse(markup))
+)
+
+const side = 800
+
+// Options says which samples go on the page.
+type Options struct {
+	N         int // how many
+	Seed      int64
+	Overwrite bool      // replace a page that shows something else
+	Log       io.Writer // for progress; may be nil
+}
+
+// Result says what was written.
+type Result struct {
+	Page     string   `json:"page"`
+	Samples  int      `json:"samples"`
+	Warnings []string `json:"warnings"`
+}
+
+// item is all that the page knows of a sample. None of the run's labels or scores is among it.
+type item struct {
+	Cell  string `json:"cell"` // the id, as a CSV cell
+	Class string `json:"class"`
+	Text  string `json:"text"`
+	Image string `json:"image"`
+}
+
+// Write puts index.html and its images into dir. The subset and its order depend only on the ids and the seed.
+func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, error) {
+	if o.N < 1 {
+		return nil, usage.Errorf("-n takes a number of samples above 0")
+	}
+	// With the same seed, this is the subset that analyze --sample labels.
+	chosen := seeded.Order(o.Seed, "sample", len(r.Samples), func(i int) string { return r.Samples[i].ID })
+	result := &Result{Page: filepath.Join(dir, "index.html"), Samples: min(o.N, len(chosen)), Warnings: []string{}}
+	if o.N > len(chosen) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the run has only %d samples, and the page shows them all", len(chosen)))
+	}
+	items := make([]item, result.Samples)
+	for k := range items {
+		s := &r.Samples[chosen[k]]
+		// An image's own name may give its class, or the planted cue, away.
+		items[k] = item{safe.Cell(s.ID), s.Class, s.Text, fmt.Sprintf("images/%.12x.jpg", sha256.Sum256([]byte(s.ID+"\x00"+s.ImageHash)))}
+	}
+
+	var html bytes.Buffer
+	err := page.Execute(&html, map[string]any{
+		"Style": template.CSS(style), "Script": template.JS(script),
+		"Task": map[string]any{"key": fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", items))), "classes": r.Info.Classes, "items": items},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if old, err := os.ReadFile(result.Page); err == nil && !bytes.Equal(old, html.Bytes()) && !o.Overwrite {
+		return nil, fmt.Errorf("%s exists and shows something else; name another folder with -o, or pass --overwrite", result.Page)
+	}
+
+	bar := progress.Start(o.Log, "Copying images", int64(len(items)), "images")
+	defer bar.End()
+	err = parallel.For(ctx, len(items), func(k int) error {
+		defer bar.Add(1)
+		s := &r.Samples[chosen[k]]
+		jpeg, _, _, err := picture.Thumbnail(s, side)
+		if err != nil {
+			return fmt.Errorf("%s, of sample %s: %w; put the data back where the run read it", s.Image, safe.Short(s.ID), err)
+		}
+		return atomicfile.WriteBytes(filepath.Join(dir, items[k].Image), jpeg)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, atomicfile.WriteBytes(result.Page, html.Bytes())
+}

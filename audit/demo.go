@@ -1,0 +1,52 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/audit/plant"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/scenes"
+)
+
+// DemoOptions says where and how the demo runs.
+type DemoOptions struct {
+	Out       string // the run folder; the drawn data goes into its folder "demo-data"
+	Encoding  Encoding
+	Seed      int64
+	Overwrite bool
+	Log       io.Writer
+}
+
+// Demo draws 240 pictures with captions, plants bias in them, analyses them, and evaluates the labels against what
+// was planted.
+func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
+	analysis := Options{Out: o.Out, Encoding: o.Encoding, Seed: o.Seed, Overwrite: o.Overwrite, Log: o.Log}
+	analysis.Reading.By = []string{"cue"}
+	// What would stop the analysis should do so before anything is drawn.
+	_, unusable := engine.Choose(o.Encoding.Device, o.Encoding.Precision)
+	_, taken := run.Existing(o.Out, o.Overwrite)
+	if err := cmp.Or(analysis.check(), unusable, taken); err != nil {
+		return nil, nil, err
+	}
+
+	dir := filepath.Join(o.Out, "demo-data")
+	pairs, err := scenes.Write(dir, scenes.Count)
+	if err != nil {
+		return nil, nil, err
+	}
+	planted, err := plant.Plant(ctx, plant.Options{Data: []string{pairs}, Out: dir, Seed: o.Seed, Overwrite: o.Overwrite})
+	if err != nil {
+		return nil, nil, err
+	}
+	analysis.Data = []string{planted.Data}
+	r, err := Analyze(ctx, analysis)
+	if err != nil {
+		return nil, nil, err
+	}
+	e, err := Evaluate(o.Out, planted.Gold)
+	return r, e, err
+}

@@ -1,0 +1,181 @@
+package audit
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/audit/internal/gold"
+	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+)
+
+// Evaluation says how well labels agree with gold.
+type Evaluation struct {
+	N          int      `json:"n"`     // samples with a majority gold label
+	Alpha      *float64 `json:"alpha"` // Krippendorff's, nominal; nil where it is undefined
+	Annotators int      `json:"annotators"`
+	NoMajority int      `json:"no_majority"`
+	CannotTell int      `json:"cannot_tell"` // samples that nobody could label
+	Skipped    int      `json:"skipped"`     // gold ids whose rows the run skipped
+
+	Rule string `json:"rule,omitempty"`
+	Vote string `json:"vote,omitempty"` // the one that "bias" is
+	// Methods holds each view, each vote, the run's own label as "bias", and "always-MB". Order lists them.
+	Methods   map[string]Method           `json:"methods"`
+	Order     []string                    `json:"order"`
+	GoldShare map[analyzers.Label]float64 `json:"gold_share"`
+	// Agreement compares the views with each other, apart for the samples that gold calls balanced and biased.
+	Agreement []run.Agreement `json:"view_agreement"`
+	// Tuned counts the samples that the run's thresholds were picked on.
+	Tuned    int      `json:"tuned_on"`
+	Warnings []string `json:"warnings"`
+}
+
+// Method is one row of the paper's table. Shares are fractions, and the other figures percentages.
+type Method struct {
+	Accuracy         float64                     `json:"accuracy"`
+	AccuracyInterval metrics.Interval            `json:"accuracy_interval"`
+	MacroF1          float64                     `json:"macro_f1"`
+	MacroF1Interval  metrics.Interval            `json:"macro_f1_interval"`
+	Share            map[analyzers.Label]float64 `json:"share"`
+	Agreement        map[analyzers.Label]float64 `json:"agreement"`
+	Confusion        metrics.Confusion           `json:"confusion"`
+}
+
+// labelled is a run, or a table in its place.
+type labelled struct {
+	ids          *table.IDs
+	views, votes []string
+	label        func(sample int, method string) analyzers.Label
+	run          *run.Run // nil for a table
+}
+
+// Evaluate compares labels with one or more gold files. target is a run folder, or a table with id and bias columns.
+func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
+	if len(goldFiles) == 0 {
+		return nil, usage.Errorf("no gold file was named; give one with --gold")
+	}
+	l, err := openLabelled(target)
+	if err != nil {
+		return nil, err
+	}
+	v, err := gold.Collect(goldFiles, l.ids)
+	if err != nil {
+		return nil, err
+	}
+	e := &Evaluation{
+		N: len(v.Samples), Annotators: v.Annotators, NoMajority: v.NoMajority, CannotTell: v.CannotTell, Skipped: v.Skipped,
+		Methods: map[string]Method{}, Order: slices.Concat(l.views, l.votes, []string{"bias", "always-MB"}), Warnings: []string{},
+		GoldShare: measure(v.Labels, func(i int) analyzers.Label { return v.Labels[i] }).Share,
+	}
+	if alpha, defined := metrics.Alpha(v.Units); defined {
+		e.Alpha = &alpha
+	}
+	label := func(i int, method string) analyzers.Label {
+		if method == "always-MB" {
+			return analyzers.MB
+		}
+		return l.label(v.Samples[i], method)
+	}
+	for _, method := range e.Order {
+		e.Methods[method] = measure(v.Labels, func(i int) analyzers.Label { return label(i, method) })
+	}
+	e.Agreement = summary.Agreement(l.views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
+	if v.Skipped > 0 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("%d gold samples are left out because the run skipped their rows", v.Skipped))
+	}
+	if l.run != nil {
+		e.Rule, e.Vote = l.run.Info.Settings.Name, l.run.Info.Settings.Vote
+		e.noteTuning(l.run, v.Samples)
+	}
+	return e, nil
+}
+
+func (e *Evaluation) noteTuning(r *run.Run, samples []int) {
+	c := r.Info.Calibration
+	if c == nil {
+		return
+	}
+	tuned := table.NewIDs(len(c.IDs), func(i int) string { return c.IDs[i] })
+	for _, i := range samples {
+		if _, found := tuned.Find(r.Samples[i].ID); found {
+			e.Tuned++
+		}
+	}
+	if e.Tuned > 0 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf(
+			"this run was tuned on %d of these %d gold samples, so the figures flatter it; its cross-validated accuracy was %.1f", e.Tuned, e.N, c.CrossValidated))
+	}
+}
+
+func measure(truth []analyzers.Label, given func(i int) analyzers.Label) Method {
+	m := Method{Share: map[analyzers.Label]float64{}, Agreement: map[analyzers.Label]float64{}}
+	for i, label := range truth {
+		m.Confusion.Add(label, given(i))
+	}
+	c := m.Confusion
+	m.Accuracy, m.MacroF1 = c.Accuracy(), c.MacroF1()
+	m.AccuracyInterval, m.MacroF1Interval = c.Bootstrap(seeded.Rand(0, "bootstrap"))
+	for _, label := range analyzers.Labels() {
+		m.Share[label], m.Agreement[label] = c.Share(label), c.Agreement(label)
+	}
+	return m
+}
+
+func openLabelled(target string) (*labelled, error) {
+	if info, err := os.Stat(target); err != nil || !info.IsDir() {
+		return openTable(target)
+	}
+	r, err := run.Open(target)
+	if err != nil {
+		return nil, err
+	}
+	return &labelled{ids: runIDs(r), views: r.Info.Settings.Views, votes: analyzers.Votes(), run: r, label: func(i int, method string) analyzers.Label {
+		if method == "bias" {
+			return r.Samples[i].Bias
+		}
+		return r.Label(&r.Samples[i], method)
+	}}, nil
+}
+
+func runIDs(r *run.Run) *table.IDs {
+	ids := table.NewIDs(len(r.Samples), func(i int) string { return r.Samples[i].ID })
+	for _, skip := range r.Skipped {
+		if skip.Source < len(r.Info.Sources) {
+			ids.Skip(skip.ID)
+		}
+	}
+	return ids
+}
+
+// openTable also takes a view's labels, if every row has one, as in samples.csv.
+func openTable(path string) (*labelled, error) {
+	rows, err := gold.Read(path, analyzers.Views()...)
+	if err != nil {
+		return nil, err
+	}
+	l := &labelled{ids: table.NewIDs(len(rows), func(i int) string { return safe.Uncell(rows[i].ID) }), views: analyzers.Views()}
+	for _, row := range rows {
+		switch first, _ := l.ids.Find(row.ID); {
+		case row.Label == "":
+			return nil, fmt.Errorf("%s: the row has no label; give it UI, MB or UT", row.Place)
+		case rows[first].Label != row.Label:
+			return nil, fmt.Errorf("%s: id %s has another label at %s; keep one of them", row.Place, safe.Short(row.ID), rows[first].Place)
+		}
+		l.views = slices.DeleteFunc(l.views, func(view string) bool { return row.Views[view] == "" })
+	}
+	l.label = func(i int, method string) analyzers.Label {
+		if method == "bias" {
+			return rows[i].Label
+		}
+		return rows[i].Views[method]
+	}
+	return l, nil
+}

@@ -1,0 +1,129 @@
+// Package export writes a run's per-sample tensors for other programs. docs/files.md lists the arrays.
+package export
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+)
+
+// Options says what to export beside the labels and scores.
+type Options struct {
+	Features bool      // embeddings, tokens, attention, cores and each token's flow
+	Store    string    // the feature store, if it has moved since the run
+	Log      io.Writer // for progress; may be nil
+}
+
+// Array describes one array of an export.
+type Array struct {
+	Name  string `json:"name"`
+	Type  string `json:"type"` // string, bool, int64, float32 or float64
+	Shape []int  `json:"shape"`
+}
+
+var writers = map[string]func(io.Writer, *sheet) error{
+	".npz": writeNPZ, ".safetensors": writeSafetensors, ".parquet": writeParquet,
+}
+
+// Write exports a run to a file whose name ends in .npz, .safetensors or .parquet.
+// It holds one sample's features at a time.
+func Write(ctx context.Context, r *run.Run, path string, o Options) ([]Array, error) {
+	write, ok := writers[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return nil, usage.Errorf("the format of %s is not known; end its name in .npz, .safetensors or .parquet", path)
+	}
+	s := &sheet{ctx: ctx, rows: len(r.Samples), arrays: scoreArrays(r)}
+	if o.Features {
+		features, err := stored.Open(r, o.Store)
+		if err != nil {
+			return nil, err
+		}
+		defer features.Close()
+		more, err := featureArrays(r, features)
+		if err != nil {
+			return nil, err
+		}
+		s.arrays = append(s.arrays, more...)
+	}
+	s.bar = progress.Start(o.Log, "Exporting", int64(s.rows*len(s.arrays)), "values")
+	defer s.bar.End()
+
+	var written []Array
+	for _, a := range s.arrays {
+		written = append(written, Array{a.name, a.kind.name, append([]int{s.rows}, a.shape...)})
+	}
+	return written, atomicfile.Write(path, func(w io.Writer) error { return write(w, s) })
+}
+
+// sheet is the arrays to write, which all have the same rows.
+type sheet struct {
+	ctx    context.Context
+	rows   int
+	arrays []array
+	bar    *progress.Task
+}
+
+// array is computed row by row.
+type array struct {
+	name  string
+	kind  kind
+	shape []int // of one row
+	// row appends row i to dst: little-endian numbers, a byte for each bool, or a string's UTF-8.
+	row func(dst []byte, i int) ([]byte, error)
+}
+
+// kind is an element type, as each format names it.
+type kind struct {
+	name, numpy, safetensors string
+	size                     int
+}
+
+var (
+	text    = kind{"string", "<U", "U8", 1}
+	boolean = kind{"bool", "|b1", "BOOL", 1}
+	integer = kind{"int64", "<i8", "I64", 8}
+	single  = kind{"float32", "<f4", "F32", 4}
+	double  = kind{"float64", "<f8", "F64", 8}
+)
+
+func (s *sheet) read(a array, dst []byte, i int) ([]byte, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.bar.Add(1)
+	return a.row(dst[:0], i)
+}
+
+// stream writes all of an array's rows, each through convert unless that is nil.
+func (s *sheet) stream(w io.Writer, a array, convert func([]byte) []byte) (err error) {
+	var row []byte
+	for i := range s.rows {
+		if row, err = s.read(a, row, i); err != nil {
+			return err
+		}
+		if convert != nil {
+			row = convert(row)
+		}
+		if _, err := w.Write(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// longest measures the longest string of an array, and is at least 1.
+func (s *sheet) longest(a array, length func([]byte) int) int {
+	most := 1
+	for i := range s.rows {
+		row, _ := a.row(nil, i) // strings are in memory
+		most = max(most, length(row))
+	}
+	return most
+}

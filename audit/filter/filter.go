@@ -1,0 +1,143 @@
+// Package filter writes the rows of a data set that have certain labels, to make a harder split of it.
+package filter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Options says what to keep.
+type Options struct {
+	Keep        []string // bias labels and kinds
+	Out         string   // the manifest to write, in the input's format
+	Control     string   // a second one, of random rows with the same size and class mix; may be empty
+	Balance     bool     // keep equally many of each class
+	WholeGroups bool     // keep a group only if all its samples qualify, and never part of one
+
+	Store     string // the feature store, if it has moved since the run
+	Seed      int64
+	Overwrite bool
+	Log       io.Writer // for progress; may be nil
+}
+
+// Result compares what was kept with the whole.
+type Result struct {
+	Before   Subset   `json:"before"`
+	Kept     Subset   `json:"kept"`
+	Control  *Subset  `json:"control,omitempty"`
+	Warnings []string `json:"warnings"`
+}
+
+// Subset describes some samples.
+type Subset struct {
+	File    string         `json:"file,omitempty"`
+	Samples int            `json:"samples"`
+	Classes map[string]int `json:"classes"`
+	// Detectors were fitted on these samples alone, unless the run has the user's own. It is nil if they are too few.
+	Detectors *run.Detectors `json:"detectors"`
+}
+
+// Write writes the chosen rows, and measures how far one modality still goes on them.
+func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
+	wanted, err := parseKeep(o.Keep)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkFiles(r); err != nil {
+		return nil, err
+	}
+	qualifies := func(s *run.Sample) bool { return wanted[string(s.Bias)] || wanted[string(s.Kind)] }
+	kept := choose(r, qualifies, o)
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("no sample of %s is left to keep; add to --keep, or leave --balance or --whole-groups out", r.Dir)
+	}
+
+	result := &Result{Before: Subset{Samples: len(r.Samples), Classes: r.Summary.Classes, Detectors: &r.Summary.Detectors}, Warnings: []string{}}
+	if either := count(kept, func(s *run.Sample) analyzers.Kind { return s.Kind })[analyzers.Either]; either > 0 && !wanted[string(analyzers.Either)] {
+		result.warn("%d of the %d samples kept are of the kind either: one modality is enough for them, so they make a split easier; for a harder one, use --keep needs-both,unsolved",
+			either, len(kept))
+	}
+	if r.Info.Settings.Sample > 0 || r.Info.Settings.Reading.Limit > 0 {
+		result.warn("the run labelled only %d of %d rows, and no others can be kept", len(r.Samples), r.Summary.Rows)
+	}
+	subsets := map[*Subset][]*run.Sample{&result.Kept: kept}
+	if result.Kept.File = o.Out; o.Control != "" {
+		result.Control = &Subset{File: o.Control}
+		subsets[result.Control] = control(r, kept, o)
+	}
+	for _, subset := range []*Subset{&result.Kept, result.Control} {
+		if subset == nil {
+			continue
+		}
+		samples := subsets[subset]
+		subset.Samples, subset.Classes = len(samples), count(samples, class)
+		if subset.Detectors, err = refit(ctx, r, samples, o); err != nil {
+			return nil, err
+		}
+		if subset.Detectors == nil {
+			result.warn("%s has too few groups in its classes to fit detectors on", subset.File)
+		}
+	}
+	for subset, samples := range subsets {
+		images := map[int]string{}
+		for _, s := range samples {
+			images[s.Row] = s.Image
+		}
+		if err := dataset.Copy(ctx, r.Info.Sources, r.Info.Settings.Reading, images, subset.File); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func (r *Result) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func parseKeep(keep []string) (map[string]bool, error) {
+	wanted := map[string]bool{}
+	for _, name := range keep {
+		kind := analyzers.Kind(strings.ToLower(strings.TrimSpace(name)))
+		if label, ok := analyzers.ParseLabel(name); ok {
+			wanted[string(label)] = true
+		} else if slices.Contains(analyzers.Kinds(), kind) {
+			wanted[string(kind)] = true
+		} else {
+			return nil, usage.OneOf("--keep", name, "UI", "MB", "UT", "either", "needs-both", "unsolved", "repeat")
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, usage.Errorf("nothing was named to keep; give labels or kinds with --keep")
+	}
+	return wanted, nil
+}
+
+func (o Options) checkFiles(r *run.Run) error {
+	if o.Out == "" || filepath.Clean(o.Out) == filepath.Clean(o.Control) {
+		return usage.Errorf("name one file with -o and, for a control, another with --control")
+	}
+	own := strings.ToLower(filepath.Ext(r.Info.Sources[0].Path))
+	for _, path := range slices.DeleteFunc([]string{o.Out, o.Control}, func(p string) bool { return p == "" }) {
+		if ext := strings.ToLower(filepath.Ext(path)); ext != own && slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"}, ext) {
+			return usage.Errorf("%s would hold rows in the input's format, %s; end its name in %q", path, r.Info.Sources[0].Format, own)
+		}
+		if slices.ContainsFunc(slices.Concat(r.Info.Sources, r.Info.Train), func(s dataset.Source) bool { return atomicfile.Same(s.Path, path) }) {
+			return fmt.Errorf("%s is the run's own input; name another file", path)
+		}
+		if _, err := os.Stat(path); err == nil && !o.Overwrite {
+			return fmt.Errorf("%s exists; name another file, or pass --overwrite", path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+// Package predictions scores the benefit view from the probabilities of a user's own detector.
+package predictions
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/benefit"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// tolerance allows for probabilities that were rounded to two decimals, or computed in half precision.
+const tolerance = 0.011
+
+var conditions = []string{"image", "text", "both"}
+
+// entry is one sample's rows, by condition.
+type entry struct {
+	lines [3]int
+	p     [3][]float64 // by column of probabilities
+}
+
+type file struct {
+	*table.Table
+	id, condition int
+	columns       []int          // of probabilities
+	classes       map[string]int // each class's place in columns
+}
+
+// Read returns, by id, the scores of the samples that the file has predictions for.
+func Read(path string, data *dataset.Set) (map[string]analyzers.Scores, error) {
+	t, err := table.Open(path, table.Hints{Known: []string{"id", "condition"}})
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	f, err := layOut(t, data)
+	if err != nil {
+		return nil, err
+	}
+	ids := table.NewIDs(len(data.Samples), func(i int) string { return data.Samples[i].ID })
+	for _, skip := range data.Skipped {
+		ids.Skip(skip.ID)
+	}
+	entries := make([]entry, len(data.Samples))
+	err = t.Each(func(row table.Row) error {
+		if err := f.add(row, ids, entries); err != nil {
+			return fmt.Errorf("%s line %d: %w", path, row.Line, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	scores := map[string]analyzers.Scores{}
+	for i, e := range entries {
+		s := &data.Samples[i]
+		if slices.Max(e.lines[:]) == 0 {
+			continue
+		}
+		if lacking := slices.Index(e.lines[:], 0); lacking >= 0 {
+			return nil, fmt.Errorf("%s line %d: id %s has no row for the condition %s; give each id one for image, text and both",
+				path, slices.Max(e.lines[:]), safe.Short(s.ID), conditions[lacking])
+		}
+		scores[s.ID] = e.score(f.classes[s.Class])
+	}
+	if len(scores) == 0 {
+		return nil, fmt.Errorf("%s has no predictions for any usable row of %s; check that both describe the same data", path, data.Sources[0].Path)
+	}
+	return scores, nil
+}
+
+// layOut finds a column for each class, by the class's name or by what the manifest writes for it.
+func layOut(t *table.Table, data *dataset.Set) (*file, error) {
+	f := &file{Table: t, classes: map[string]int{}}
+	find := func(names ...string) (int, error) {
+		column, err := t.Find(names...)
+		if err == nil && column < 0 {
+			err = fmt.Errorf("%s: no column %s among %s; predictions need id, condition, and p_<class> for each class", t.Path, safe.Short(names[0]), safe.List(t.Named()))
+		}
+		return column, err
+	}
+	var err error
+	if f.id, err = find("id"); err != nil {
+		return nil, err
+	}
+	if f.condition, err = find("condition"); err != nil {
+		return nil, err
+	}
+	for i, name := range t.Columns {
+		if strings.HasPrefix(strings.ToLower(name), "p_") {
+			f.columns = append(f.columns, i)
+		}
+	}
+	for _, class := range slices.Sorted(maps.Keys(data.Classes())) {
+		names := []string{"p_" + class}
+		for _, source := range data.Sources {
+			for value, mapped := range source.Classes {
+				if mapped == class {
+					names = append(names, "p_"+value)
+				}
+			}
+		}
+		column, err := find(names...)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(f.columns, column) { // it is spelled "p real", say
+			f.columns = append(f.columns, column)
+		}
+		f.classes[class] = slices.Index(f.columns, column)
+	}
+	return f, nil
+}
+
+func (f *file) add(row table.Row, ids *table.IDs, entries []entry) error {
+	if row.Fault != "" {
+		return errors.New(row.Fault)
+	}
+	id, named := table.Trim(row.Cells[f.id]), table.Trim(row.Cells[f.condition])
+	sample, found := ids.Find(id)
+	if !found {
+		return fmt.Errorf("the data has no id %s, and its ids look like %s; correct it", safe.Short(id), safe.Short(ids.Example()))
+	}
+	condition := slices.Index(conditions, strings.ToLower(named))
+	if condition < 0 {
+		return fmt.Errorf("the condition %s is not known; use image, text or both", safe.Short(named))
+	}
+	p, sum := make([]float64, len(f.columns)), 0.0
+	for k, column := range f.columns {
+		cell := table.Trim(row.Cells[column])
+		v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+		if err != nil || !(v >= 0 && v <= 1) {
+			return fmt.Errorf("%s is %s, which is no probability; write a number from 0 to 1", safe.Line(f.Columns[column]), safe.Short(cell))
+		}
+		p[k], sum = v, sum+v
+	}
+	if math.Abs(sum-1) > tolerance {
+		return fmt.Errorf("the probabilities sum to %.4g and not to 1; write the softmax over all classes", sum)
+	}
+	if sample == table.SkippedID {
+		return nil
+	}
+	e := &entries[sample]
+	if e.lines[condition] != 0 {
+		return fmt.Errorf("id %s has the condition %s at line %d too; keep one of the rows", safe.Short(id), named, e.lines[condition])
+	}
+	e.lines[condition], e.p[condition] = row.Line, p
+	return nil
+}
+
+func (e entry) score(class int) (s analyzers.Scores) {
+	byClass := make([]benefit.Values, len(e.p[0]))
+	for k := range byClass {
+		byClass[k] = benefit.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
+	}
+	benefit.Score(byClass[class], &s)
+	benefit.ScorePaper(&s)
+	benefit.ScoreCorrect(byClass, class, &s)
+	return s
+}

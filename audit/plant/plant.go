@@ -1,0 +1,172 @@
+// Package plant makes control sets: true image-text pairs into which known bias is planted. Analysing one answers
+// whether modbias would see a shortcut in data like that.
+package plant
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/disintegration/imaging"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+)
+
+// Options says what to plant, and where. Only Data and Out are needed.
+type Options struct {
+	Data    []string
+	Reading dataset.Options
+	Out     string // the folder for data.csv, gold.csv and the altered images
+
+	// Rate is the share of rows that get a cue, half in the image and half in the text. nil means two thirds.
+	Rate *float64
+	// Strength is an image cue's opacity, and the share of a phrase's words that is planted. nil means 1.
+	Strength *float64
+
+	Seed      int64
+	Overwrite bool
+	Log       io.Writer // for progress; may be nil
+}
+
+// Result says what was planted.
+type Result struct {
+	Data     string                  `json:"data"`
+	Gold     string                  `json:"gold"`
+	Rows     int                     `json:"rows"`
+	Labels   map[analyzers.Label]int `json:"labels"`
+	Cues     map[string]int          `json:"cues"`
+	Warnings []string                `json:"warnings"`
+}
+
+var classes = [2]string{"real", "fake"}
+
+// row is a pair with what is planted in it.
+type row struct {
+	*dataset.Sample
+	class      int
+	bias       analyzers.Label
+	cue, text  string
+	image      string    // from the output folder
+	alteration *imageCue // nil if the image is the user's own file
+}
+
+// Plant writes a control set. Classes are drawn at random, so nothing but what is planted tells them apart:
+// a cue in the image (UI), a phrase in the caption (UT), or whether the caption is the image's own (MB).
+func Plant(ctx context.Context, o Options) (*Result, error) {
+	rate, strength := *cmp.Or(o.Rate, new(2.0/3)), *cmp.Or(o.Strength, new(1.0))
+	switch {
+	case o.Out == "":
+		return nil, usage.Errorf("no folder was named; give one with -o")
+	case !(rate >= 0 && rate <= 1 && strength > 0 && strength <= 1):
+		return nil, usage.Errorf("--rate takes a number from 0 to 1, and --strength one above 0 and up to 1")
+	}
+	pairs, warnings, err := truePairs(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	rows := assign(pairs, rate, strength, o.Seed)
+	result := &Result{
+		Data: filepath.Join(o.Out, "data.csv"), Gold: filepath.Join(o.Out, "gold.csv"), Rows: len(rows),
+		Labels: map[analyzers.Label]int{}, Cues: map[string]int{}, Warnings: warnings,
+	}
+	for i := range rows {
+		r := &rows[i]
+		result.Labels[r.bias]++
+		result.Cues[r.cue]++
+		if r.image = table.PathFrom(o.Out, r.Image.Path); r.alteration != nil {
+			r.image = fmt.Sprintf("images/%.12x.jpg", sha256.Sum256(fmt.Append(nil, r.Image.Hash, r.cue, strength)))
+		}
+	}
+
+	files, err := tables(rows, result, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := alter(ctx, rows, strength, o); err != nil {
+		return nil, err
+	}
+	return result, cmp.Or(atomicfile.WriteBytes(result.Gold, files[result.Gold]), atomicfile.WriteBytes(result.Data, files[result.Data]))
+}
+
+// assign deals the pairs out in a seeded order, so that each label has both classes, and each cue its share.
+func assign(pairs []*dataset.Sample, rate, strength float64, seed int64) []row {
+	rows, rng := make([]row, len(pairs)), seeded.Rand(seed, "phrases")
+	cued := int(math.Round(rate * float64(len(pairs))))
+	var swapped []*row
+	for k, i := range seeded.Order(seed, "plant", len(pairs), func(i int) string { return pairs[i].ID }) {
+		r := &rows[i]
+		*r = row{Sample: pairs[i], class: k % 2, bias: analyzers.MB, cue: "none", text: pairs[i].Text}
+		switch turn := k / 4; {
+		case k < cued && k/2%2 == 0:
+			r.bias, r.alteration = analyzers.UI, &imageCues[r.class][turn%len(imageCues[r.class])]
+			r.cue = r.alteration.name
+		case k < cued:
+			r.bias, r.cue = analyzers.UT, phrases[r.class][turn%len(phrases[r.class])]
+			r.text = withPhrase(r.text, r.cue, strength, rng.IntN(2) == 0)
+		case classes[r.class] == "fake":
+			swapped = append(swapped, r)
+		}
+	}
+	for k, r := range swapped {
+		other := swapped[(k+1)%len(swapped)].Sample
+		if other == r.Sample { // a lone fake takes the caption of some other row
+			other = pairs[(slices.Index(pairs, other)+1)%len(pairs)]
+		}
+		r.cue, r.text = "swapped caption", other.Text
+	}
+	return rows
+}
+
+// tables makes the two CSV files, and refuses to put them in place of others.
+func tables(rows []row, result *Result, o Options) (map[string][]byte, error) {
+	var data, gold bytes.Buffer
+	_ = table.WriteCSV(&data, []string{"id", "image", "text", "label", "cue"}, len(rows), func(i int) []string {
+		return []string{rows[i].ID, rows[i].image, rows[i].text, classes[rows[i].class], rows[i].cue}
+	})
+	_ = table.WriteCSV(&gold, []string{"id", "bias"}, len(rows), func(i int) []string { return []string{rows[i].ID, string(rows[i].bias)} })
+	files := map[string][]byte{result.Data: data.Bytes(), result.Gold: gold.Bytes()}
+	for _, path := range []string{result.Data, result.Gold} {
+		if slices.ContainsFunc(o.Data, func(input string) bool { return atomicfile.Same(input, path) }) {
+			return nil, fmt.Errorf("%s is the data that is being read; name another folder with -o", path)
+		}
+		if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, files[path]) && !o.Overwrite {
+			return nil, fmt.Errorf("%s exists and holds something else; name another folder with -o, or pass --overwrite", path)
+		}
+	}
+	return files, nil
+}
+
+func alter(ctx context.Context, rows []row, strength float64, o Options) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.alteration == nil })
+	bar := progress.Start(o.Log, "Planting cues", int64(len(rows)), "images")
+	defer bar.End()
+	return parallel.For(ctx, len(rows), func(i int) error {
+		defer bar.Add(1)
+		content, err := rows[i].Image.Content()
+		if err != nil {
+			return fmt.Errorf("%s: %w", rows[i].Image.Path, err)
+		}
+		img, err := pixels.Decode(content)
+		if err != nil {
+			return fmt.Errorf("%s: %w", rows[i].Image.Path, err)
+		}
+		return atomicfile.Write(filepath.Join(o.Out, rows[i].image), func(w io.Writer) error {
+			return imaging.Encode(w, rows[i].alteration.apply(img, strength), imaging.JPEG, imaging.JPEGQuality(95))
+		})
+	})
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"html/template"
+	"math"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/picture"
+	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+)
+
+const (
+	cardsPerShelf = 12
+	thumbnailSide = 280
+)
+
+// shelves are the cases that the gallery shows, each with what makes an example of it strong.
+var shelves = []struct {
+	name     string
+	strength func(s *analyzers.Scores, gap float64) float64
+}{
+	{"UI", func(_ *analyzers.Scores, gap float64) float64 { return gap }},
+	{"UT", func(_ *analyzers.Scores, gap float64) float64 { return -gap }},
+	{"either", func(s *analyzers.Scores, _ float64) float64 { return min(s.PImage, s.PText) }},
+	{"needs-both", func(s *analyzers.Scores, _ float64) float64 { return s.PBoth - max(s.PImage, s.PText) }},
+	{"unsolved", func(s *analyzers.Scores, _ float64) float64 { return -s.PBoth }},
+	{"repeat", func(_ *analyzers.Scores, gap float64) float64 { return math.Abs(gap) }},
+}
+
+type gallery struct {
+	Cards            []card
+	Shelves, Classes []string
+	NoFlow           string // why no flow is shown, if none is
+}
+
+type card struct {
+	*run.Sample
+	Shelf         string
+	Picture       template.URL
+	Width, Height int
+	Missing       string // why there is no picture
+	overlay
+}
+
+func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
+	for _, shelf := range shelves {
+		for _, s := range strongest(r, shelf.name, shelf.strength) {
+			g.Cards, g.Shelves, g.Classes = append(g.Cards, card{Sample: s, Shelf: shelf.name}), append(g.Shelves, shelf.name), append(g.Classes, s.Class)
+		}
+	}
+	slices.Sort(g.Classes)
+	g.Shelves, g.Classes = slices.Compact(g.Shelves), slices.Compact(g.Classes)
+
+	var features *stored.Features
+	if r.Networks == nil {
+		g.NoFlow = "This run has no flow view."
+	} else if features, err = stored.Open(r, ""); err != nil {
+		g.NoFlow = "The run's feature store was not found, so no flow is shown."
+	} else {
+		defer features.Close()
+	}
+	return g, parallel.For(ctx, len(g.Cards), func(i int) error {
+		c := &g.Cards[i]
+		jpeg, width, height, err := picture.Thumbnail(c.Sample, thumbnailSide)
+		if c.Picture, c.Width, c.Height = dataURL("image/jpeg", jpeg), width, height; err != nil {
+			c.Missing = err.Error()
+		}
+		c.overlay = newOverlay(c.Sample, features)
+		return nil
+	})
+}
+
+func dataURL(kind string, content []byte) template.URL {
+	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
+}
+
+// strongest takes the classes in turn, so that each is seen, and no two samples that share a group or a picture.
+func strongest(r *run.Run, shelf string, strength func(*analyzers.Scores, float64) float64) (chosen []*run.Sample) {
+	type candidate struct {
+		*run.Sample
+		strength float64
+		rank     int // within its class
+	}
+	var all []candidate
+	for i := range r.Samples {
+		if s := &r.Samples[i]; cmp.Or(string(s.Kind), string(s.Bias)) == shelf {
+			all = append(all, candidate{Sample: s, strength: strength(&s.Scores, r.Info.Settings.MeanGap(&s.Scores))})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.strength, a.strength) })
+	var distinct []candidate
+	seen, perClass := map[any]bool{}, map[string]int{}
+	for _, c := range all {
+		if picture := cmp.Or(c.ImageHash, c.ID); perClass[c.Class] < cardsPerShelf && !seen[c.Group] && !seen[picture] {
+			c.rank, seen[c.Group], seen[picture] = perClass[c.Class], true, true
+			perClass[c.Class]++
+			distinct = append(distinct, c)
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b candidate) int { return a.rank - b.rank })
+	for _, c := range distinct[:min(len(distinct), cardsPerShelf)] {
+		chosen = append(chosen, c.Sample)
+	}
+	return chosen
+}

@@ -1,0 +1,107 @@
+// Package report writes a run's report: one HTML file that needs no network and stays small at any data size.
+package report
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+var (
+	//go:embed report.html
+	markup string
+	//go:embed report.css
+	style string
+	//go:embed report.js
+	script string
+
+	page = template.Must(template.New("report").Funcs(template.FuncMap{
+		"percent": func(share float64) string { return fmt.Sprintf("%.1f", 100*share) },
+		"fixed":   func(v float64) string { return fmt.Sprintf("%.1f", v) },
+		"maybe":   maybe, "clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
+		"share": func(shares run.Shares, l analyzers.Label) run.Share { return shares[l] },
+		"row":   func(name string, v any) map[string]any { return map[string]any{"Name": name, "Of": v} },
+	}).Parse(markup))
+)
+
+// These keep the page's size from growing with the data.
+const (
+	shownSkips      = 100
+	shownBreakdowns = 12
+	shownRunes      = 400
+)
+
+// view is what the template is given.
+type view struct {
+	*run.Run
+	Style    template.CSS
+	Script   template.JS
+	Headline string
+	Columns  []string // that results are broken down by
+	Plot     plot
+	Gallery  gallery
+	Skips    []dataset.Skip
+	Manifest []dataset.Source
+}
+
+// Write writes the report. Where images or features are gone, it says so and shows the rest.
+func Write(ctx context.Context, w io.Writer, r *run.Run) error {
+	cards, err := newGallery(ctx, r)
+	if err != nil {
+		return err
+	}
+	columns := slices.Concat([]string{"class"}, r.Info.Settings.Reading.By)
+	return page.Execute(w, view{
+		Run: r, Style: template.CSS(style), Script: template.JS(script), Headline: headline(&r.Summary),
+		Columns: columns[:min(len(columns), shownBreakdowns)], Plot: newPlot(r), Gallery: cards,
+		Skips: r.Skipped[:min(len(r.Skipped), shownSkips)], Manifest: slices.Concat(r.Info.Sources, r.Info.Train),
+	})
+}
+
+// Kind counts the samples of a kind.
+func (v view) Kind(kind analyzers.Kind) int { return v.Summary.Kinds[kind] }
+
+// KindShare is their share of all samples.
+func (v view) KindShare(kind analyzers.Kind) float64 {
+	return float64(v.Kind(kind)) / float64(v.Summary.Samples)
+}
+
+func headline(s *run.Summary) string {
+	ui, ut := s.Shares["bias"][analyzers.UI], s.Shares["bias"][analyzers.UT]
+	if ui.Count+ut.Count == 0 {
+		return fmt.Sprintf("None of these %d samples was found to give its class away through the image or the text in particular.", s.Samples)
+	}
+	return fmt.Sprintf("%s of these %d samples give their class away through one modality: %s through the image and %s through the text.",
+		rough(ui.Share+ut.Share), s.Samples, rough(ui.Share), rough(ut.Share))
+}
+
+func rough(share float64) string {
+	if share > 0 && share < 0.01 {
+		return fmt.Sprintf("%.1g%%", 100*share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+func maybe(percent *float64) string {
+	if percent == nil {
+		return "–"
+	}
+	return fmt.Sprintf("%.1f", *percent)
+}
+
+func clip(s string) string {
+	if short := fmt.Sprintf("%.*s", shownRunes, s); short != s {
+		s = short + "…"
+	}
+	return safe.Line(strings.NewReplacer("\r", " ", "\n", " ", "\t", " ").Replace(s))
+}

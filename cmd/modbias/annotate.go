@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/modality-bias-eval/modbias/audit/annotate"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+func (a *app) annotate() *cobra.Command {
+	var (
+		o   annotate.Options
+		dir string
+	)
+	c := &cobra.Command{
+		Use:   "annotate RUN -n 300 -o DIR",
+		Short: "Write a page on which people label a random subset",
+		Long: `Write a static page that needs no server or network, and shows none of the run's labels.
+Give every annotator a copy of the same folder. Each downloads a gold file for evaluate.`,
+		Args: takes("a run folder", 1),
+		RunE: func(c *cobra.Command, args []string) error {
+			r, err := run.Open(args[0])
+			if err != nil {
+				return err
+			}
+			if o.Log = a.log(); !c.Flags().Changed("seed") {
+				o.Seed = r.Info.Settings.Seed
+			}
+			result, err := annotate.Write(c.Context(), r, dir, o)
+			if err != nil {
+				return err
+			}
+			return a.print(result, result.Warnings, func(w io.Writer) {
+				fmt.Fprintf(w, "%s shows %d samples. Give each annotator the whole folder, then run\n  modbias evaluate %s --gold gold-*.csv\n",
+					safe.Line(result.Page), result.Samples, safe.Shell(args[0]))
+			})
+		},
+	}
+	f := c.Flags()
+	outputFlag(c, &dir, "`folder` to write the page and its images to")
+	f.IntVarP(&o.N, "samples", "n", 300, "`number` of samples")
+	f.Int64Var(&o.Seed, "seed", 0, "seed of the subset (default the run's)")
+	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a page that shows something else")
+	return c
+}

@@ -1,0 +1,123 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/table"
+)
+
+// The formats of an evaluation.
+const (
+	Text     = "text"
+	Markdown = "markdown"
+	LaTeX    = "latex"
+	CSV      = "csv"
+)
+
+// Evaluation shows the paper's table and, but for CSV, what goes with it.
+func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
+	if format == CSV {
+		evaluationCSV(w, e)
+		return
+	}
+	show, line := grid.text, "%s\n"
+	switch format {
+	case Markdown:
+		show, line = grid.markdown, "%s\n\n"
+	case LaTeX:
+		show, line = grid.latex, "%% %s\n"
+	}
+	say := func(text string) { fmt.Fprintf(w, line, safe.Line(text)) }
+
+	say(describeGold(e))
+	show(methods(e), w)
+	say("Each label has share[agreement]: the share of samples given it, and the percentage of those that gold agrees with.")
+	if e.Rule == analyzers.Paper {
+		say("The paper rule is a reconstruction of the published method.")
+	}
+	if e.Tuned > 0 {
+		say(fmt.Sprintf("The thresholds and weights were tuned on %d of these samples.", e.Tuned))
+	}
+	show(confusion(e.Methods["bias"]), w)
+	if len(e.Agreement) > 0 {
+		g := grid{{"Views agree, %", "all", "gold MB", "gold UI or UT"}}
+		for _, a := range e.Agreement {
+			g.add(a.Views[0]+" and "+a.Views[1], optional(a.All), optional(a.Balanced), optional(a.Biased))
+		}
+		show(g, w)
+	}
+}
+
+func describeGold(e *audit.Evaluation) string {
+	parts := []string{fmt.Sprintf("%d samples with a gold label", e.N)}
+	if e.Annotators > 1 {
+		alpha := "undefined"
+		if e.Alpha != nil {
+			alpha = fmt.Sprintf("%.3f", *e.Alpha)
+		}
+		parts = append(parts, fmt.Sprintf("%d annotators, Krippendorff's alpha %s", e.Annotators, alpha), fmt.Sprintf("%d more without a majority", e.NoMajority))
+	}
+	if e.CannotTell > 0 {
+		parts = append(parts, fmt.Sprintf("%d more that nobody could tell", e.CannotTell))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func methods(e *audit.Evaluation) grid {
+	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)"}, {"gold"}}
+	for _, label := range analyzers.Labels() {
+		g[1] = append(g[1], fmt.Sprintf("%.2f", e.GoldShare[label]))
+	}
+	for _, name := range e.Order {
+		m := e.Methods[name]
+		if slices.Contains(analyzers.Votes(), name) {
+			name += " vote"
+		} else if name == "bias" && e.Vote != "" {
+			name = "bias (= " + e.Vote + ")"
+		}
+		row := []string{name}
+		for _, label := range analyzers.Labels() {
+			row = append(row, fmt.Sprintf("%.2f[%.2f]", m.Share[label], m.Agreement[label]))
+		}
+		g.add(append(row, within(m.Accuracy, m.AccuracyInterval, 1), within(m.MacroF1, m.MacroF1Interval, 1))...)
+	}
+	return g
+}
+
+func confusion(m audit.Method) grid {
+	g := grid{{"Confusion", "labelled UI", "labelled MB", "labelled UT"}}
+	for k, label := range analyzers.Labels() {
+		counts := m.Confusion[k]
+		g.add("gold "+string(label), strconv.Itoa(counts[0]), strconv.Itoa(counts[1]), strconv.Itoa(counts[2]))
+	}
+	return g
+}
+
+func evaluationCSV(w io.Writer, e *audit.Evaluation) {
+	header := strings.Split("method,n,share_UI,share_MB,share_UT,agreement_UI,agreement_MB,agreement_UT,"+
+		"accuracy,accuracy_low,accuracy_high,macro_f1,macro_f1_low,macro_f1_high", ",")
+	row := func(name string, values ...float64) []string {
+		cells := append(make([]string, 0, len(header)), name, strconv.Itoa(e.N))
+		for _, v := range values {
+			cells = append(cells, table.Number(v))
+		}
+		return cells[:len(header)]
+	}
+	each := func(by map[analyzers.Label]float64) []float64 {
+		return []float64{by[analyzers.UI], by[analyzers.MB], by[analyzers.UT]}
+	}
+	rows := [][]string{row("gold", each(e.GoldShare)...)}
+	for _, name := range e.Order {
+		m := e.Methods[name]
+		rows = append(rows, row(name, slices.Concat(each(m.Share), each(m.Agreement),
+			[]float64{m.Accuracy}, m.AccuracyInterval[:], []float64{m.MacroF1}, m.MacroF1Interval[:])...))
+	}
+	_ = table.WriteCSV(w, header, len(rows), func(i int) []string { return rows[i] }) // w is a buffer
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
+)
+
+func (a *app) relabel() *cobra.Command {
+	var (
+		o    audit.RelabelOptions
+		seed int64
+	)
+	c := &cobra.Command{
+		Use:   "relabel RUN -o RUN2",
+		Short: "Label again from stored scores, by another rule or tuned on gold",
+		Long: `Make a new run from the stored scores of another, without the model.
+What no flag changes stays as RUN has it; another --rule starts from that rule's defaults.`,
+		Example: "  modbias relabel runs/fakeddit -o runs/paper --rule paper\n  modbias relabel runs/fakeddit -o runs/tuned --calibrate gold-*.csv",
+		Args: func(c *cobra.Command, args []string) error {
+			if len(o.Calibrate) > 0 {
+				return takes("a run folder", 0)(c, args)
+			}
+			return takes("a run folder", 1)(c, args)
+		},
+		RunE: func(c *cobra.Command, args []string) error {
+			if o.Run, o.Calibrate = args[0], append(o.Calibrate, args[1:]...); c.Flags().Changed("seed") {
+				o.Seed = &seed
+			}
+			r, err := audit.Relabel(c.Context(), o)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				run.Summary
+				Rule        analyzers.Rule   `json:"settings"`
+				Calibration *run.Calibration `json:"calibration,omitempty"`
+			}{r.Summary, r.Info.Settings.Rule, r.Info.Calibration}
+			return a.print(result, r.Summary.Warnings, func(w io.Writer) { render.Run(w, r) })
+		},
+	}
+	f := c.Flags()
+	outputFlag(c, &o.Out, "run `folder` to write")
+	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished run that has other settings or data")
+	labellingFlags(f, &o.Labelling)
+	f.StringArrayVar(&o.Calibrate, "calibrate", nil, "pick thresholds and weights on this gold `file`; more may follow")
+	f.StringArrayVar(&o.By, "by", nil, "also break the results down by this `column` (repeatable)")
+	f.Int64Var(&seed, "seed", 0, "seed of the random vote and the cross-validation (default the run's)")
+	return c
+}

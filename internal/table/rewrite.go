@@ -1,0 +1,171 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
+)
+
+// A Writer writes rows that were read from a table again, in that table's format. Text is always UTF-8, and title
+// rows are left out. The rows are the user's own, so no cell is escaped.
+type Writer struct {
+	// Put writes a row. If value is not empty, it replaces the cell of the writer's column.
+	Put   func(row Row, value string) error
+	Close func() error
+}
+
+// Rewrite starts a copy of the table. column is the one that Put may change, or adds if the table lacks it.
+func (t *Table) Rewrite(w io.Writer, column string) (*Writer, error) {
+	columns, at := t.Columns, slices.Index(t.Columns, column)
+	if column != "" && at < 0 {
+		columns, at = append(slices.Clone(columns), column), len(columns)
+	}
+	return t.rewrite(w, change{columns, at})
+}
+
+type change struct {
+	columns []string
+	at      int
+}
+
+func (c change) cells(row Row, value string) []string {
+	cells := append(slices.Clone(row.Cells), "")[:len(c.columns)]
+	if value != "" {
+		cells[c.at] = value
+	}
+	return cells
+}
+
+func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
+	out := csv.NewWriter(w)
+	out.Comma = rune(d.separator[0])
+	put := out.Write
+	if d.unquoted {
+		put = func(cells []string) error {
+			_, err := io.WriteString(w, strings.Join(cells, d.separator)+"\n")
+			return err
+		}
+	}
+	return &Writer{
+		Put:   func(row Row, value string) error { return put(c.cells(row, value)) },
+		Close: func() error { out.Flush(); return out.Error() },
+	}, put(c.columns)
+}
+
+// rewriteJSON writes each object as it was, between the given marks.
+func rewriteJSON(open, between, end string) func(io.Writer, change) (*Writer, error) {
+	return func(w io.Writer, c change) (*Writer, error) {
+		_, err := io.WriteString(w, open)
+		mark := ""
+		return &Writer{
+			Put: func(row Row, value string) error {
+				object := row.object
+				if value != "" {
+					object = withField(object, c.columns[c.at], value)
+				}
+				_, err := fmt.Fprintf(w, "%s%s", mark, object)
+				mark = between
+				return err
+			},
+			Close: func() error { _, err := io.WriteString(w, end); return err },
+		}, err
+	}
+}
+
+// withField sets one field of a valid object, and leaves the text of the others alone.
+func withField(object []byte, key, value string) []byte {
+	quoted, _ := json.Marshal(value)
+	in := json.NewDecoder(bytes.NewReader(object))
+	for _, _ = in.Token(); in.More(); {
+		name, _ := in.Token()
+		var old json.RawMessage
+		_ = in.Decode(&old)
+		if name, _ := name.(string); Trim(name) == key {
+			end := int(in.InputOffset())
+			return slices.Concat(object[:end-len(old)], quoted, object[end:])
+		}
+	}
+	return fmt.Appendf(nil, "%s, %q: %s}", object[:len(object)-1], key, quoted)
+}
+
+func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
+	book := excelize.NewFile()
+	out, err := book.NewStreamWriter(book.GetSheetName(0))
+	if err != nil {
+		return nil, err
+	}
+	line := 0
+	put := func(cells []string) error {
+		values := make([]any, len(cells))
+		for i, cell := range cells {
+			values[i] = cell
+		}
+		line++
+		return out.SetRow(fmt.Sprint("A", line), values)
+	}
+	return &Writer{
+		Put: func(row Row, value string) error { return put(c.cells(row, value)) },
+		Close: func() error {
+			defer book.Close()
+			if err := out.Flush(); err != nil {
+				return err
+			}
+			return book.Write(w)
+		},
+	}, put(c.columns)
+}
+
+func rewriteParquet(file *parquet.File, columns []string, leaves []leaf) func(io.Writer, change) (*Writer, error) {
+	return func(w io.Writer, c change) (*Writer, error) {
+		if len(c.columns) > len(columns) {
+			return nil, fmt.Errorf("a Parquet file cannot be given the column %s; write the file beside the original", c.columns[c.at])
+		}
+		options := []parquet.WriterOption{file.Schema(), parquet.MaxRowsPerRowGroup(100)}
+		for _, entry := range file.Metadata().KeyValueMetadata {
+			options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
+		}
+		out := parquet.NewWriter(w, options...)
+		return &Writer{Close: out.Close, Put: func(row Row, value string) error {
+			for i, v := range row.values {
+				if l := leaves[v.Column()]; value != "" && l.column == c.at && !l.embedded && !v.IsNull() {
+					row.values[i] = parquet.ByteArrayValue([]byte(value)).Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column())
+				}
+			}
+			_, err := out.WriteRows([]parquet.Row{row.values})
+			return err
+		}}, nil
+	}
+}
+
+// PathFrom is how a manifest in dir names a file: by a relative path that holds even where dir is a link.
+func PathFrom(dir, file string) string {
+	file = filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
+	relative, err := filepath.Rel(resolve(dir), file)
+	if err != nil {
+		return file
+	}
+	if strings.ContainsAny(relative[:1], "=+-@' ") { // so that it is no formula
+		return "./" + relative
+	}
+	return relative
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
