@@ -25,7 +25,6 @@ type DemoOptions struct {
 // was planted.
 func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	analysis := Options{Out: o.Out, Encoding: o.Encoding, Seed: o.Seed, Overwrite: o.Overwrite, Log: o.Log}
-	analysis.Reading.By = []string{"cue"}
 	// What would stop the analysis should do so before anything is drawn.
 	_, unusable := engine.Choose(o.Encoding.Device, o.Encoding.Precision)
 	_, taken := run.Existing(o.Out, o.Overwrite)

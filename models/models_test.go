@@ -2,14 +2,18 @@ package models_test
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/nlpodyssey/safetensors"
+
 	"github.com/modality-bias-eval/modbias/engine"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -29,9 +33,9 @@ type referencePair struct {
 func readReference(t *testing.T) []referencePair {
 	t.Helper()
 	path := cmp.Or(os.Getenv("MODBIAS_PASSES"), "testdata/passes.json")
-	var pairs []referencePair
-	if err := json.Unmarshal(must(os.ReadFile(path))(t), &pairs); err != nil || len(pairs) == 0 {
-		t.Fatalf("%s holds no pairs: %v", path, err)
+	pairs := kit.ReadJSON[[]referencePair](t, path)
+	if len(pairs) == 0 {
+		t.Fatalf("%s holds no pairs", path)
 	}
 	for i := range pairs {
 		pairs[i].File = filepath.Join(filepath.Dir(path), pairs[i].File)
@@ -39,21 +43,11 @@ func readReference(t *testing.T) []referencePair {
 	return pairs
 }
 
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func start(t *testing.T, name, precision string) (*models.Model, *models.Encoder) {
 	t.Helper()
-	model := must(models.Load(t.Context(), name, false, nil))(t)
-	target := must(engine.Choose("cpu", precision))(t)
-	encoder := model.Encoder(must(engine.Start(t.Context(), target, false, nil))(t))
+	model := kit.Must(models.Load(t.Context(), name, false, nil))(t)
+	target := kit.Must(engine.Choose("cpu", precision))(t)
+	encoder := model.Encoder(kit.Must(engine.Start(t.Context(), target, false, nil))(t))
 	t.Cleanup(func() { _ = encoder.Close() })
 	return model, encoder
 }
@@ -67,12 +61,12 @@ func encode(t *testing.T, m *models.Model, e *models.Encoder, pairs []referenceP
 	var images [][]uint8
 	var captions []tokens.Caption
 	for _, p := range pairs {
-		images = append(images, must(m.Pixels().Prepare(must(os.ReadFile(p.File))(t)))(t))
-		captions = append(captions, must(m.Tokenizer().Split(p.Caption))(t))
+		images = append(images, kit.Must(m.Pixels().Prepare(kit.Read(t, p.File)))(t))
+		captions = append(captions, kit.Must(m.Tokenizer().Split(p.Caption))(t))
 	}
 	return [2][]features.Item{
-		must(e.Images(t.Context(), images, basis[features.Image]))(t),
-		must(e.Texts(t.Context(), captions, basis[features.Text]))(t),
+		kit.Must(e.Images(t.Context(), images, basis[features.Image]))(t),
+		kit.Must(e.Texts(t.Context(), captions, basis[features.Text]))(t),
 	}
 }
 
@@ -112,5 +106,98 @@ func TestPassesMatchTransformers(t *testing.T) {
 	for name, all := range found {
 		slices.Sort(all)
 		t.Logf("%-16s lowest cosine %.6f, median %.6f, of %d", name, all[0], all[len(all)/2], len(all))
+	}
+}
+
+// same compares everything about two items, the choice of the core included.
+func same(t *testing.T, what string, a, b features.Item, lowest float64) {
+	t.Helper()
+	if !slices.EqualFunc(a.Tokens, b.Tokens, func(x, y features.Token) bool { x.Attention = y.Attention; return x == y }) {
+		t.Fatalf("%s: the tokens or the core differ", what)
+	}
+	for i, pair := range [][2][]float32{{a.Whole, b.Whole}, {a.Core, b.Core}, {a.Rest, b.Rest}, {a.Vectors, b.Vectors}} {
+		if c := cosine(pair[0], pair[1]); !(c >= lowest) {
+			t.Errorf("%s: part %d has cosine %.7f", what, i, c)
+		}
+	}
+}
+
+func TestBatchNeighboursChangeNothing(t *testing.T) {
+	model, encoder := start(t, models.Default, "fp32")
+	pairs := readReference(t)[:4]
+	together := encode(t, model, encoder, pairs, identity(model))
+	for i, pair := range pairs {
+		for m, alone := range encode(t, model, encoder, pairs[i:i+1], identity(model)) {
+			same(t, pair.File, alone[0], together[m][i], 0.999999)
+		}
+	}
+}
+
+func TestHalfPrecisionGraphsStayClose(t *testing.T) {
+	dir, pairs := tiny.Model(t, t.TempDir(), 1, nil), readReference(t)[:4]
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	model, single := start(t, dir, "fp32")
+	_, half := start(t, dir, "fp16")
+	want, got := encode(t, model, single, pairs, identity(model)), encode(t, model, half, pairs, identity(model))
+	for m := range got {
+		for i := range pairs {
+			if c := cosine(got[m][i].Whole, want[m][i].Whole); c < 0.999 || slices.Equal(got[m][i].Whole, want[m][i].Whole) {
+				t.Errorf("%s: fp16 has cosine %.6f to fp32, and should be close but not equal", pairs[i].File, c)
+			}
+		}
+	}
+}
+
+func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	model, encoder := start(t, tiny.Model(t, t.TempDir(), 1, nil), "fp32")
+	pairs := readReference(t)[:4]
+	raw := encode(t, model, encoder, pairs, identity(model))
+	var basis [2]*features.Basis
+	for m := range basis {
+		basis[m] = kit.Must(features.FitBasis(t.Context(), raw[m], identity(model)[m].Positions))(t)
+	}
+	for m, items := range encode(t, model, encoder, pairs, basis) {
+		var squares, n float64
+		for i, item := range items {
+			same(t, pairs[i].File, item, basis[m].Project(raw[m][i]), 0.99999)
+			for _, v := range item.Vectors {
+				squares, n = squares+float64(v*v), n+1
+			}
+		}
+		if math.Abs(squares/n-1) > 1e-3 {
+			t.Errorf("projected tokens have variance %.4f, want 1", squares/n)
+		}
+	}
+}
+
+func TestUnusableCheckpointsAreExplained(t *testing.T) {
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	const probe = "vision_model.head.probe"
+	type tensors = map[string]safetensors.TensorView
+	rewrite := func(name string, change func(string) string) func(string) {
+		return func(dir string) { kit.Write(t, dir, name, change(string(kit.Read(t, dir, name)))) }
+	}
+	for want, damage := range map[string]func(dir string){
+		"has no tensor " + probe: func(dir string) { tiny.Model(t, dir, 1, func(all tensors) { delete(all, probe) }) },
+		probe + " has shape [32]": func(dir string) {
+			tiny.Model(t, dir, 1, func(all tensors) { all[probe] = all["text_model.head.bias"] })
+		},
+		`model_type "bert" is not`:      rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
+		"with 5 heads":                  rewrite("config.json", func(s string) string { return strings.ReplaceAll(s, `heads": 2`, `heads": 5`) }),
+		"is not a model's config":       rewrite("config.json", func(s string) string { return s[:20] }),
+		"model.safetensors is cut":      rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
+		"values that are not finite":    rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
+		"spiece.model: no such file":    func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
+		"needs images resized to 32 px": rewrite("preprocessor_config.json", func(string) string { return "{}" }),
+	} {
+		dir := tiny.Model(t, t.TempDir(), 1, nil)
+		damage(dir)
+		model, err := models.Load(t.Context(), dir, true, nil)
+		if err == nil {
+			_, encoder := start(t, dir, "fp32")
+			_, err = encoder.Images(t.Context(), [][]uint8{make([]uint8, 32*32*3)}, identity(model)[features.Image])
+		}
+		kit.WantError(t, err, want)
 	}
 }

@@ -41,11 +41,12 @@ func writeNPZ(w io.Writer, s *sheet) error {
 
 func npyHeader(descr string, shape []int) []byte {
 	const magic = "\x93NUMPY\x01\x00"
-	var sizes strings.Builder
-	for _, size := range shape {
-		fmt.Fprintf(&sizes, "%d,", size)
+	sizes := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ")
+	if len(shape) == 1 {
+		sizes += ","
 	}
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s)}", descr, &sizes)
+	// Some readers expect NumPy's own spacing, to the letter.
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, sizes)
 	header += strings.Repeat(" ", 63-(len(magic)+2+len(header))%64) + "\n"
 	return append(le.AppendUint16([]byte(magic), uint16(len(header))), header...)
 }

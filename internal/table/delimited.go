@@ -98,13 +98,14 @@ func (d *delimited) next() (Row, error) {
 	return row, nil
 }
 
-// oneRow tells a caption with line breaks from whole rows that lie between two stray quotation marks.
+// oneRow tells a caption with line breaks from whole rows that lie between two stray quotation marks. A caption's
+// own commas can make a few of its lines look like whole rows, where tabs hardly can.
 func (d *delimited) oneRow(cells []string, lines int) bool {
 	if d.width == 0 {
 		return true
 	}
-	whole := func(line string) bool { return strings.Count(line, d.separator) >= d.width-1 }
-	return len(cells) >= d.width && blank(cells[d.width:]) && !(whole(d.ahead[0]) && whole(d.ahead[1]) && whole(d.ahead[lines-1]))
+	partial := slices.ContainsFunc(d.ahead[:lines], func(line string) bool { return strings.Count(line, d.separator) != d.width-1 })
+	return len(cells) >= d.width && blank(cells[d.width:]) && (partial || d.separator != "\t" && lines <= 3)
 }
 
 // quoted reads the next row by RFC 4180, and says how many lines it has. It returns nil if the row breaks the rules.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -47,7 +48,7 @@ func Run(w io.Writer, r *run.Run) {
 	}
 
 	for _, column := range r.Info.Settings.Reading.By {
-		breakdown(column, s.Breakdowns[column]).text(w)
+		breakdown(w, column, s.Breakdowns[column])
 	}
 	if c := r.Info.Calibration; c != nil {
 		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
@@ -89,15 +90,15 @@ func shareCells(shares run.Shares) (cells []string) {
 	return cells
 }
 
-func breakdown(column string, parts []run.Slice) grid {
-	g := grid{{"By " + column, "n", "UI", "MB", "UT", "image only", "text only", "joint"}}
+func breakdown(w io.Writer, column string, parts []run.Slice) {
+	shares, accuracies := grid{{"Share by " + column, "n", "UI", "MB", "UT"}}, grid{{"Accuracy by " + column, "n", "image only", "text only", "joint"}}
 	for _, s := range parts {
-		d := s.Detectors
-		row := append([]string{fmt.Sprintf("%.40s", s.Value), strconv.Itoa(s.Samples)}, shareCells(s.Shares)...)
-		if d.N > 0 {
-			row = append(row, accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
+		name := fmt.Sprintf("%.40s", cmp.Or(s.Value, "(blank)"))
+		shares.add(append([]string{name, strconv.Itoa(s.Samples)}, shareCells(s.Shares)...)...)
+		if d := s.Detectors; d.N > 0 {
+			accuracies.add(name, strconv.Itoa(d.N), accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
 		}
-		g.add(row...)
 	}
-	return g
+	shares.text(w)
+	accuracies.text(w)
 }

@@ -1,0 +1,23 @@
+package audit_test
+
+import (
+	"testing"
+
+	"github.com/modality-bias-eval/modbias/audit"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+// This is the whole product on the real model. It takes a few minutes on two cores.
+func TestDemoFindsThePlantedBias(t *testing.T) {
+	if testing.Short() {
+		t.Skip("encodes 240 pairs with the real model")
+	}
+	r, e, err := audit.Demo(t.Context(), audit.DemoOptions{Out: t.TempDir()})
+	kit.OK(t, err)
+	if got := e.Methods["bias"].Accuracy; e.N != 240 || got < 85 {
+		t.Errorf("accuracy is %.1f on %d samples, want at least 85 on 240", got, e.N)
+	}
+	if d := r.Summary.Detectors; d.Joint.Accuracy <= max(d.Image.Accuracy, d.Text.Accuracy) {
+		t.Errorf("the joint detector is no better than one modality: %+v", d)
+	}
+}

@@ -1,0 +1,95 @@
+package scoring
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// item is noise but for the element at cue, which is large in every embedding and in one token. -1 is no cue.
+func item(rng *rand.Rand, cue int) features.Item {
+	vector := func(n int, cued bool) []float32 {
+		v := make([]float32, n)
+		for i := range v {
+			v[i] = float32(rng.NormFloat64())
+		}
+		if cued && cue >= 0 {
+			v[cue] += 12
+		}
+		return v
+	}
+	return features.Item{
+		Whole: vector(32, true), Core: vector(32, true), Rest: vector(32, true),
+		Tokens: []features.Token{{Attention: 0.5}, {Attention: 0.5}}, Vectors: vector(2*features.Components, true),
+	}
+}
+
+// madeUp gives even rows their class in the image, and odd ones in the text, if cued.
+func madeUp(n, classes int, cued bool) (Job, []int) {
+	rng, pairs, all := seeded.Rand(0, ""), make([]features.Pair, n), make([]int, n)
+	job := Job{Classes: classes, Views: analyzers.Views(), Features: func(row int) (features.Pair, error) { return pairs[row], nil }}
+	for i := range pairs {
+		row := Row{Class: i / 2 % classes, Group: i, Folds: [3]int{rng.IntN(5), rng.IntN(5), rng.IntN(5)}}
+		if pairs[i] = (features.Pair{item(rng, -1), item(rng, -1)}); cued {
+			pairs[i][i%2] = item(rng, row.Class)
+		}
+		job.Rows, all[i] = append(job.Rows, row), i
+	}
+	return job, all
+}
+
+func TestEachViewFindsTheCuedModality(t *testing.T) {
+	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
+	for _, classes := range []int{2, 3} {
+		job, rows := madeUp(720, classes, true)
+		// The last rows are not in the fit, as in a data set that is too large for it.
+		fitted := kit.Must(job.Fit(t.Context(), rows[:600]))(t)
+		scores := kit.Must(fitted.Score(t.Context(), rows))(t)
+		for _, method := range append(analyzers.Views(), analyzers.Mean) {
+			for _, part := range [][]int{rows[:600], rows[600:]} {
+				right := 0
+				for _, i := range part {
+					if rule.Label(method, "", &scores[i]) == []analyzers.Label{analyzers.UI, analyzers.UT}[i%2] {
+						right++
+					}
+				}
+				if right < len(part)*9/10 {
+					t.Errorf("%d classes: %s is right for %d of %d rows", classes, method, right, len(part))
+				}
+			}
+		}
+		if again := kit.Must(kit.Must(job.Fit(t.Context(), rows[:600]))(t).Score(t.Context(), rows))(t); !reflect.DeepEqual(again, scores) {
+			t.Error("the same job gives other scores")
+		}
+
+		// The packed networks give the flows that were scored, signed toward each row's own class.
+		for _, i := range rows[:12] {
+			pair, _ := job.Features(i)
+			flow := TokenFlow(fitted.Networks(), &pair, job.Rows[i].Class, classes, job.Rows[i].Folds[:])[i%2]
+			if want := []float64{scores[i].SumImage, scores[i].SumText}[i%2]; floats.MaxIdx(flow) != 0 || math.Abs(floats.Norm(flow, 1)-want) > 0.02*want {
+				t.Errorf("row %d has the token flows %v, and the score %v", i, flow, want)
+			}
+		}
+	}
+}
+
+// Of the many scores that are put to the gate here, one may pass by chance. That must not be enough for a label.
+func TestNoiseIsNotCalledBias(t *testing.T) {
+	job, rows := madeUp(400, 4, false)
+	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
+	for i, s := range kit.Must(kit.Must(job.Fit(t.Context(), rows))(t).Score(t.Context(), rows))(t) {
+		for _, method := range append(analyzers.Views(), analyzers.Mean) {
+			if got := rule.Label(method, "", &s); got != analyzers.MB || s.Kind() != analyzers.Unsolved {
+				t.Fatalf("row %d is %s by %s, of the kind %s", i, got, method, s.Kind())
+			}
+		}
+	}
+}

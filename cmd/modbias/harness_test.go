@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/modality-bias-eval/modbias/internal/scenes"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
+)
+
+// These tests run the commands on a tiny checkpoint with random weights. Package audit runs the real one.
+
+const asCommand = "MODBIAS_TEST_AS_COMMAND"
+
+var packageDir string
+
+// TestMain lets the test binary stand in for modbias, where a test needs a process of its own.
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	packageDir, _ = os.Getwd()
+	m.Run()
+}
+
+// script prepares a shell in which modbias is this binary.
+func script(t *testing.T, text string) *exec.Cmd {
+	c := exec.CommandContext(t.Context(), "bash", "-ec", text)
+	bin := t.TempDir()
+	kit.OK(t, os.Symlink(kit.Must(os.Executable())(t), filepath.Join(bin, "modbias")))
+	c.Env = append(os.Environ(), asCommand+"=1", "PATH="+bin+":"+os.Getenv("PATH"))
+	return c
+}
+
+// workspace moves to a new folder that holds "model", and n planted scenes as data/data.csv and data/gold.csv.
+func workspace(t *testing.T, n int) {
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	t.Chdir(filepath.Dir(tiny.Model(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
+	succeed(t, "plant "+kit.Must(scenes.Write("data", n))(t)+" -o data")
+}
+
+const analyze = "analyze data/data.csv --model model --device cpu "
+
+func call(ctx context.Context, line string) (stdout, stderr string, status int) {
+	var out, errs bytes.Buffer
+	status = execute(ctx, strings.Fields(line), &out, &errs)
+	return out.String(), errs.String(), status
+}
+
+// succeed returns the command's stdout and then its stderr.
+func succeed(t *testing.T, line string) string {
+	t.Helper()
+	stdout, stderr, status := call(t.Context(), line)
+	if status != done {
+		t.Fatalf("modbias %s: status %d\n%s", line, status, stderr)
+	}
+	return stdout + stderr
+}
+
+func result[T any](t *testing.T, line string) (v T) {
+	t.Helper()
+	stdout, stderr, status := call(t.Context(), line+" --json")
+	if err := json.Unmarshal([]byte(stdout), &v); status != done || err != nil {
+		t.Fatalf("modbias %s: status %d, %v\n%s", line, status, err, stderr)
+	}
+	return v
+}
+
+// fail checks that a command ends with one line that holds the parts, and prints no result.
+func fail(t *testing.T, want int, line string, parts ...string) {
+	t.Helper()
+	stdout, stderr, status := call(t.Context(), line+" --quiet")
+	if status != want || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.HasPrefix(stderr, "modbias: ") {
+		t.Errorf("modbias %s: status %d, want %d and one line\n%s%s", line, status, want, stdout, stderr)
+	}
+	kit.WantText(t, stderr, parts...)
+}
+
+func readCSV(t *testing.T, path string) [][]string {
+	t.Helper()
+	return kit.Must(csv.NewReader(bytes.NewReader(kit.Read(t, path))).ReadAll())(t)
+}
+
+// writeCSV escapes nothing, as a user's program would not.
+func writeCSV(t *testing.T, path string, rows [][]string) {
+	var out bytes.Buffer
+	kit.OK(t, csv.NewWriter(&out).WriteAll(rows))
+	kit.Write(t, ".", path, out.Bytes())
+}
+
+// editData changes data/data.csv, whose columns are id, image, text, label and cue.
+func editData(t *testing.T, edit func(i int, row []string)) {
+	rows := readCSV(t, "data/data.csv")
+	for i, row := range rows[1:] {
+		edit(i, row)
+	}
+	writeCSV(t, "data/data.csv", rows)
+}
+
+func sameFile(t *testing.T, a, b string) {
+	t.Helper()
+	if !bytes.Equal(kit.Read(t, a), kit.Read(t, b)) {
+		t.Errorf("%s and %s differ", a, b)
+	}
+}
+
+// storeSize is the number of bytes in a store's segments.
+func storeSize(dir string) (size int64) {
+	segments, _ := filepath.Glob(filepath.Join(dir, "*", "*.seg"))
+	for _, path := range segments {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/internal/download"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+func TestChoose(t *testing.T) {
+	good := cudaState{present: true, driver: true, version: 13000, devices: 2}
+	old, bare, broken := good, good, good
+	old.version, bare.missing, broken.status = 12040, []string{"libcublas.so.13"}, 803
+	for _, c := range []struct {
+		device, precision string
+		state             cudaState
+		want              string
+	}{
+		{"", "", cudaState{}, "cpu fp32 ."},
+		{"auto", "auto", good, "cuda:0 fp16 ."},
+		{"cuda:1", "fp32", good, "cuda:1 fp32 ."},
+		{"cpu", "fp16", good, "cpu fp16 ."},
+		{"auto", "", old, "cpu fp32 the GPU is not used because the NVIDIA driver supports CUDA 12.4"},
+		{"cuda", "", cudaState{}, "--device cuda cannot be used because the NVIDIA driver (libcuda.so.1) was not found"},
+		{"cuda", "", bare, "libcublas.so.13 were not found"},
+		{"cuda", "", broken, "CUDA error 803"},
+		{"cuda:2", "", good, "sees 2 GPUs"},
+		{"cuda:-1", "", good, `--device "cuda:-1" is not known`},
+		{"tpu", "", good, `--device "tpu" is not known`},
+		{"cpu", "int4", good, `--precision "int4" is not known`},
+	} {
+		target, err := choose(c.device, c.precision, func() cudaState { return c.state })
+		got := fmt.Sprintf("%s %s %s.", target.Device(), target.Precision(), target.Caveat)
+		if err != nil {
+			got = err.Error()
+		}
+		kit.WantText(t, got, c.want)
+	}
+}
+
+func TestGraphRunsAndStops(t *testing.T) {
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	runtime, loads := kit.Must(Start(t.Context(), Target{}, false, nil))(t), 0
+	if os.Getenv("ORT_DISABLE_TELEMETRY") != "1" {
+		t.Error("telemetry is on")
+	}
+	for range 2 {
+		g := &graph.Builder{}
+		x := g.Input("x", graph.Float32, graph.Any, 3, 2)
+		sums := g.Reshape(g.MatMul(x, g.Weight("w", graph.Float32, []int{2, 1}, func() []float32 { loads++; return []float32{1, 10} })), 0, -1)
+		g.Output("sums", sums)
+		g.Output("best", g.GatherEach(x, g.Slice(g.Rank(sums, 3), 1, 0, 2)))
+		session := kit.Must(runtime.Load(g, "test"))(t)
+		input := Feed([]float32{1, 1, 2, 3, 3, 2, 9, 9, 0, 0, 9, 9}, 2, 3, 2)
+		out := kit.Must(session.Run(t.Context(), input))(t)
+		if !slices.Equal(out[0], []float32{11, 32, 23, 99, 0, 99}) || !slices.Equal(out[1], []float32{2, 3, 3, 2, 9, 9, 9, 9}) {
+			t.Errorf("got %v", out)
+		}
+		_, err := session.Run(t.Context(), Feed([]float32{1}, 1, 1, 1))
+		kit.WantError(t, err, "a forward pass failed on cpu")
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := session.Run(ended, input); !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled run gives %v", err)
+		}
+		kit.OK(t, session.Close())
+	}
+	if loads != 1 {
+		t.Errorf("the weights were converted %d times, want once", loads)
+	}
+}
+
+func TestInstall(t *testing.T) {
+	download.FirstPause = time.Millisecond
+	var archive bytes.Buffer
+	zipped := zip.NewWriter(&archive)
+	for _, name := range []string{"main.so", "provider.so", "unwanted.py"} {
+		kit.Must(kit.Must(zipped.Create("onnxruntime/capi/" + name))(t).Write([]byte("content of " + name)))(t)
+	}
+	kit.OK(t, zipped.Close())
+	content := archive.Bytes()
+	w := wheel{"runtime", "runtime-1.whl", fmt.Sprintf("%x", sha256.Sum256(content)), int64(len(content)), []string{"main.so", "provider.so"}}
+
+	whole := func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	}
+	cut := func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+		_, _ = w.Write(content[:100])
+	}
+	status := func(code int) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
+	}
+	resumed := func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("Range"); got != "bytes=100-" {
+			t.Errorf("asked for the range %q", got)
+		}
+		whole(w, r)
+	}
+	restarted := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }
+	corrupt := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bytes.ToUpper(content)) }
+
+	for name, c := range map[string]struct {
+		answers []http.HandlerFunc // the last one repeats
+		failure string
+	}{
+		"whole":          {[]http.HandlerFunc{whole}, ""},
+		"resumed":        {[]http.HandlerFunc{cut, resumed}, ""},
+		"without ranges": {[]http.HandlerFunc{cut, restarted}, ""},
+		"busy":           {[]http.HandlerFunc{status(429), status(503), whole}, ""},
+		"always cut":     {[]http.HandlerFunc{cut}, "cut short"},
+		"corrupt":        {[]http.HandlerFunc{corrupt}, "arrived corrupt"},
+		"gone":           {[]http.HandlerFunc{status(404)}, "404"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mux := http.NewServeMux()
+			mux.HandleFunc("/simple/runtime/", func(w http.ResponseWriter, _ *http.Request) {
+				fmt.Fprint(w, `<a href="/files/runtime-0.whl">0</a><a href="../../files/runtime-1.whl#sha256=00">1</a>`)
+			})
+			answers := make(chan http.HandlerFunc, 10)
+			for i := range cap(answers) {
+				answers <- c.answers[min(i, len(c.answers)-1)]
+			}
+			mux.HandleFunc("/files/runtime-1.whl", func(w http.ResponseWriter, r *http.Request) { (<-answers)(w, r) })
+			server, cache := httptest.NewServer(mux), t.TempDir()
+			defer server.Close()
+			t.Setenv("PIP_INDEX_URL", server.URL+"/simple/")
+			t.Setenv("MODBIAS_CACHE", cache)
+
+			_, err := w.install(t.Context(), true, nil)
+			kit.WantError(t, err, "downloads are off")
+			path, err := w.install(t.Context(), false, nil)
+			if c.failure != "" {
+				kit.WantError(t, err, "cannot download ONNX Runtime", c.failure)
+				if left := kit.Files(t, cache); left != nil {
+					t.Errorf("left %q in the cache", left)
+				}
+				return
+			}
+			kit.OK(t, err)
+			if got := kit.Files(t, cache); len(got) != 2 || string(kit.Read(t, path)) != "content of main.so" {
+				t.Errorf("the cache holds %q", got)
+			}
+			kit.Must(w.install(t.Context(), true, nil))(t)
+		})
+	}
+}

@@ -1,0 +1,19 @@
+package testkit
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/modality-bias-eval/modbias/internal/cache"
+)
+
+// RuntimeCache makes a folder for MODBIAS_CACHE that shares only the runtime with the user's cache, so that a test
+// downloads it once at most and leaves nothing else there.
+func RuntimeCache(t testing.TB) string {
+	t.Helper()
+	shared, dir := Must(cache.Path("runtime"))(t), t.TempDir()
+	OK(t, os.MkdirAll(shared, 0o777))
+	OK(t, os.Symlink(shared, filepath.Join(dir, "runtime")))
+	return dir
+}

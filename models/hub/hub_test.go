@@ -1,0 +1,120 @@
+package hub
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/internal/download"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+var (
+	commit      = strings.Repeat("ab", 20)
+	weightsHash = fmt.Sprintf("%x", sha256.Sum256([]byte("weights")))
+)
+
+// helloID is what git hash-object gives for "hello\n".
+const helloID = "ce013625030ba8dba906f756967f9e9ca394464a"
+
+// serve starts a hub that keeps large files on a second host, and returns the cache's folder.
+func serve(t *testing.T) string {
+	download.FirstPause = time.Millisecond
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			t.Error("the token followed a redirect to another host")
+		}
+		fmt.Fprint(w, "weights")
+	}))
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("X-Repo-Commit", commit)
+		h.Set("ETag", `W/"`+helloID+`"`)
+		switch name := filepath.Base(r.URL.Path); {
+		case strings.HasPrefix(r.URL.Path, "/gated/"):
+			h.Set("X-Error-Code", "GatedRepo")
+			w.WriteHeader(http.StatusForbidden)
+		case !strings.HasPrefix(r.URL.Path, "/owner/model/resolve/") || r.Header.Get("Authorization") != "Bearer secret":
+			w.WriteHeader(http.StatusUnauthorized)
+		case name == "small":
+			fmt.Fprint(w, "hello\n")
+		case name == "large":
+			h.Set("X-Linked-Etag", `"`+weightsHash+`"`)
+			http.Redirect(w, r, storage.URL, http.StatusFound)
+		case name == "corrupt":
+			fmt.Fprint(w, "hullo\n")
+		case name == "cut":
+			h.Set("Content-Length", "6")
+			fmt.Fprint(w, "hel")
+		case name == "escaping":
+			h.Set("ETag", "../../outside")
+		default:
+			h.Set("X-Error-Code", "EntryNotFound")
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(storage.Close)
+	t.Cleanup(hub.Close)
+	home := t.TempDir()
+	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": "secret"} {
+		t.Setenv(name, value)
+	}
+	return home
+}
+
+func TestDownloadsFillHuggingFacesCache(t *testing.T) {
+	repo := filepath.Join(serve(t), "hub", "models--owner--model")
+	for _, offline := range []bool{false, true} {
+		source := kit.Must(Open("owner/model", offline, nil))(t)
+		for name, want := range map[string]string{"small": "hello\n", "large": "weights"} {
+			if got := kit.Read(t, kit.Must(source.File(t.Context(), name))(t)); string(got) != want || source.Revision() != commit {
+				t.Errorf("%s holds %q at revision %s", name, got, source.Revision())
+			}
+		}
+	}
+	want := []string{"blobs/" + weightsHash, "blobs/" + helloID, "refs/main", "snapshots/" + commit + "/large", "snapshots/" + commit + "/small"}
+	if got := kit.Files(t, repo); !slices.Equal(got, want) || string(kit.Read(t, repo, "refs/main")) != commit {
+		t.Errorf("the cache holds %q, want %q", got, want)
+	}
+	large := filepath.Join(repo, want[3])
+	if target := kit.Must(os.Readlink(large))(t); target != "../../"+want[0] {
+		t.Errorf("the snapshot links to %s", target)
+	}
+	source := kit.Must(Open("owner/model", true, nil))(t)
+	kit.OK(t, source.Verify(large, weightsHash))
+	kit.WantError(t, source.Verify(large, strings.Repeat("0", 64)), "has been damaged", weightsHash)
+}
+
+func TestFailuresLeaveNothingInTheCache(t *testing.T) {
+	home := serve(t)
+	for _, c := range []struct{ model, file, want string }{
+		{"owner/model", "corrupt", "arrived corrupt"},
+		{"owner/model", "cut", "cannot download cut"},
+		{"owner/model", "escaping", "lacks the right commit and checksum"},
+		{"owner/model", "absent", "no such file"},
+		{"owner/misspelt", "small", "check its spelling"},
+		{"gated/model", "small", "is gated"},
+	} {
+		_, err := kit.Must(Open(c.model, false, nil))(t).File(t.Context(), c.file)
+		kit.WantError(t, err, c.want)
+		if errors.Is(err, ErrAbsent) != (c.file == "absent") {
+			t.Errorf("%v is wrongly ErrAbsent, or wrongly not", err)
+		}
+	}
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	_, err := kit.Must(Open("owner/model", false, nil))(t).File(t.Context(), "small")
+	kit.WantError(t, err, "downloads are off")
+	_, err = Open("../no/such/folder", false, nil)
+	kit.WantError(t, err, "neither a folder nor a hub name")
+	if left := kit.Files(t, home); left != nil {
+		t.Errorf("left %q in the cache", left)
+	}
+}

@@ -1,0 +1,121 @@
+"""Writes what scikit-learn, SciPy, krippendorff and pyarrow make of seeded random cases, for the Go tests.
+
+Run it from the repository's root.
+"""
+
+import json
+from pathlib import Path
+
+import krippendorff
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy.stats import binomtest, bootstrap
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, f1_score, precision_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.preprocessing import StandardScaler, normalize
+
+Case = dict[str, object]
+LABELS = [0, 1, 2]
+rng = np.random.default_rng(0)
+
+
+def some_labels(n: int) -> np.ndarray:
+    """Labels from one, two or all three classes."""
+    return rng.choice(rng.permutation(3)[: rng.integers(1, 4)], n)
+
+
+def agreement_case() -> Case:
+    gold = some_labels(int(rng.integers(1, 60)))
+    given = np.where(rng.random(len(gold)) < rng.random() - 0.2, gold, some_labels(len(gold)))
+    return {
+        "gold": gold.tolist(),
+        "given": given.tolist(),
+        "accuracy": 100 * accuracy_score(gold, given),
+        "macroF1": 100 * f1_score(gold, given, labels=LABELS, average="macro", zero_division=0),
+        "agreement": (100 * precision_score(gold, given, labels=LABELS, average=None, zero_division=0)).tolist(),
+    }
+
+
+def alpha_case() -> Case:
+    truth = some_labels(int(rng.integers(2, 25)))
+    shape = (int(rng.integers(2, 6)), len(truth))
+    ratings = np.where(rng.random(shape) < rng.uniform(0.3, 1.2), truth, rng.integers(0, 3, shape)).astype(float)
+    ratings[rng.random(shape) < rng.uniform(0, 0.5)] = np.nan
+    try:
+        with np.errstate(invalid="ignore"):
+            alpha = krippendorff.alpha(ratings, value_domain=LABELS, level_of_measurement="nominal")
+    except ValueError:
+        alpha = np.nan
+    return {"units": np.nan_to_num(ratings.T, nan=-1).astype(int).tolist(), "alpha": None if np.isnan(alpha) else alpha}
+
+
+def bootstrap_case() -> Case:
+    gold = rng.choice(3, 300, p=[0.6, 0.3, 0.1])
+    given = np.where(rng.random(300) < 0.6, gold, rng.integers(0, 3, 300))
+
+    def both(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return 100 * np.array([accuracy_score(a, b), f1_score(a, b, labels=LABELS, average="macro")])
+
+    found = bootstrap((gold, given), both, paired=True, n_resamples=4000, method="percentile", rng=rng)
+    return {"gold": gold.tolist(), "given": given.tolist(), "intervals": np.array(found.confidence_interval).T.tolist()}
+
+
+def metrics() -> Case:
+    counts = [(0, 10), (10, 10), (1, 7), (150, 300), (33, 2000)]
+    return {
+        "agreement": [agreement_case() for _ in range(60)],
+        "alpha": [alpha_case() for _ in range(60)],
+        "bootstrap": bootstrap_case(),
+        "wilson": [{"k": k, "n": n, "ends": binomtest(k, n).proportion_ci(method="wilson")} for k, n in counts],
+    }
+
+
+def detector_case(n: int, d: int) -> Case:
+    """Out-of-fold ridge scores at the best penalty, and the logits of a calibration of them beside a second score."""
+    sign = np.where(rng.random(n) < 0.4, 1.0, -1.0)
+    embeddings = np.round(8 * (rng.normal(size=(n, d)) + 0.5 + np.outer(sign, rng.normal(size=d)) * 1.5 / d**0.5))
+    fold = rng.integers(0, 5, n)
+    x = PCA(min(256, n, d), svd_solver="full").fit_transform(normalize(embeddings))
+    split = PredefinedSplit(fold)
+    candidates = []
+    for penalty in (x**2).sum(1).mean() * np.logspace(-1, 2, 7):
+        # A probe has no intercept: the training rows' mean class is taken off again.
+        prior = np.array([sign[fold != f].mean() for f in fold])
+        candidates.append(cross_val_predict(Ridge(penalty), x, sign, cv=split) - prior)
+    scores = max(candidates, key=lambda s: np.corrcoef(s, sign)[0, 1])
+
+    second = np.round(rng.normal(size=n) + 0.8 * sign, 3)
+    weights = np.where(sign > 0, n / 2 / (sign > 0).sum(), n / 2 / (sign < 0).sum())
+    z = StandardScaler().fit_transform(np.stack([scores, second], 1), sample_weight=weights)
+    logits = LogisticRegression(tol=1e-10).fit(z, sign, sample_weight=weights).decision_function(z)
+    arrays = {"embeddings": embeddings.astype(int), "sign": sign, "fold": fold, "scores": scores}
+    return {name: a.tolist() for name, a in (arrays | {"second": second, "logits": logits}).items()}
+
+
+def parquet(path: Path) -> None:
+    """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
+    picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
+    table = pa.table(
+        {
+            "id": [578854927457349632, 2, 3],
+            "image": [{"bytes": picture, "path": None}, {"bytes": None, "path": "beside.png"}, None],
+            "text": ["a picture inside", "a picture beside", "no picture"],
+            "label": [1, 0, 0],
+            "tags": [["x", "y"], [], ["z"]],
+        }
+    )
+    features = {"image": {"_type": "Image"}, "label": {"names": ["Real", "Fake"], "_type": "ClassLabel"}}
+    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})}), path)
+
+
+def save(path: str, value: object) -> None:
+    Path(path).write_text(json.dumps(value, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    save("analyzers/metrics/testdata/reference.json", metrics())
+    save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
+    parquet(Path("preprocess/dataset/testdata/datasets.parquet"))
