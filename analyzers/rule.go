@@ -39,7 +39,7 @@ type Rule struct {
 	Weights map[string]float64 `json:"weights,omitempty"`
 	// Aggregation is how the paper rule pools the tokens' flow: sum, mean or max.
 	Aggregation string `json:"flow_aggregation"`
-	Seed        int64  `json:"seed"`
+	Seed        int64  `json:"vote_seed"` // of the random vote
 }
 
 // Gap says how far a view leans toward the image (positive) or the text (negative), from -1 to 1.

@@ -43,7 +43,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := run.Settings{Rule: rule, Reading: o.Reading, Sample: o.Sample}
+	settings := run.Settings{Rule: rule, Seed: o.Seed, Reading: o.Reading, Sample: o.Sample}
 	a := &analysis{Options: o, lap: time.Now(), run: &run.Run{Dir: o.Out, Info: run.Info{Settings: settings, Seconds: map[string]float64{}}}}
 	previous, err := run.Existing(o.Out, o.Overwrite)
 	if err != nil {
@@ -91,7 +91,9 @@ func (a *analysis) withModel(ctx context.Context, previous *run.Info) error {
 	if target.Caveat != "" {
 		a.warn(target.Caveat)
 	}
-	a.warn(job.Warnings...)
+	if job.Borrowed && slices.Contains(a.run.Info.Settings.Views, analyzers.Flow) {
+		a.warn("the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, use an empty --features folder")
+	}
 	if err := a.warnOfCaptions(ctx, job); err != nil {
 		return err
 	}
@@ -133,7 +135,7 @@ func (a *analysis) read(ctx context.Context, need dataset.Need) (err error) {
 // encode fills the store. Damage inside an image shows only when it is decoded, and its rows then leave the plan.
 func (a *analysis) encode(ctx context.Context, job *encode.Job) error {
 	for {
-		faults, err := job.Fill(ctx, a.plan.Needed())
+		faults, err := job.Fill(ctx, a.plan.Samples, a.plan.Needed())
 		if err != nil {
 			return err
 		}

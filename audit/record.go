@@ -124,7 +124,7 @@ func checkSame(dir string, previous, next *run.Info) error {
 		return [][2]string{
 			{"data", i.InputHash}, {"model", i.Model.Hash}, {"precision", i.Precision}, {"feature encoding", fmt.Sprint(i.Features.Encoding)},
 			{"rule", s.Name}, {"views", fmt.Sprint(s.Views)}, {"vote", s.Vote}, {"thresholds", fmt.Sprint(s.Epsilon, s.Thresholds)},
-			{"weights", fmt.Sprint(s.Weights)}, {"flow aggregation", s.Aggregation}, {"seed", fmt.Sprint(s.Seed)},
+			{"weights", fmt.Sprint(s.Weights)}, {"flow aggregation", s.Aggregation}, {"seed", fmt.Sprint(s.Seed, s.Rule.Seed)},
 			{"sample", fmt.Sprint(s.Sample)}, {"breakdowns", fmt.Sprintf("%q", s.Reading.By)},
 		}
 	}

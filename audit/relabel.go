@@ -47,7 +47,7 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 
 	settings := &r.Info.Settings
 	if o.Seed != nil {
-		settings.Seed = *o.Seed
+		settings.Rule.Seed = *o.Seed
 	}
 	if settings.Rule, err = l.over(settings.Rule, r.Views()); err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ var toward, against = color.NRGBA{R: 208, G: 28, B: 139}, color.NRGBA{R: 120, G:
 // overlay is a sample's flow and core, ready to lay over its picture and caption.
 type overlay struct {
 	Heat  template.URL // a pixel for each patch; empty without features
-	Core  string       // an SVG path around the core's patches
+	Core  string       // an SVG path that marks the core's patches
 	Side  int          // patches along each edge
 	Spans []span       // the caption, piece by piece
 }
@@ -65,7 +65,7 @@ func newOverlay(s *run.Sample, store *stored.Features) overlay {
 	}
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, heat) // a buffer takes everything
-	o.Heat, o.Core = dataURL("image/png", encoded.Bytes()), outline(patches, o.Side)
+	o.Heat, o.Core = dataURL("image/png", encoded.Bytes()), dots(patches, o.Side)
 
 	at := 0
 	for i, word := range words {
@@ -94,18 +94,12 @@ func byWord(tokens []features.Token, flow []float64) (words []features.Token, su
 	return words, sums
 }
 
-// outline draws each edge that lies between a core patch and another patch.
-func outline(patches []features.Token, side int) string {
-	core := func(x, y int) bool { return min(x, y) >= 0 && max(x, y) < side && patches[y*side+x].InCore }
+// dots puts a small circle in each patch of the core. The patches are scattered, so an outline would be a maze.
+func dots(patches []features.Token, side int) string {
 	var path strings.Builder
-	for y := range side + 1 {
-		for x := range side + 1 {
-			if core(x, y) != core(x, y-1) {
-				fmt.Fprintf(&path, "M%d %dh1", x, y)
-			}
-			if core(x, y) != core(x-1, y) {
-				fmt.Fprintf(&path, "M%d %dv1", x, y)
-			}
+	for i, patch := range patches {
+		if patch.InCore {
+			fmt.Fprintf(&path, "M%d.38 %d.5a.12 .12 0 1 0 .24 0a.12 .12 0 1 0 -.24 0", i%side, i/side)
 		}
 	}
 	return path.String()

@@ -78,11 +78,14 @@ func (v view) KindShare(kind analyzers.Kind) float64 {
 
 func headline(s *run.Summary) string {
 	ui, ut := s.Shares["bias"][analyzers.UI], s.Shares["bias"][analyzers.UT]
+	finding := fmt.Sprintf("Of these %d samples, %s give their class away through the image and %s through the text", s.Samples, rough(ui.Share), rough(ut.Share))
 	if ui.Count+ut.Count == 0 {
-		return fmt.Sprintf("None of these %d samples was found to give its class away through the image or the text in particular.", s.Samples)
+		finding = fmt.Sprintf("Of these %d samples, none was found to lean on the image or on the text", s.Samples)
 	}
-	return fmt.Sprintf("%s of these %d samples give their class away through one modality: %s through the image and %s through the text.",
-		rough(ui.Share+ut.Share), s.Samples, rough(ui.Share), rough(ut.Share))
+	if either := s.Kinds[analyzers.Either]; either > 0 {
+		finding += fmt.Sprintf("; %s are balanced but solved by one modality", rough(float64(either)/float64(s.Samples)))
+	}
+	return finding + "."
 }
 
 func rough(share float64) string {

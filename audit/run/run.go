@@ -79,6 +79,8 @@ type Info struct {
 // Settings are the choices that the user made, with defaults filled in.
 type Settings struct {
 	analyzers.Rule
+	// Seed drew the rows, the folds and the flow view's start. Relabelling changes only the rule's own.
+	Seed        int64           `json:"seed"`
 	Reading     dataset.Options `json:"reading"`
 	Sample      int             `json:"sample,omitempty"`
 	Batch       int             `json:"batch,omitempty"`

@@ -31,6 +31,11 @@ func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
 		}
 	}
 
+	succeed(t, analyze+"-o part --limit 40")
+	if borrowed := "fitted on other rows"; strings.Contains(out, borrowed) || !strings.Contains(succeed(t, analyze+"-o later --features part/features"), borrowed) {
+		t.Error("the warning of a borrowed basis is missing, or is given for the data's own")
+	}
+
 	size := storeSize("run/features")
 	stdout, stderr, _ := call(t.Context(), analyze+"-o again --features run/features --batch 3 --quiet")
 	sameFile(t, "run/samples.csv", "again/samples.csv")

@@ -153,8 +153,8 @@ func TestReportFiltersAndKeepsTextAsText(t *testing.T) {
 	p.want(cards+".every(c => c.querySelector('img').naturalWidth > 0 && c.querySelector('.heat').naturalWidth == 4 && c.querySelector('.core'))", true)
 
 	all := p.eval(visible + ".length")
-	p.do(chromedp.SendKeys("#shelf", "UI"), chromedp.SendKeys("#class", "fake"))
-	p.want("[...new Set("+visible+".map(c => c.querySelector('.tags').innerText))]", "UI · fake")
+	p.do(chromedp.SendKeys("#shelf", "UT"), chromedp.SendKeys("#class", "fake"))
+	p.want("[...new Set("+visible+".map(c => c.querySelector('.tags').innerText))]", "UT · fake")
 	p.do(chromedp.SendKeys("#search", "no such words"))
 	p.want("document.querySelector('#shown').textContent", "0 of "+all+" shown")
 	p.do(chromedp.Click("#flow"))

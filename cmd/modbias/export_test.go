@@ -36,7 +36,7 @@ func readNPZ(t *testing.T, path string) map[string]array {
 		a, le := array{shape: descr.Shape}, binary.LittleEndian
 		for content.Len() > 0 {
 			var v float64
-			switch descr.Type {
+			switch strings.Trim(descr.Type, "'") {
 			case "<f8":
 				v = math.Float64frombits(le.Uint64(content.Next(8)))
 			case "<f4":

@@ -55,7 +55,9 @@ func stopWhen(t *testing.T, line string, signal syscall.Signal, reached func() b
 		}
 	}
 	kit.OK(t, c.Process.Signal(signal))
-	<-ended
+	if <-ended == nil {
+		t.Fatal("the run ended as if it had not been stopped")
+	}
 	return c.ProcessState.ExitCode()
 }
 

@@ -82,7 +82,7 @@ func send(ctx context.Context, method, address string, header http.Header) (*htt
 		return nil, transient{err}
 	}
 	if code := resp.StatusCode; code >= 400 {
-		resp.Body.Close()
+		_ = resp.Body.Close()
 		err := &StatusError{code, resp.Header}
 		if code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500 {
 			return nil, transient{err}

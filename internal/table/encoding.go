@@ -78,7 +78,7 @@ func isLegacy(r io.Reader) (bool, error) {
 				good++
 			}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return bad > good, nil
 		}
 		_, _ = in.Discard(at)

@@ -7,12 +7,12 @@ import (
 	"io"
 )
 
-// jsonFilter enforces the limits before the decoder allocates, and turns the NaN that Python writes into null.
+// jsonFilter enforces the limits before the decoder allocates, and makes JSON of the NaN and Infinity that Python writes.
 type jsonFilter struct {
 	line, depth       int
 	inString, escaped bool
-	size              int // since the last value of the outermost two levels began
-	letters           int // of "NaN", seen so far
+	size              int    // since the last value of the outermost two levels began
+	word              string // the start of one of those, so far
 }
 
 func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
@@ -20,9 +20,15 @@ func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
 		if f.size++; f.size > maxLine {
 			return out, fmt.Errorf("line %d holds a value longer than the limit of %d MiB; check that this is a table", f.line, maxLine>>20)
 		}
-		if !f.inString && c == "NaN"[f.letters] {
-			out = append(out, [...]string{"n", "u", "ll"}[f.letters]...)
-			f.letters = (f.letters + 1) % 3
+		if f.word != "" || !f.inString && (c == 'N' || c == 'I') {
+			switch f.word += string(c); {
+			case f.word == "NaN":
+				out, f.word = append(out, "null"...), ""
+			case f.word == "Infinity":
+				out, f.word = append(out, "1e999"...), ""
+			case len(f.word) == len("Infinity"):
+				out, f.word = append(out, f.word...), "" // for the decoder to refuse
+			}
 			continue
 		}
 		out = append(out, c)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -49,7 +50,7 @@ func (t *Table) startParquet(size int64) error {
 		for _, value := range rows[0] {
 			switch l := leaves[value.Column()]; {
 			case l.column < 0 || value.IsNull():
-			case l.embedded:
+			case l.embedded, value.Kind() == parquet.ByteArray && !utf8.Valid(value.ByteArray()): // a column of plain bytes
 				row.Embedded[l.column] = value.ByteArray() // valid until the next row
 			case value.RepetitionLevel() > 0:
 				row.Cells[l.column] += ", " + valueText(value)

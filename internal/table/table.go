@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,8 +125,9 @@ func (t *Table) start(size int64, hints Hints) error {
 }
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([\[{\]"\d]|null))`)
-	htmlStart = regexp.MustCompile(`(?i)^\s*<(!doctype|html|\?xml)`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([\[{\]"\d]|null))`)
+	binaryStart = regexp.MustCompile(`^[^\x00]{0,15}\x00|^[^\r\n]*\x00`)
+	htmlStart   = regexp.MustCompile(`(?i)^\s*<(!doctype|html|\?xml)`)
 )
 
 func (t *Table) startText(text func() io.Reader, hints Hints) error {
@@ -133,12 +135,14 @@ func (t *Table) startText(text func() io.Reader, hints Hints) error {
 	switch {
 	case err != nil:
 		return err
-	case bytes.IndexByte(head[:min(len(head), 128)], 0) >= 0:
+	case binaryStart.Match(head):
 		return errors.New("this is not a table; name a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file")
 	case htmlStart.Match(head):
 		return errors.New("this is a web page and not a table; download the raw file")
 	case jsonStart.Match(head):
 		return t.startJSON(text)
+	case strings.HasPrefix(strings.ToLower(filepath.Ext(t.Path)), ".json") && len(bytes.TrimSpace(head)) > 0:
+		return errors.New("line 1 does not start a JSON list or object; remove what stands before the data")
 	}
 	return t.startDelimited(text, hints)
 }
@@ -218,7 +222,7 @@ func Key(name string) string {
 
 // Trim removes the spaces around a value, the invisible ones included.
 func Trim(s string) string {
-	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' })
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' || r == 0 })
 }
 
 // Missing reports whether a trimmed value is one of the marks that pandas, R and spreadsheets write for none.

@@ -68,7 +68,7 @@ func workbook(t testing.TB, sheets ...[][]any) string {
 func TestSavedFormsGiveTheSameRows(t *testing.T) {
 	const clean = "id,text,label\n007,\"a \"\"café\"\",\nopen; late\",1\n578854927457349632,plain €,0\n"
 	want := [][]string{{"007", "a \"café\",\nopen; late", "1"}, {"578854927457349632", "plain €", "0"}}
-	const first, second = `{"id": "007", "text": "a \"café\",\nopen; late", "label": [1]}`, `{"label": 0, "x": NaN, "id": 578854927457349632, "text": "plain €"}`
+	const first, second = `{"id": "007", "text": "a \"café\",\nopen; late", "label": [1]}`, `{"label": 0, "x": [NaN, -Infinity], "id": 578854927457349632, "text": "plain €"}`
 	encode := func(e encoding.Encoding, s string) string { return kit.Must(e.NewEncoder().String(s))(t) }
 	with := func(separator string) string {
 		return strings.NewReplacer("d,t", "d"+separator+"t", "t,l", "t"+separator+"l", "7,", "7"+separator, `",1`, `"`+separator+"1", "2,", "2"+separator, ",0", separator+"0").Replace(clean)
@@ -116,6 +116,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		"two stray marks":    {"id\ttext\tlabel\n1\t\"a\tx\n2\tb\tx\n3\t5\"\tx\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", `5"`, "x"}}, []int{2, 3, 4}},
 		"stray marks in CSV": {"id,text,label\n1,\"a,x\n2,b,x\n3,c,x\n4,5\",x\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", "c", "x"}, {"4", `5"`, "x"}}, []int{2, 3, 4, 5}},
 		"lines like rows":    {"id,text,label\n1,\"a, b\nc, d\",x\n", [][]string{{"1", "a, b\nc, d", "x"}}, []int{2}},
+		"a NUL":              {"id,text,label\n1,fixed width\x00,x\n", [][]string{{"1", "fixed width\x00", "x"}}, []int{2}},
 		"a bad byte":         {"id,text,label\n1,éé,x\n2,\xff,x\n", [][]string{{"1", "éé", "x"}, fault}, []int{2, 3}},
 		"a long field":       {"id,text,label\n1," + strings.Repeat("a", maxField+1) + ",x\n2,b,x\n", [][]string{fault, {"2", "b", "x"}}, []int{2, 3}},
 		"JSON Lines":         {"{\"id\":1,\"text\":\"NaN\",\"label\":NaN}\n{\"id\":\n[2]\n{\"id\":3}", [][]string{{"1", "NaN", ""}, fault, fault, {"3", "", ""}}, []int{1, 2, 3, 4}},
@@ -153,9 +154,11 @@ func TestUnreadableFilesAreExplained(t *testing.T) {
 		_, _, err := readText(t, c[0])
 		kit.WantError(t, err, "data", c[1])
 	}
+	_, _, err := read(kit.Write(t, t.TempDir(), "data.json", "// exported\n[]"))
+	kit.WantError(t, err, "line 1 does not start a JSON")
 	huge := kit.Write(t, t.TempDir(), "huge.csv", "id")
 	kit.OK(t, os.Truncate(huge, maxFile+1))
-	_, _, err := read(huge)
+	_, _, err = read(huge)
 	kit.WantError(t, err, "the limit is 8")
 }
 

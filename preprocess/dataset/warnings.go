@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -110,7 +111,7 @@ func (s *Set) warnOfPlaceholders() []string {
 	}
 	at := slices.MaxFunc(common, func(a, b int) int { return cmp.Or(len(others[a])-len(others[b]), b-a) })
 	warning := fmt.Sprintf("%d files hold the same picture as %s, which may be an \"image removed\" placeholder; their rows are kept",
-		len(others[at]), safe.Line(s.Samples[at].Image.Path))
+		len(others[at]), safe.Line(filepath.Base(s.Samples[at].Image.Path)))
 	if len(common) > 1 {
 		warning += fmt.Sprintf(" (%d more pictures lie under %d or more names)", len(common)-1, placeholderNames)
 	}

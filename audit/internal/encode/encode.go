@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"io"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
@@ -31,8 +30,8 @@ type Job struct {
 	// These are set by Fill, for each modality that it has come to.
 	Bases   [2]*store.Basis
 	Shelves [2]*store.Shelf
-	// Warnings says what was amiss with the store.
-	Warnings []string
+	// Borrowed says that a basis was fitted mostly on other data, or on little of this.
+	Borrowed bool
 
 	encoder *models.Encoder
 }
@@ -45,8 +44,9 @@ func Key(s *dataset.Sample, m features.Modality) store.Hash {
 	return sha256.Sum256([]byte(s.Text))
 }
 
-// Fill encodes what the store lacks of the samples. It returns the images that turned out to be unusable.
-func (j *Job) Fill(ctx context.Context, samples []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
+// Fill encodes what the store lacks of the needed samples. A new store's bases are drawn from all samples.
+// It returns the images that turned out to be unusable.
+func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
 	recipe, tokenizer := j.Model.Pixels(), j.Model.Tokenizer()
 	images := tower[[]uint8]{
 		Job: j, modality: features.Image, unit: "images", run: (*models.Encoder).Images,
@@ -58,14 +58,14 @@ func (j *Job) Fill(ctx context.Context, samples []*dataset.Sample) (map[store.Ha
 			return recipe.Prepare(content)
 		},
 	}
-	if err := images.fill(ctx, samples); err != nil {
+	if err := images.fill(ctx, all, needed); err != nil {
 		return nil, err
 	}
 	captions := tower[tokens.Caption]{
 		Job: j, modality: features.Text, unit: "captions", run: (*models.Encoder).Texts,
 		prepare: func(s *dataset.Sample) (tokens.Caption, error) { return tokenizer.Split(s.Text) },
 	}
-	return images.faults, captions.fill(ctx, samples)
+	return images.faults, captions.fill(ctx, all, needed)
 }
 
 // Features reads a sample's features from the store.
@@ -102,8 +102,4 @@ func (j *Job) start(ctx context.Context) error {
 	}
 	j.encoder, j.Store.Runtime = j.Model.Encoder(runtime), runtime.Version
 	return nil
-}
-
-func (j *Job) warn(format string, args ...any) {
-	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
 }

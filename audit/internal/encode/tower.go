@@ -36,7 +36,7 @@ type input struct {
 	sample *dataset.Sample
 }
 
-func (t *tower[T]) fill(ctx context.Context, samples []*dataset.Sample) (err error) {
+func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err error) {
 	t.faults = map[store.Hash]*pixels.Fault{}
 	defer func() {
 		if t.bar != nil {
@@ -44,9 +44,9 @@ func (t *tower[T]) fill(ctx context.Context, samples []*dataset.Sample) (err err
 			_ = t.encoder.Close() // the other tower needs the memory
 		}
 	}()
-	inputs := distinct(samples, t.modality)
+	inputs := distinct(needed, t.modality)
 	if t.Shelves[t.modality] == nil {
-		if err := t.open(ctx, inputs); err != nil || t.Shelves[t.modality] == nil {
+		if err := t.open(ctx, distinct(all, t.modality), inputs); err != nil || t.Shelves[t.modality] == nil {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func distinct(samples []*dataset.Sample, m features.Modality) (inputs []input) {
 
 // open finds the store's basis and its shelf. In a new store it first encodes the inputs that the basis is fitted
 // on. These wait unprojected in the store, so they are encoded once, and a crash loses none of them.
-func (t *tower[T]) open(ctx context.Context, inputs []input) error {
+func (t *tower[T]) open(ctx context.Context, all, needed []input) error {
 	waiting, err := t.Store.Shelf(t.modality, store.Unprojected)
 	if err != nil {
 		return err
@@ -73,14 +73,14 @@ func (t *tower[T]) open(ctx context.Context, inputs []input) error {
 	defer waiting.Close()
 	basis, err := t.Store.Basis(t.modality)
 	if err == nil && basis == nil {
-		basis, err = t.fitBasis(ctx, inputs, waiting)
+		basis, err = t.fitBasis(ctx, all, needed, waiting)
 	}
 	if err != nil || basis == nil {
 		return err
 	}
-	if 4*basis.Items < min(len(inputs), features.BasisItems) {
-		t.warn("the store's token basis was fitted on only %d %s, which blunts the flow view; use a new --features folder", basis.Items, t.unit)
-	}
+	// A basis keeps the directions in which its own inputs vary, and may have dropped those of another data set's cues.
+	fitted := t.Store.Inputs(t.modality, basis)
+	t.Borrowed = t.Borrowed || len(fitted) > 0 && 2*shared(all, fitted) < min(len(all), features.BasisItems)
 	shelf, err := t.Store.Shelf(t.modality, basis.ID)
 	if err != nil {
 		return err
@@ -103,11 +103,15 @@ func (t *tower[T]) open(ctx context.Context, inputs []input) error {
 
 // fitBasis uses the inputs with the lowest hashes: a random draw that depends on no seed and no order of rows.
 // It returns nil if none of them can be used.
-func (t *tower[T]) fitBasis(ctx context.Context, inputs []input, waiting *store.Shelf) (*store.Basis, error) {
-	drawn := slices.SortedFunc(slices.Values(inputs), func(a, b input) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+func (t *tower[T]) fitBasis(ctx context.Context, all, needed []input, waiting *store.Shelf) (*store.Basis, error) {
+	drawn := slices.SortedFunc(slices.Values(all), func(a, b input) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 	drawn = drawn[:min(len(drawn), features.BasisItems)]
+	var hashes []store.Hash
+	for _, in := range drawn {
+		hashes = append(hashes, in.hash)
+	}
 	positions, hidden := t.Model.Shape(t.modality)
-	if err := t.encode(ctx, drawn, waiting, features.Identity(positions, hidden), len(inputs)-len(drawn)); err != nil {
+	if err := t.encode(ctx, drawn, waiting, features.Identity(positions, hidden), len(needed)-shared(needed, hashes)); err != nil {
 		return nil, err
 	}
 	var items []features.Item
@@ -128,7 +132,21 @@ func (t *tower[T]) fitBasis(ctx context.Context, inputs []input, waiting *store.
 	if err != nil {
 		return nil, err
 	}
-	return t.Store.Publish(t.modality, basis)
+	return t.Store.Publish(t.modality, basis, hashes...)
+}
+
+// shared counts the inputs that are among some hashes.
+func shared(inputs []input, hashes []store.Hash) (n int) {
+	among := map[store.Hash]bool{}
+	for _, hash := range hashes {
+		among[hash] = true
+	}
+	for _, in := range inputs {
+		if among[in.hash] {
+			n++
+		}
+	}
+	return n
 }
 
 // missing returns the inputs that have no intact record.

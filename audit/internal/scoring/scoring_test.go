@@ -16,19 +16,19 @@ import (
 
 // item is noise but for the element at cue, which is large in every embedding and in one token. -1 is no cue.
 func item(rng *rand.Rand, cue int) features.Item {
-	vector := func(n int, cued bool) []float32 {
+	vector := func(n int) []float32 {
 		v := make([]float32, n)
 		for i := range v {
 			v[i] = float32(rng.NormFloat64())
 		}
-		if cued && cue >= 0 {
+		if cue >= 0 {
 			v[cue] += 12
 		}
 		return v
 	}
 	return features.Item{
-		Whole: vector(32, true), Core: vector(32, true), Rest: vector(32, true),
-		Tokens: []features.Token{{Attention: 0.5}, {Attention: 0.5}}, Vectors: vector(2*features.Components, true),
+		Whole: vector(32), Core: vector(32), Rest: vector(32),
+		Tokens: []features.Token{{Attention: 0.5}, {Attention: 0.5}}, Vectors: vector(2*features.Components),
 	}
 }
 

@@ -43,8 +43,22 @@ func (s *Store) Basis(m features.Modality) (*Basis, error) {
 	return nil, atomicfile.Explain(s.basisPath(m), os.Remove(s.basisPath(m)))
 }
 
-// Publish offers a basis, and returns the one that the store then has: of racing writers, the first one's.
-func (s *Store) Publish(m features.Modality, b *features.Basis) (*Basis, error) {
+func (s *Store) inputsPath(m features.Modality, id string) string {
+	return filepath.Join(s.dir, m.String()+"-"+id+".inputs")
+}
+
+// Inputs lists what a basis was fitted on, as far as the store knows.
+func (s *Store) Inputs(m features.Modality, b *Basis) (inputs []Hash) {
+	data, _ := os.ReadFile(s.inputsPath(m, b.ID))
+	for ; len(data) >= sha256.Size; data = data[sha256.Size:] {
+		inputs = append(inputs, Hash(data))
+	}
+	return inputs
+}
+
+// Publish offers a basis that was fitted on some inputs. It returns the one that the store then has: of racing
+// writers, the first one's.
+func (s *Store) Publish(m features.Modality, b *features.Basis, inputs ...Hash) (*Basis, error) {
 	if err := s.create(); err != nil {
 		return nil, err
 	}
@@ -54,6 +68,13 @@ func (s *Store) Publish(m features.Modality, b *features.Basis) (*Basis, error) 
 	}
 	data = floats.Append32(floats.Append32(data, b.Mean), b.Axes)
 	sum := sha256.Sum256(data)
+	var listed []byte
+	for _, hash := range inputs {
+		listed = append(listed, hash[:]...)
+	}
+	if err := atomicfile.WriteOnce(s.inputsPath(m, basisID(sum)), listed); err != nil {
+		return nil, err
+	}
 	if err := atomicfile.WriteOnce(s.basisPath(m), append(sum[:], data...)); err != nil {
 		return nil, err
 	}
@@ -78,5 +99,7 @@ func decodeBasis(data []byte) *Basis {
 		return nil
 	}
 	b.Mean, b.Axes = values[:b.Positions*b.Hidden], values[b.Positions*b.Hidden:]
-	return &Basis{b, fmt.Sprintf("%x", sum[:8])}
+	return &Basis{b, basisID(sum)}
 }
+
+func basisID(sum Hash) string { return fmt.Sprintf("%x", sum[:8]) }
