@@ -28,7 +28,8 @@ type wheel struct {
 }
 
 const (
-	linuxLibrary   = "libonnxruntime.so.1.32.0"
+	pinnedVersion  = "1.32.0"
+	linuxLibrary   = "libonnxruntime.so." + pinnedVersion
 	sharedProvider = "libonnxruntime_providers_shared.so"
 )
 

@@ -85,7 +85,11 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 	}
 	defer cuda.Destroy()
 	// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
-	if err := cuda.Update(map[string]string{"device_id": strconv.Itoa(r.Target.ordinal), "use_tf32": "0"}); err != nil {
+	settings := map[string]string{"device_id": strconv.Itoa(r.Target.ordinal), "use_tf32": "0"}
+	if r.Version == pinnedVersion { // no node needs cuDNN, but a user's older runtime may not know the option
+		settings["enable_cudnn"] = "0"
+	}
+	if err := cuda.Update(settings); err != nil {
 		return err
 	}
 	return options.AppendExecutionProviderCUDA(cuda)

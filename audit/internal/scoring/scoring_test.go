@@ -28,7 +28,7 @@ func item(rng *rand.Rand, cue int) features.Item {
 	}
 	return features.Item{
 		Whole: vector(32), Core: vector(32), Rest: vector(32),
-		Tokens: []features.Token{{Attention: 0.5}, {Attention: 0.5}}, Vectors: vector(2*features.Components),
+		Tokens: []features.Token{{Attention: 0.5}, {Attention: 0.5}}, Vectors: vector(2 * features.Components),
 	}
 }
 
