@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -79,15 +80,38 @@ func (r *reader) place(of, from *Sample) string {
 	return fmt.Sprint(r.Sources[of.Source].Path, " line ", of.Line)
 }
 
-// look finds, hashes and checks a sample's image.
-func (r *reader) look(s *Sample) *pixels.Fault {
-	file, fault := r.locators[s.Source].find(s.Image.Path)
+// remembered is how many image cells' outcomes are kept, so that a picture in thousands of rows is read once.
+const remembered = 1 << 16
+
+type imageCell struct {
+	source int
+	text   string
+}
+
+// look fills in a sample's image.
+func (r *reader) look(s *Sample) (fault *pixels.Fault) {
+	cell := imageCell{s.Source, s.Image.Path}
+	r.mu.Lock()
+	examine, seen := r.examined[cell]
+	if !seen {
+		examine = sync.OnceValues(func() (Image, *pixels.Fault) { return r.examine(cell) })
+		if len(r.examined) < remembered {
+			r.examined[cell] = examine
+		}
+	}
+	r.mu.Unlock()
+	s.Image, fault = examine()
+	return fault
+}
+
+// examine finds, hashes and checks an image.
+func (r *reader) examine(cell imageCell) (Image, *pixels.Fault) {
+	file, fault := r.locators[cell.source].find(cell.text)
 	if r.need == Rows {
-		s.Image.Path = file
-		return nil
+		return Image{Path: file}, nil
 	}
 	if fault != nil {
-		return fault
+		return Image{}, fault
 	}
 	var info pixels.Info
 	content, err := pixels.ReadFile(file)
@@ -99,10 +123,9 @@ func (r *reader) look(s *Sample) *pixels.Fault {
 		_, err = pixels.Decode(content)
 	}
 	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
-		return &pixels.Fault{Reason: fault.Reason, Detail: s.Image.Path + ": " + fault.Detail}
+		return Image{}, &pixels.Fault{Reason: fault.Reason, Detail: cell.text + ": " + fault.Detail}
 	}
-	s.Image = Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}
-	return nil
+	return Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}, nil
 }
 
 // checkRoots refuses a manifest none of whose images is there, and says where they might be.

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // Options override what is recognised. The zero value overrides nothing.
@@ -86,7 +87,10 @@ func Read(ctx context.Context, paths []string, o Options, need Need, seed int64,
 	if err != nil {
 		return nil, err
 	}
-	r := reader{Set: &Set{options: o}, need: need, seed: seed, log: log, matched: map[string]bool{}, interned: map[string]string{}}
+	r := reader{
+		Set: &Set{options: o}, need: need, seed: seed, log: log,
+		matched: map[string]bool{}, interned: map[string]string{}, examined: map[imageCell]func() (Image, *pixels.Fault){},
+	}
 	for _, file := range files {
 		if err := r.readManifest(ctx, file); err != nil {
 			return nil, err

@@ -52,6 +52,9 @@ func newLocator(manifest string, b benchmark, root string, samples []Sample) (*l
 		if len(b.roots) == 1 || 2*most > len(examples) {
 			break
 		}
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			continue
+		}
 		if l := at(root); l.hits() > most {
 			best, most = l, l.hits()
 		}

@@ -12,12 +12,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // Reasons for skipping a row, beside those of package pixels.
@@ -41,6 +43,9 @@ type reader struct {
 	locators []*locator        // by source
 	matched  map[string]bool   // which of Options.Classes have been met
 	interned map[string]string // so that rows share their classes' and groups' strings
+
+	mu       sync.Mutex
+	examined map[imageCell]func() (Image, *pixels.Fault)
 }
 
 func (r *reader) readManifest(ctx context.Context, file string) error {
