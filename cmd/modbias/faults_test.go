@@ -80,7 +80,12 @@ func TestAStoppedRunResumes(t *testing.T) {
 		{syscall.SIGKILL, -1, func() bool { return matches("run/features/*/text.basis") }},
 		{syscall.SIGKILL, -1, func() bool { return !matches("run/features/*/*unprojected*") && storeSize("run/features") >= whole }},
 	} {
-		if got := stopWhen(t, line+"run", stop.signal, stop.reached); got != stop.status {
+		// A process handles signals for sure only once it has begun to write.
+		before := storeSize("run/features")
+		ready := func() bool {
+			return (stop.signal == syscall.SIGKILL || storeSize("run/features") != before) && stop.reached()
+		}
+		if got := stopWhen(t, line+"run", stop.signal, ready); got != stop.status {
 			t.Errorf("%v gives the status %d", stop.signal, got)
 		}
 		if matches("run/*.*") {
