@@ -57,7 +57,7 @@ def bootstrap_case() -> Case:
     given = np.where(rng.random(300) < 0.6, gold, rng.integers(0, 3, 300))
 
     def both(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return 100 * np.array([accuracy_score(a, b), f1_score(a, b, labels=LABELS, average="macro")])
+        return np.array([100 * accuracy_score(a, b), 100 * f1_score(a, b, labels=LABELS, average="macro")])
 
     found = bootstrap((gold, given), both, paired=True, n_resamples=4000, method="percentile", rng=rng)
     return {"gold": gold.tolist(), "given": given.tolist(), "intervals": np.array(found.confidence_interval).T.tolist()}
