@@ -55,8 +55,9 @@ func newLocator(manifest string, b benchmark, root string, samples []Sample) (*l
 		if info, err := os.Stat(root); err != nil || !info.IsDir() {
 			continue
 		}
-		if l := at(root); l.hits() > most {
-			best, most = l, l.hits()
+		l := at(root)
+		if hits := l.hits(); hits > most {
+			best, most = l, hits
 		}
 	}
 	return best, nil

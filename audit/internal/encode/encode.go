@@ -5,7 +5,6 @@ package encode
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"io"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
@@ -41,7 +40,7 @@ func Key(s *dataset.Sample, m features.Modality) store.Hash {
 	if m == features.Image {
 		return s.Image.Hash
 	}
-	return sha256.Sum256([]byte(s.Text))
+	return store.CaptionHash(s.Text)
 }
 
 // Fill encodes what the store lacks of the needed samples. A new store's bases are drawn from all samples.

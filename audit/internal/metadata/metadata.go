@@ -1,5 +1,5 @@
 // Package metadata asks how far a class can be told without looking at the image or reading the caption.
-// The model sees none of these fields, so a shortcut among them is in no sample's label.
+// The views do not measure these fields, so a shortcut among them may show in no sample's label.
 package metadata
 
 import (

@@ -27,6 +27,9 @@ const (
 // Hash is the SHA-256 of an image file or of a caption.
 type Hash = [sha256.Size]byte
 
+// CaptionHash is what the store knows a caption by.
+func CaptionHash(text string) Hash { return sha256.Sum256([]byte(text)) }
+
 // Identity is everything that features depend on, beside their input and the basis.
 type Identity struct {
 	Model     string `json:"model_hash"`

@@ -3,7 +3,6 @@ package stored
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -53,7 +52,7 @@ func Open(r *run.Run, dir string) (*Features, error) {
 
 // Item reads the features of a sample's image or caption.
 func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
-	hash := sha256.Sum256([]byte(s.Text))
+	hash := store.CaptionHash(s.Text)
 	if m == features.Image {
 		decoded, _ := hex.DecodeString(s.ImageHash) // a wrong hash finds no record
 		copy(hash[:], decoded)
