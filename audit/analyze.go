@@ -12,12 +12,13 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // analysis is one call of Analyze.
@@ -27,6 +28,11 @@ type analysis struct {
 	data, train *dataset.Set // train is nil without Options.Train
 	plan        *plan.Plan
 	lap         time.Time
+}
+
+func newAnalysis(o Options, rule analyzers.Rule) *analysis {
+	settings := run.Settings{Rule: rule, Seed: o.Seed, Reading: o.Reading, Sample: o.Sample}
+	return &analysis{Options: o, lap: time.Now(), run: &run.Run{Dir: o.Out, Info: run.Info{Settings: settings, Seconds: map[string]float64{}}}}
 }
 
 // Analyze labels each sample of a data set UI, MB or UT, and writes the run folder.
@@ -43,8 +49,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := run.Settings{Rule: rule, Seed: o.Seed, Reading: o.Reading, Sample: o.Sample}
-	a := &analysis{Options: o, lap: time.Now(), run: &run.Run{Dir: o.Out, Info: run.Info{Settings: settings, Seconds: map[string]float64{}}}}
+	a := newAnalysis(o, rule)
 	previous, err := run.Existing(o.Out, o.Overwrite)
 	if err != nil {
 		return nil, err
@@ -60,7 +65,11 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 
 // withModel does all that can fail quickly before it downloads or encodes anything.
 func (a *analysis) withModel(ctx context.Context, previous *run.Info) error {
-	target, err := engine.Choose(a.Encoding.Device, a.Encoding.Precision)
+	encoding := a.Encoding
+	if a.NoEncode { // nothing runs on the device, so a node without one can follow those that had
+		encoding.Device = "cpu"
+	}
+	target, err := encoding.target()
 	if err != nil {
 		return err
 	}
@@ -72,7 +81,7 @@ func (a *analysis) withModel(ctx context.Context, previous *run.Info) error {
 	}
 	a.timed("read")
 
-	job, err := a.Encoding.open(ctx, target, a.run, a.Log)
+	job, err := a.open(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -142,16 +151,8 @@ func (a *analysis) encode(ctx context.Context, job *encode.Job) error {
 		if len(faults) == 0 {
 			break
 		}
-		for _, set := range a.sets() {
-			err := set.Drop(func(s *dataset.Sample) (reason, detail string) {
-				if fault := faults[s.Image.Hash]; fault != nil {
-					return fault.Reason, s.Image.Path + ": " + fault.Detail
-				}
-				return "", ""
-			})
-			if err != nil {
-				return err
-			}
+		if err := a.drop(faults); err != nil {
+			return err
 		}
 		if a.plan, err = plan.New(a.data, a.train, a.Sample, a.Seed); err != nil {
 			return err
@@ -159,6 +160,22 @@ func (a *analysis) encode(ctx context.Context, job *encode.Job) error {
 	}
 	info := &a.run.Info
 	info.Runtime, info.Features.ImageBasis, info.Features.TextBasis = job.Store.Runtime, job.Bases[features.Image].ID, job.Bases[features.Text].ID
+	return nil
+}
+
+// drop skips the rows whose images do not decode.
+func (a *analysis) drop(faults map[store.Hash]*pixels.Fault) error {
+	for _, set := range a.sets() {
+		err := set.Drop(func(s *dataset.Sample) (reason, detail string) {
+			if fault := faults[s.Image.Hash]; fault != nil {
+				return fault.Reason, s.Image.Path + ": " + fault.Detail
+			}
+			return "", ""
+		})
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

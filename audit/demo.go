@@ -8,7 +8,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/plant"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/scenes"
 )
 
@@ -26,7 +25,7 @@ type DemoOptions struct {
 func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	analysis := Options{Out: o.Out, Encoding: o.Encoding, Seed: o.Seed, Overwrite: o.Overwrite, Log: o.Log}
 	// What would stop the analysis should do so before anything is drawn.
-	_, unusable := engine.Choose(o.Encoding.Device, o.Encoding.Precision)
+	_, unusable := o.Encoding.target()
 	_, taken := run.Existing(o.Out, o.Overwrite)
 	if err := cmp.Or(analysis.check(), unusable, taken); err != nil {
 		return nil, nil, err

@@ -5,41 +5,101 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/hub"
 )
 
-// open finds the model and the store, and records them in the run.
-func (e Encoding) open(ctx context.Context, target engine.Target, r *run.Run, log io.Writer) (*encode.Job, error) {
-	name, offline := cmp.Or(e.Model, models.Default), e.Offline || hub.Offline()
-	progress.Note(log, "Model %s on %s in %s", safe.Line(name), target.Device(), target.Precision())
+const maxBatch = 1024
+
+func (e Encoding) model() string { return cmp.Or(e.Model, models.Default) }
+
+func (e Encoding) offline() bool { return e.Offline || hub.Offline() }
+
+// target checks what can be checked without a download.
+func (e Encoding) target() (engine.Target, error) {
+	if e.Batch < 0 || e.Batch > maxBatch {
+		return engine.Target{}, usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
+	}
+	if e.offline() {
+		return engine.ChooseOffline(e.Device, e.Precision)
+	}
+	return engine.Choose(e.Device, e.Precision)
+}
+
+// setup finds the model.
+func (e Encoding) setup(ctx context.Context, target engine.Target, views []string, log io.Writer) (encode.Setup, error) {
+	model, err := models.Load(ctx, e.model(), e.offline(), log)
+	return encode.Setup{
+		Model: model, Target: target, Batch: cmp.Or(e.Batch, target.Batch()), Offline: e.offline(), Log: log,
+		Masked: slices.Contains(views, analyzers.Causal),
+	}, err
+}
+
+func (e Encoding) announce(target engine.Target, log io.Writer) {
+	progress.Note(log, "Model %s on %s in %s", safe.Line(e.model()), target.Device(), target.Precision())
 	if target.Caveat != "" {
 		progress.Note(log, "warning: %s", target.Caveat)
 	}
-	model, err := models.Load(ctx, name, offline, log)
+}
+
+func openStore(dir string, s encode.Setup) (*store.Store, error) {
+	return store.Open(dir, store.Identity{Model: s.Model.Hash, Precision: s.Target.Precision(), Encoding: features.Encoding})
+}
+
+// open finds the model and the store, and records them in the run.
+func (a *analysis) open(ctx context.Context, target engine.Target) (*encode.Job, error) {
+	e, info := a.Encoding, &a.run.Info
+	if !a.NoEncode {
+		e.announce(target, a.Log)
+	}
+	setup, err := e.setup(ctx, target, info.Settings.Views, a.Log)
 	if err != nil {
 		return nil, err
 	}
-	info := &r.Info
-	info.Model = run.Model{Name: name, Revision: model.Revision, Hash: model.Hash}
-	info.Device, info.Precision, info.Settings.Batch = target.Device(), target.Precision(), cmp.Or(e.Batch, target.Batch())
-	info.Features = run.Features{Dir: "features", Encoding: features.Encoding}
-	if e.Features != "" {
-		info.Features.Dir = absolute(e.Features)
+	info.Features = run.Features{Dir: cmp.Or(absolute(e.Features), "features"), Encoding: features.Encoding}
+	if a.NoEncode && cmp.Or(e.Precision, "auto") == "auto" {
+		if setup.Target, err = storedPrecision(a.run.FeaturesDir(), setup); err != nil {
+			return nil, err
+		}
 	}
-	features, err := store.Open(r.FeaturesDir(), store.Identity{Model: model.Hash, Precision: info.Precision, Encoding: features.Encoding})
+	info.Model = run.Model{Name: e.model(), Revision: setup.Model.Revision, Hash: setup.Model.Hash}
+	if recipe := setup.Model.Pixels(); recipe.Shortest > 0 {
+		info.Model.Crop = float64(recipe.Size) / float64(recipe.Shortest)
+	}
+	info.Device, info.Precision, info.Settings.Batch = target.Device(), setup.Target.Precision(), setup.Batch
+	job := &encode.Job{Setup: setup, ReadOnly: a.NoEncode}
+	job.Store, err = openStore(a.run.FeaturesDir(), setup)
+	return job, err
+}
+
+// storedPrecision gives the target the precision in which the store has the model's features.
+func storedPrecision(dir string, s encode.Setup) (engine.Target, error) {
+	all, err := store.Open(dir, store.Identity{})
 	if err != nil {
-		return nil, err
+		return s.Target, err
 	}
-	return &encode.Job{Model: model, Target: target, Store: features, Batch: info.Settings.Batch, Offline: offline, Log: log}, nil
+	var found []string
+	for _, other := range all.Others() {
+		if other.Model == s.Model.Hash && other.Encoding == features.Encoding {
+			found = append(found, other.Precision)
+		}
+	}
+	if len(found) > 1 {
+		return s.Target, usage.Errorf("%s has this model's features in %s; choose one with --precision", dir, strings.Join(found, " and "))
+	}
+	return engine.Choose("cpu", cmp.Or(found...))
 }
 
 // absolute makes a path that a run records good from any working folder.

@@ -30,6 +30,7 @@ type Options struct {
 	Predictions string   // a table of the user's own detector's probabilities, in place of the model
 	Seed        int64
 	Overwrite   bool // replace a finished run that has other settings or data
+	NoEncode    bool // fail if the feature store lacks anything, in place of encoding it
 
 	// Log receives progress and notices. It may be nil.
 	Log io.Writer
@@ -38,8 +39,8 @@ type Options struct {
 // Encoding says how features are made. The zero value is the default model on the best device at hand.
 type Encoding struct {
 	Model     string // a hub name or a folder
-	Device    string // auto, cpu, cuda or cuda:N
-	Precision string // auto, fp32 or fp16
+	Device    string // auto, cpu, cuda, cuda:N, or several GPUs with commas
+	Precision string // auto, fp32, fp16 or int8
 	Batch     int    // inputs for each forward pass
 	Offline   bool   // download nothing
 	Features  string // the feature store; by default "features" in the run folder
@@ -57,8 +58,6 @@ type Labelling struct {
 	Aggregation string
 }
 
-const maxBatch = 1024
-
 func (o Options) check() error {
 	switch {
 	case o.Out == "":
@@ -67,8 +66,6 @@ func (o Options) check() error {
 		return usage.Errorf("--sample and --limit take a number of rows above 0")
 	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
 		return usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
-	case o.Encoding.Batch < 0, o.Encoding.Batch > maxBatch:
-		return usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
 	}
 	return nil
 }

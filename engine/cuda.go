@@ -1,66 +1,149 @@
 package engine
 
-/*
-#cgo linux LDFLAGS: -ldl
-#include <dlfcn.h>
-#include <signal.h>
-#include <stdlib.h>
-
-// probe_driver returns -1 without a driver, and otherwise the driver's own status.
-static int probe_driver(int *version, int *devices) {
-	void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-	if (!driver) return -1;
-	int (*start)(unsigned) = dlsym(driver, "cuInit");
-	int (*get_version)(int *) = dlsym(driver, "cuDriverGetVersion");
-	int (*get_count)(int *) = dlsym(driver, "cuDeviceGetCount");
-	if (!start || !get_version || !get_count) return -1;
-	int status = start(0);
-	if (!status) status = get_version(version);
-	if (!status) status = get_count(devices);
-	return status;
-}
-
-static int can_load(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
-
-typedef struct { struct sigaction of[32]; } handlers;
-
-static void save_handlers(handlers *h) { for (int s = 1; s < 32; s++) sigaction(s, NULL, &h->of[s]); }
-
-static void restore_handlers(handlers *h) { for (int s = 1; s < 32; s++) sigaction(s, &h->of[s], NULL); }
-*/
-import "C"
-
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
 	"os"
-	"unsafe"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/internal/cache"
 )
 
-// keepSignals returns a function that puts the signal handlers back as they are now.
-// Starting CUDA may replace Go's, after which Ctrl-C would crash the process.
-func keepSignals() (restore func()) {
-	saved := new(C.handlers)
-	C.save_handlers(saved)
-	return func() { C.restore_handlers(saved) }
+// cudaState is what the machine offers of CUDA.
+type cudaState struct {
+	present bool // a GPU is there, whether or not it works
+	driver  bool
+	status  int // what starting the driver returned
+	version int // the newest CUDA that the driver supports, as 1000*major + 10*minor
+	devices int
+	missing []string // libraries that are not on the machine, and may not be downloaded
 }
 
-func probeCUDA() cudaState {
-	defer keepSignals()()
-	var version, devices C.int
-	status := int(C.probe_driver(&version, &devices))
-	_, err := os.Stat("/dev/nvidiactl")
-	state := cudaState{
-		present: err == nil || devices > 0, driver: status >= 0,
-		status: status, version: int(version), devices: int(devices),
-	}
-	if state.devices == 0 {
+const (
+	cudaNeeded   = 13000
+	cudaNoDevice = 100
+	fetchAdvice  = "run modbias fetch --device cuda on a connected machine and set MODBIAS_CACHE to a copy of its folder"
+)
+
+func probeCUDA(offline bool) cudaState {
+	state := probeDriver()
+	if !offline || state.usable(0) != nil {
 		return state
 	}
-	for _, library := range cudaLibraries {
-		name := C.CString(library)
-		if C.can_load(name) == 0 {
-			state.missing = append(state.missing, library)
+	for _, w := range nvidiaWheels {
+		if w.load() == "" {
+			state.missing = append(state.missing, w.libraries...)
 		}
-		C.free(unsafe.Pointer(name))
+	}
+	if w := runtimeWheels[cudaPlatform+" cuda"]; os.Getenv(libraryVariable) == "" && w.cached() == "" {
+		state.missing = append(state.missing, cudaProvider)
 	}
 	return state
+}
+
+func (s cudaState) usable(ordinal int) error {
+	switch {
+	case !s.driver:
+		return errors.New("the NVIDIA driver (libcuda.so.1) was not found; install driver 580 or later")
+	case s.status != 0 && s.status != cudaNoDevice:
+		return fmt.Errorf("the NVIDIA driver does not start (CUDA error %d); check it with nvidia-smi", s.status)
+	case ordinal >= s.devices:
+		return fmt.Errorf("the NVIDIA driver sees %d GPUs, counted from 0; check nvidia-smi and CUDA_VISIBLE_DEVICES", s.devices)
+	case s.version < cudaNeeded:
+		return fmt.Errorf("the NVIDIA driver supports CUDA %s and 13 is needed; install driver 580 or later", s.release())
+	case len(s.missing) > 0:
+		return fmt.Errorf("the libraries %s were not found and downloads are off; %s", strings.Join(s.missing, ", "), fetchAdvice)
+	}
+	return nil
+}
+
+func (s cudaState) release() string { return fmt.Sprintf("%d.%d", s.version/1000, s.version%1000/10) }
+
+// toolkitFolders lists where toolkits, conda and pip keep CUDA's libraries.
+func toolkitFolders() (folders []string) {
+	below := func(root string, patterns ...string) {
+		for _, pattern := range patterns {
+			if found, _ := filepath.Glob(filepath.Join(root, pattern)); root != "" {
+				folders = append(folders, found...)
+			}
+		}
+	}
+	const pip = "lib/python3*/site-packages/nvidia/cu13/lib"
+	below(os.Getenv("CUDA_HOME"), "lib64", "lib")
+	below(os.Getenv("CUDA_PATH"), "lib64", "lib")
+	below(os.Getenv("VIRTUAL_ENV"), pip)
+	below(os.Getenv("CONDA_PREFIX"), "lib", pip)
+	below("/usr/local", "cuda/lib64", "cuda-13*/lib64", pip)
+	return folders
+}
+
+// load opens one of NVIDIA's wheels' libraries from the cache, the loader's own path or a toolkit, and says which.
+// A library fits if it has the name that the provider links, which holds its major version. It is empty if none does.
+func (w wheel) load() (from string) {
+	for _, dir := range slices.Compact(slices.Concat([]string{w.cached(), ""}, toolkitFolders())) {
+		// cuBLAS and cuBLASLt must come from one place, and the first that is loaded stays.
+		absent := func(name string) bool {
+			_, err := os.Stat(filepath.Join(dir, name))
+			return dir != "" && err != nil
+		}
+		fails := func(name string) bool { return !loadLibrary(filepath.Join(dir, name)) }
+		if slices.ContainsFunc(w.libraries, absent) || slices.ContainsFunc(w.libraries, fails) {
+			continue
+		}
+		if dir == "" {
+			return "the system"
+		}
+		return dir
+	}
+	return ""
+}
+
+// loadCUDALibraries opens what the provider links, so that the user need not tell the loader where it is.
+func loadCUDALibraries(ctx context.Context, offline bool, log io.Writer) error {
+	for _, w := range nvidiaWheels {
+		if w.load() != "" {
+			continue
+		}
+		root, err := cache.Path()
+		if err != nil {
+			return err
+		}
+		dir, err := w.install(ctx, root, offline, log)
+		if err != nil {
+			return err
+		}
+		if w.load() == "" {
+			return fmt.Errorf("%s in %s cannot be loaded; delete that folder and %s", w.title, dir, fetchAdvice)
+		}
+	}
+	return nil
+}
+
+// GPUs describes the machine's GPUs. It is empty if there are none, and an error if they cannot be used.
+func GPUs() (string, error) {
+	s := probeDriver()
+	if !s.present {
+		return "", nil
+	}
+	return fmt.Sprintf("%d found, with a driver for CUDA %s", s.devices, s.release()), s.usable(0)
+}
+
+// CUDALibraries says where each of NVIDIA's libraries is loaded from, or names those that are missing.
+func CUDALibraries() (string, error) {
+	var found, missing []string
+	for _, w := range nvidiaWheels {
+		if from := w.load(); from == "" {
+			missing = append(missing, w.libraries...)
+		} else {
+			found = append(found, w.title+" from "+from)
+		}
+	}
+	if missing != nil {
+		return "", fmt.Errorf("%s not found; %s, or set CUDA_HOME to a CUDA 13 toolkit", strings.Join(missing, ", "), fetchAdvice)
+	}
+	return strings.Join(found, "; "), nil
 }

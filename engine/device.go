@@ -4,8 +4,9 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,69 +14,96 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
-// Target is where graphs run, and in which precision.
+// Target is where graphs run, and in which precision. The zero value is all cores, in fp32.
 type Target struct {
-	cuda    bool
-	ordinal int
-	half    bool
+	gpus      string // as cuda:0,cuda:1; empty for the CPU
+	oneCore   bool
+	precision string
 	// Caveat says why a GPU that is present goes unused. It is empty otherwise.
 	Caveat string
 }
 
-// Choose resolves a device (auto, cpu, cuda or cuda:N) and a precision (auto, fp32 or fp16); empty means auto.
-// It downloads nothing, so an unusable device fails at once.
-func Choose(device, precision string) (Target, error) { return choose(device, precision, probeCUDA) }
+// Choose resolves a device (auto, cpu, cuda, cuda:N, or several GPUs with commas) and a precision (auto, fp32, fp16
+// or int8); empty means auto. It downloads nothing, so an unusable device fails at once.
+func Choose(device, precision string) (Target, error) {
+	return choose(device, precision, func() cudaState { return probeCUDA(false) })
+}
+
+// ChooseOffline is Choose for a run that may download nothing. A GPU is then unusable while a library is missing.
+func ChooseOffline(device, precision string) (Target, error) {
+	return choose(device, precision, func() cudaState { return probeCUDA(true) })
+}
 
 func choose(device, precision string, probe func() cudaState) (Target, error) {
 	device, precision = cmp.Or(device, "auto"), cmp.Or(precision, "auto")
-	if err := usage.OneOf("--precision", precision, "auto", "fp32", "fp16"); err != nil {
+	if err := usage.OneOf("--precision", precision, "auto", "fp32", "fp16", "int8"); err != nil {
 		return Target{}, err
 	}
-	var t Target
-	switch kind, number, numbered := strings.Cut(device, ":"); {
+	t := Target{precision: precision}
+	switch {
 	case device == "cpu":
 	case device == "auto":
 		state := probe()
-		if err := state.usable(0); err == nil {
-			t.cuda = true
-		} else if state.present {
+		switch err := state.usable(0); {
+		case state.present && precision == "int8":
+			t.Caveat = "the GPU is not used because int8 runs only on the CPU"
+		case err == nil:
+			t.gpus = "cuda:0"
+		case state.present:
 			t.Caveat = "the GPU is not used because " + err.Error()
 		}
-	case kind == "cuda":
-		ordinal, err := strconv.ParseUint(number, 10, 16)
-		if numbered && err != nil {
-			return t, usage.Errorf("--device %q is not known; a GPU is named cuda:0, cuda:1 and so on", device)
+	case strings.HasPrefix(device, "cuda"):
+		ordinals, err := parseGPUs(device)
+		if err != nil {
+			return t, err
 		}
-		t.cuda, t.ordinal = true, int(ordinal)
-		if err := probe().usable(t.ordinal); err != nil {
+		if precision == "int8" {
+			return t, usage.Errorf("--precision int8 runs only on the CPU; use --device cpu, or fp16 on a GPU")
+		}
+		if err := probe().usable(slices.Max(ordinals)); err != nil {
 			return t, fmt.Errorf("--device %s cannot be used because %w, or use --device cpu", device, err)
 		}
+		for _, n := range ordinals {
+			t.gpus += ",cuda:" + strconv.Itoa(n)
+		}
+		t.gpus = t.gpus[1:]
 	default:
 		return t, usage.OneOf("--device", device, "auto", "cpu", "cuda", "cuda:N")
 	}
-	t.half = precision == "fp16" || precision == "auto" && t.cuda
+	if precision == "auto" {
+		if t.precision = "fp32"; t.cuda() {
+			t.precision = "fp16"
+		}
+	}
 	return t, nil
 }
 
-// Device is cpu or cuda:N.
-func (t Target) Device() string {
-	if t.cuda {
-		return "cuda:" + strconv.Itoa(t.ordinal)
+func parseGPUs(list string) (ordinals []int, err error) {
+	if list == "cuda" {
+		return []int{0}, nil
 	}
-	return "cpu"
+	for name := range strings.SplitSeq(list, ",") {
+		number, named := strings.CutPrefix(strings.TrimSpace(name), "cuda:")
+		n, err := strconv.ParseUint(number, 10, 16)
+		if !named || err != nil || slices.Contains(ordinals, int(n)) {
+			return nil, usage.Errorf("--device %q is not known; name each GPU once, as cuda:0 or cuda:0,cuda:1", list)
+		}
+		ordinals = append(ordinals, int(n))
+	}
+	return ordinals, nil
 }
 
-// Precision is fp32 or fp16.
-func (t Target) Precision() string {
-	if t.half {
-		return "fp16"
-	}
-	return "fp32"
-}
+func (t Target) cuda() bool { return t.gpus != "" }
 
-// Type is the element type that graphs compute in.
+// Device is cpu, cuda:N, or several of those with commas.
+func (t Target) Device() string { return cmp.Or(t.gpus, "cpu") }
+
+// Precision is fp32, fp16 or int8.
+func (t Target) Precision() string { return cmp.Or(t.precision, "fp32") }
+
+// Type is the element type that graphs compute in. With int8, that is everything but the large matrix products.
 func (t Target) Type() graph.Type {
-	if t.half {
+	if t.precision == "fp16" {
 		return graph.Float16
 	}
 	return graph.Float32
@@ -83,42 +111,23 @@ func (t Target) Type() graph.Type {
 
 // Batch is the number of inputs per forward pass that suits the device.
 func (t Target) Batch() int {
-	if t.cuda {
+	if t.cuda() {
 		return 64
 	}
 	return 8
 }
 
-// cudaState is what the machine offers of CUDA.
-type cudaState struct {
-	present bool // a GPU is there, whether or not it works
-	driver  bool
-	status  int // what starting the driver returned
-	version int // the newest CUDA that the driver supports, as 1000*major + 10*minor
-	devices int
-	missing []string // libraries that the provider links and the loader does not find
-}
-
-const (
-	cudaNeeded   = 13000
-	cudaNoDevice = 100
-)
-
-var cudaLibraries = []string{"libcudart.so.13", "libcublasLt.so.13", "libcublas.so.13", "libcurand.so.10"}
-
-func (s cudaState) usable(ordinal int) error {
-	switch {
-	case !s.driver:
-		return errors.New("the NVIDIA driver (libcuda.so.1) was not found; install driver 580 or later")
-	case s.status != 0 && s.status != cudaNoDevice:
-		return fmt.Errorf("the NVIDIA driver does not start (CUDA error %d); check it with nvidia-smi", s.status)
-	case ordinal >= s.devices:
-		return fmt.Errorf("the NVIDIA driver sees %d GPUs, counted from 0; check nvidia-smi and CUDA_VISIBLE_DEVICES", s.devices)
-	case s.version < cudaNeeded:
-		return fmt.Errorf("the NVIDIA driver supports CUDA %d.%d and 13 is needed; install driver 580 or later",
-			s.version/1000, s.version%1000/10)
-	case len(s.missing) > 0:
-		return fmt.Errorf("the CUDA 13 libraries %s were not found; add their folder to LD_LIBRARY_PATH", strings.Join(s.missing, ", "))
+// Lanes splits the target into parts that each run a batch of their own: one for each GPU, or for each core.
+// Cores that never wait for each other are faster than cores that share a batch. Equal lanes can share a session.
+// A target that is not split runs on all cores, or on its first GPU.
+func (t Target) Lanes() (lanes []Target) {
+	if !t.cuda() {
+		t.oneCore = true
+		// GOMAXPROCS follows the limits of containers and job schedulers; the runtime's own count does not.
+		return slices.Repeat([]Target{t}, runtime.GOMAXPROCS(0))
 	}
-	return nil
+	for gpu := range strings.SplitSeq(t.gpus, ",") {
+		lanes = append(lanes, Target{gpus: gpu, precision: t.precision})
+	}
+	return lanes
 }

@@ -1,56 +1,61 @@
 package engine
 
 import (
-	"archive/zip"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/cache"
-	"github.com/modality-bias-eval/modbias/internal/download"
+	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // libraryVariable names an ONNX Runtime library to use in place of the pinned one.
 const libraryVariable = "MODBIAS_ORT_LIBRARY"
 
-// A wheel is one of Microsoft's builds of ONNX Runtime on PyPI. It is a zip file; no Python is involved.
-type wheel struct {
-	project, file, sha256 string
-	size                  int64
-	libraries             []string // under onnxruntime/capi, the main one first
-}
-
 const (
 	pinnedVersion  = "1.32.0"
 	linuxLibrary   = "libonnxruntime.so." + pinnedVersion
 	sharedProvider = "libonnxruntime_providers_shared.so"
+	cudaProvider   = "libonnxruntime_providers_cuda.so"
+	thisPlatform   = runtime.GOOS + "/" + runtime.GOARCH
+	cudaPlatform   = "linux/amd64"
 )
 
-var wheels = map[string]wheel{
-	"linux/amd64 cpu": {
-		"onnxruntime", "onnxruntime-1.32.0-cp312-cp312-manylinux_2_28_x86_64.whl",
-		"99e1074c4b2197accd5073052a465361be17b89c093b8ffb6e6bd8f986c52df8", 27780211, []string{linuxLibrary, sharedProvider},
-	},
-	"linux/amd64 cuda": {
-		"onnxruntime-gpu", "onnxruntime_gpu-1.32.0-cp312-cp312-manylinux_2_28_x86_64.whl",
-		"09637f3e38a1addc308dec5ef825a36eeb786e9615f45ec76aa29909df5cdd36", 251396935,
-		[]string{linuxLibrary, sharedProvider, "libonnxruntime_providers_cuda.so"},
-	},
-	"linux/arm64 cpu": {
-		"onnxruntime", "onnxruntime-1.32.0-cp312-cp312-manylinux_2_28_aarch64.whl",
-		"e36c187006e7a7c8b8d6d57f1a209dd63f52430dca6c282b177718ad6b841054", 23196724, []string{linuxLibrary, sharedProvider},
-	},
-	"darwin/arm64 cpu": {
-		"onnxruntime", "onnxruntime-1.32.0-cp312-cp312-macosx_14_0_arm64.whl",
-		"d52510bbbcc880c13b826f7d75cdf33ac5cf0bb864d960000fc29ce73f0cb83e", 22519308, []string{"libonnxruntime.1.32.0.dylib"},
-	},
+func microsoft(project, file, sha256 string, size int64, libraries ...string) wheel {
+	return wheel{"ONNX Runtime", project, file, sha256, size, "onnxruntime/capi", libraries, "set " + libraryVariable + " to a library that you have"}
+}
+
+var runtimeWheels = map[string]wheel{
+	"linux/amd64 cpu": microsoft("onnxruntime", "onnxruntime-1.32.0-cp312-cp312-manylinux_2_28_x86_64.whl",
+		"99e1074c4b2197accd5073052a465361be17b89c093b8ffb6e6bd8f986c52df8", 27780211, linuxLibrary, sharedProvider),
+	"linux/amd64 cuda": microsoft("onnxruntime-gpu", "onnxruntime_gpu-1.32.0-cp312-cp312-manylinux_2_28_x86_64.whl",
+		"09637f3e38a1addc308dec5ef825a36eeb786e9615f45ec76aa29909df5cdd36", 251396935, linuxLibrary, sharedProvider, cudaProvider),
+	"linux/arm64 cpu": microsoft("onnxruntime", "onnxruntime-1.32.0-cp312-cp312-manylinux_2_28_aarch64.whl",
+		"e36c187006e7a7c8b8d6d57f1a209dd63f52430dca6c282b177718ad6b841054", 23196724, linuxLibrary, sharedProvider),
+	"darwin/arm64 cpu": microsoft("onnxruntime", "onnxruntime-1.32.0-cp312-cp312-macosx_14_0_arm64.whl",
+		"d52510bbbcc880c13b826f7d75cdf33ac5cf0bb864d960000fc29ce73f0cb83e", 22519308, "libonnxruntime.1.32.0.dylib"),
+}
+
+func nvidia(title, project, file, sha256 string, size int64, libraries ...string) wheel {
+	return wheel{title, project, file, sha256, size, "nvidia/cu13/lib", libraries, "set CUDA_HOME to a CUDA 13 toolkit"}
+}
+
+// nvidiaWheels holds what the CUDA provider links, each library after those that it links itself. They are of
+// CUDA 13.0, which every driver from 580 on runs.
+var nvidiaWheels = []wheel{
+	nvidia("cudart", "nvidia-cuda-runtime", "nvidia_cuda_runtime-13.0.96-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl",
+		"7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548", 2243632, "libcudart.so.13"),
+	nvidia("cuBLAS", "nvidia-cublas", "nvidia_cublas-13.1.0.3-py3-none-manylinux_2_27_x86_64.whl",
+		"ee8722c1f0145ab246bccb9e452153b5e0515fd094c3678df50b2a0888b8b171", 423133236, "libcublasLt.so.13", "libcublas.so.13"),
+	nvidia("cuRAND", "nvidia-curand", "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_x86_64.whl",
+		"1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc", 59544258, "libcurand.so.10"),
 }
 
 // findLibrary returns the path of the runtime for a target, and downloads it on first use.
@@ -59,66 +64,43 @@ func findLibrary(ctx context.Context, t Target, offline bool, log io.Writer) (st
 		return path, nil
 	}
 	kind, _, _ := strings.Cut(t.Device(), ":")
-	platform := runtime.GOOS + "/" + runtime.GOARCH + " " + kind
-	w, ok := wheels[platform]
+	w, ok := runtimeWheels[thisPlatform+" "+kind]
 	if !ok {
-		return "", fmt.Errorf("no ONNX Runtime is pinned for %s; set %s to a library of version 1.24 or later", platform, libraryVariable)
+		return "", fmt.Errorf("no ONNX Runtime is pinned for %s on %s; set %s to a library of version 1.24 or later", kind, thisPlatform, libraryVariable)
 	}
-	return w.install(ctx, offline, log)
+	root, err := cache.Path()
+	if err != nil {
+		return "", err
+	}
+	dir, err := w.install(ctx, root, offline, log)
+	return filepath.Join(dir, w.libraries[0]), err
 }
 
-func (w wheel) install(ctx context.Context, offline bool, log io.Writer) (string, error) {
-	dir, err := cache.Path("runtime", strings.TrimSuffix(w.file, ".whl"))
-	if err != nil {
-		return "", err
+// Fetch puts the runtime for a platform, such as linux/amd64, into a folder that can serve as MODBIAS_CACHE there.
+// With cuda it adds the runtime for GPUs and NVIDIA's libraries; this machine needs no GPU. An empty platform is
+// this one, or the one that has CUDA. It returns the platform.
+func Fetch(ctx context.Context, dir, platform string, cuda bool, log io.Writer) (string, error) {
+	var wheels []wheel
+	if cuda {
+		if platform = cmp.Or(platform, cudaPlatform); platform != cudaPlatform {
+			return "", usage.Errorf("CUDA is pinned only for %s; leave --platform out, or use --device cpu", cudaPlatform)
+		}
+		wheels = append(slices.Clone(nvidiaWheels), runtimeWheels[platform+" cuda"])
 	}
-	main := filepath.Join(dir, w.libraries[0])
-	if _, err := os.Stat(main); err == nil {
-		return main, nil
-	}
-	if offline {
-		return "", fmt.Errorf("ONNX Runtime is not in %s and downloads are off; copy that folder from a connected machine, or set %s",
-			dir, libraryVariable)
-	}
-	address, err := findOnIndex(ctx, cmp.Or(os.Getenv("PIP_INDEX_URL"), "https://pypi.org/simple"), w.project, w.file)
-	if err != nil {
-		return "", err
-	}
-
-	parent := filepath.Dir(dir)
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return "", atomicfile.Explain(dir, err)
-	}
-	staging := atomicfile.TempName(parent)
-	defer os.RemoveAll(staging)
-	archive := filepath.Join(staging, w.file)
-	file := download.File{Name: "ONNX Runtime", URL: address, Size: w.size, Digest: w.sha256}
-	if err := atomicfile.Fill(archive, func(f *os.File) error { return file.Into(ctx, f, log) }); err != nil {
-		return "", err
-	}
-	return main, w.unpack(archive, dir)
-}
-
-// unpack writes the main library last, so that its presence vouches for the others.
-func (w wheel) unpack(archive, dir string) error {
-	zipped, err := zip.OpenReader(archive)
-	if err != nil {
-		return fmt.Errorf("%s: %w", w.file, err)
-	}
-	defer zipped.Close()
-	for _, name := range slices.Backward(w.libraries) {
-		err := atomicfile.Write(filepath.Join(dir, name), func(dst io.Writer) error {
-			src, err := zipped.Open("onnxruntime/capi/" + name)
-			if err != nil {
-				return fmt.Errorf("%s: %w", w.file, err)
-			}
-			defer src.Close()
-			_, err = io.Copy(dst, src)
-			return err
-		})
-		if err != nil {
-			return err
+	platform = cmp.Or(platform, thisPlatform)
+	var platforms []string
+	for _, key := range slices.Sorted(maps.Keys(runtimeWheels)) {
+		if name, ok := strings.CutSuffix(key, " cpu"); ok {
+			platforms = append(platforms, name)
 		}
 	}
-	return nil
+	if err := usage.OneOf("--platform", platform, platforms...); err != nil {
+		return "", err
+	}
+	for _, w := range append(wheels, runtimeWheels[platform+" cpu"]) {
+		if _, err := w.install(ctx, dir, false, log); err != nil {
+			return "", err
+		}
+	}
+	return platform, nil
 }

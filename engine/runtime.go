@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,6 +16,15 @@ import (
 type Runtime struct {
 	Target  Target
 	Version string
+	// Trace, unless empty, starts the name of a file to which each session writes the time of every node, when it closes.
+	Trace string
+}
+
+// Reference is the same runtime and device in fp32.
+func (r *Runtime) Reference() *Runtime {
+	t := r.Target
+	t.precision, t.oneCore = "fp32", false
+	return &Runtime{Target: t, Version: r.Version}
 }
 
 // loaded is the library in this process. The binding holds one at a time, and it stays until the process ends.
@@ -48,12 +56,17 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 		if err := ort.DisableTelemetry(); err != nil {
 			return nil, fmt.Errorf("cannot turn ONNX Runtime's telemetry off: %w", err)
 		}
-		loaded.path, loaded.cuda = path, t.cuda || os.Getenv(libraryVariable) != ""
+		loaded.path, loaded.cuda = path, t.cuda() || os.Getenv(libraryVariable) != ""
 	}
-	if t.cuda && !loaded.cuda {
+	if t.cuda() && !loaded.cuda {
 		return nil, fmt.Errorf("this process has loaded ONNX Runtime for the CPU and cannot switch to %s; use the GPU first, or in another process", t.Device())
 	}
-	return &Runtime{t, ort.GetVersion()}, nil
+	if t.cuda() {
+		if err := loadCUDALibraries(ctx, offline, log); err != nil {
+			return nil, err
+		}
+	}
+	return &Runtime{Target: t, Version: ort.GetVersion()}, nil
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
@@ -62,12 +75,10 @@ func oneLine(err error) string { return strings.Join(strings.Fields(err.Error())
 func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) error {
 	entries := map[string]string{
 		"session.model_external_initializers_file_folder_path": weightsDir,
-		// Packing would copy each weight once for every pass that uses it. Unpacked weights stay mapped.
-		"session.disable_prepacking": "1",
 		// Idle workers would otherwise spin on the cores that decode the next batch.
 		"session.force_spinning_stop": "1",
 	}
-	if r.Target.cuda {
+	if r.Target.cuda() {
 		entries["session.disable_cpu_ep_fallback"] = "1"
 	}
 	for key, value := range entries {
@@ -75,9 +86,17 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 			return err
 		}
 	}
-	if !r.Target.cuda {
-		// GOMAXPROCS follows the limits of containers and job schedulers; the runtime's own count does not.
-		return options.SetIntraOpNumThreads(runtime.GOMAXPROCS(0))
+	if r.Trace != "" {
+		if err := options.EnableProfiling(r.Trace); err != nil {
+			return err
+		}
+	}
+	threads := runtime.GOMAXPROCS(0)
+	if r.Target.oneCore || r.Target.cuda() {
+		threads = 1
+	}
+	if err := options.SetIntraOpNumThreads(threads); err != nil || !r.Target.cuda() {
+		return err
 	}
 	cuda, err := ort.NewCUDAProviderOptions()
 	if err != nil {
@@ -85,7 +104,7 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 	}
 	defer cuda.Destroy()
 	// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
-	settings := map[string]string{"device_id": strconv.Itoa(r.Target.ordinal), "use_tf32": "0"}
+	settings := map[string]string{"device_id": strings.TrimPrefix(r.Target.Lanes()[0].gpus, "cuda:"), "use_tf32": "0"}
 	if r.Version == pinnedVersion { // no node needs cuDNN, but a user's older runtime may not know the option
 		settings["enable_cudnn"] = "0"
 	}

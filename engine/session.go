@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -14,7 +16,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/cache"
 )
 
-// Session is a graph that is ready to run.
+// Session is a graph that is ready to run. Several goroutines may run it at once.
 type Session struct {
 	inner   *ort.DynamicAdvancedSession
 	outputs int
@@ -24,17 +26,19 @@ type Session struct {
 // Load prepares a graph. Its weights are written to the cache once and mapped from there afterwards;
 // source must identify their values, as a hash of the checkpoint does.
 func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
-	identity := sha256.Sum256(append(g.Model(""), source...))
-	path, err := cache.Path("weights", fmt.Sprintf("%x.bin", identity[:16]))
+	path, err := weightsPath(g, source)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err != nil || info.Size() != int64(g.WeightsSize()) {
+	if !r.HasWeights(g, source) {
 		if err := atomicfile.Write(path, g.WriteWeights); err != nil {
 			return nil, err
 		}
 	}
 	inner, err := r.session(g, path)
+	if err != nil && outOfMemory.MatchString(err.Error()) {
+		return nil, fmt.Errorf("the model does not fit the free memory of %s; free some, or use another --device or a smaller model", r.Target.Device())
+	}
 	if err != nil {
 		return nil, fmt.Errorf("ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",
 			r.Version, r.Target.Device(), oneLine(err))
@@ -42,8 +46,20 @@ func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
 	return &Session{inner, len(g.Outputs()), r.Target.Device()}, nil
 }
 
+// HasWeights reports whether Load would find the graph's weights in the cache.
+func (r *Runtime) HasWeights(g *graph.Builder, source string) bool {
+	path, _ := weightsPath(g, source)
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == int64(g.WeightsSize())
+}
+
+func weightsPath(g *graph.Builder, source string) (string, error) {
+	identity := sha256.Sum256(append(g.WeightsLayout(), source...))
+	return cache.Path("weights", fmt.Sprintf("%x.bin", identity[:16]))
+}
+
 func (r *Runtime) session(g *graph.Builder, weights string) (*ort.DynamicAdvancedSession, error) {
-	if r.Target.cuda {
+	if r.Target.cuda() {
 		defer keepSignals()()
 	}
 	options, err := ort.NewSessionOptions()
@@ -71,14 +87,23 @@ func Feed[T uint8 | int64 | float32](data []T, shape ...int) Input {
 	}
 }
 
+// ErrMemory says that a forward pass did not fit. The session can go on with smaller batches.
+var ErrMemory = errors.New("memory ran out")
+
+// outOfMemory is how the runtime's arena, CUDA, cuBLAS and C++ say so.
+var outOfMemory = regexp.MustCompile(`Failed to allocate memory|out of memory|ALLOC_FAILED|bad_alloc`)
+
 // Run feeds the inputs and returns the outputs, both in the order of their declaration. It stops early when ctx ends.
 func (s *Session) Run(ctx context.Context, inputs ...Input) ([][]float32, error) {
 	out, err := s.run(ctx, inputs)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if err != nil && outOfMemory.MatchString(err.Error()) {
+		return nil, fmt.Errorf("%w on %s; free some, or use a smaller --batch or model", ErrMemory, s.device)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("a forward pass failed on %s (%s); if memory ran out, lower --batch", s.device, oneLine(err))
+		return nil, fmt.Errorf("a forward pass failed on %s (%s); run modbias doctor, or try another --device", s.device, oneLine(err))
 	}
 	return out, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/engine/graph"
@@ -14,17 +15,29 @@ import (
 )
 
 // Encoder runs a model's forward passes. It loads each tower when it is first needed.
-// An input's features do not depend on the others in its batch. It is not safe for concurrent use.
+// An input's features do not depend on the others in its batch. Its methods, but for Close, are safe for concurrent use.
 type Encoder struct {
-	model    *Model
-	runtime  *engine.Runtime
+	model     *Model
+	runtime   *engine.Runtime
+	wholeOnly bool
+
+	loading  sync.Mutex
 	sessions [2]*engine.Session
 
+	emptying     sync.Mutex
 	emptyCaption []float32 // its embedding, once a caption has needed it
+
+	counting sync.Mutex
+	work     Work
 }
 
 // Encoder binds the model to a runtime.
 func (m *Model) Encoder(r *engine.Runtime) *Encoder { return &Encoder{model: m, runtime: r} }
+
+// WholeEncoder is Encoder without the masked passes. Its items have no Core and no Rest.
+func (m *Model) WholeEncoder(r *engine.Runtime) *Encoder {
+	return &Encoder{model: m, runtime: r, wholeOnly: true}
+}
 
 // Close frees the towers. The encoder loads them again if it is used afterwards.
 func (e *Encoder) Close() error {
@@ -38,34 +51,63 @@ func (e *Encoder) Close() error {
 	return err
 }
 
-func (e *Encoder) load(of features.Modality) error {
+// Load readies a tower now. In fp16 it checks it against fp32, and in int8 it calibrates it on first use.
+func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
+	e.loading.Lock()
+	defer e.loading.Unlock()
+	if e.sessions[of] != nil {
+		return nil
+	}
+	var calibration *transformer.Calibration
+	if e.runtime.Target.Precision() == "int8" {
+		calibration = &transformer.Calibration{}
+	}
+	session, err := e.session(ctx, of, calibration)
+	if err == nil && e.runtime.Target.Precision() == "fp16" {
+		if err = e.checkHalf(ctx, of, session); err != nil {
+			_ = session.Close()
+		}
+	}
+	if err == nil {
+		e.sessions[of] = session
+	}
+	return err
+}
+
+func (e *Encoder) session(ctx context.Context, of features.Modality, c *transformer.Calibration) (*engine.Session, error) {
 	weights, err := checkpoint.Open(e.model.weights)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer weights.Close()
-	scope := transformer.Scope{Graph: &graph.Builder{}, Checkpoint: weights, Type: e.runtime.Target.Type()}
-	if of == features.Image {
-		e.model.imageGraph(scope)
-	} else {
-		e.model.textGraph(scope)
-	}
+	g := e.model.build(transformer.Scope{Checkpoint: weights, Type: e.runtime.Target.Type(), Calibration: c}, of, e.wholeOnly)
 	if err := weights.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	e.sessions[of], err = e.runtime.Load(scope.Graph, fmt.Sprint(e.model.Hash, " ", features.Encoding))
-	return err
+	source := fmt.Sprint(e.model.Hash, " ", features.Encoding)
+	if c != nil && !c.Observing && !e.runtime.HasWeights(g, source) {
+		if err := e.calibrate(ctx, of, c); err != nil {
+			return nil, err
+		}
+	}
+	return e.runtime.Load(g, source)
+}
+
+func (m *Model) build(s transformer.Scope, of features.Modality, wholeOnly bool) *graph.Builder {
+	if s.Graph = (&graph.Builder{}); of == features.Image {
+		m.imageGraph(s, wholeOnly)
+	} else {
+		m.textGraph(s)
+	}
+	return s.Graph
 }
 
 // run feeds a tower its inputs and then the basis.
 func (e *Encoder) run(ctx context.Context, of features.Modality, basis *features.Basis, inputs ...engine.Input) ([][]float32, error) {
-	if e.sessions[of] == nil {
-		if err := e.load(of); err != nil {
-			return nil, err
-		}
+	if err := e.Load(ctx, of); err != nil {
+		return nil, err
 	}
-	inputs = append(inputs, engine.Feed(basis.Mean, basis.Positions, basis.Hidden), engine.Feed(basis.Axes, basis.Hidden, basis.Width))
-	outputs, err := e.sessions[of].Run(ctx, inputs...)
+	outputs, err := e.sessions[of].Run(ctx, append(inputs, feedBasis(basis)...)...)
 	for _, out := range outputs {
 		if !floats.Finite(out) {
 			return nil, fmt.Errorf("the %s tower gave values that are not finite in %s; use --precision fp32, or check the weights",
@@ -79,6 +121,10 @@ func (e *Encoder) run(ctx context.Context, of features.Modality, basis *features
 func (m *Model) basisInputs(g *graph.Builder, of features.Modality) (mean, axes graph.Value) {
 	positions, hidden := m.Shape(of)
 	return g.Input("mean", graph.Float32, positions, hidden), g.Input("axes", graph.Float32, hidden, graph.Any)
+}
+
+func feedBasis(b *features.Basis) []engine.Input {
+	return []engine.Input{engine.Feed(b.Mean, b.Positions, b.Hidden), engine.Feed(b.Axes, b.Hidden, b.Width)}
 }
 
 func project(g *graph.Builder, tokens, mean, axes graph.Value) graph.Value {

@@ -11,34 +11,39 @@ import (
 )
 
 // imageGraph holds all three passes, so that only pixels go to the device and only features come back.
-func (m *Model) imageGraph(s transformer.Scope) {
+func (m *Model) imageGraph(s transformer.Scope, wholeOnly bool) {
 	g, size := s.Graph, m.Pixels().Size
 	count, _ := m.Shape(features.Image)
-	core := features.CoreSize(count)
 
 	patches := m.architecture.Patches(s, g.Input("pixels", graph.Uint8, graph.Any, size, size, 3))
 	mean, axes := m.basisInputs(g, features.Image)
 	whole := m.architecture.Vision(s, patches)
 	ranked := g.Rank(whole.Attention, count)
-	only := func(from, to int) graph.Value {
-		return m.architecture.Vision(s, g.GatherEach(patches, g.Slice(ranked, 1, from, to))).Embedding
-	}
 	g.Output("whole", whole.Embedding)
-	g.Output("core", only(0, core))
-	g.Output("rest", only(core, count))
 	g.Output("attention", whole.Attention)
 	g.Output("ranked", ranked)
 	g.Output("tokens", project(g, whole.Tokens, mean, axes))
+	if !wholeOnly {
+		core, rest := m.architecture.Masked(s, g.GatherEach(patches, ranked), features.CoreSize(count))
+		g.Output("core", core)
+		g.Output("rest", rest)
+	}
+}
+
+func (m *Model) feedImages(images [][]uint8) []engine.Input {
+	size := m.Pixels().Size
+	return []engine.Input{engine.Feed(slices.Concat(images...), len(images), size, size, 3)}
 }
 
 // Images encodes a batch of images that were prepared by the model's Pixels.
 func (e *Encoder) Images(ctx context.Context, images [][]uint8, basis *features.Basis) ([]features.Item, error) {
-	n, size := len(images), e.model.Pixels().Size
-	out, err := e.run(ctx, features.Image, basis, engine.Feed(slices.Concat(images...), n, size, size, 3))
+	n := len(images)
+	out, err := e.run(ctx, features.Image, basis, e.model.feedImages(images)...)
 	if err != nil {
 		return nil, err
 	}
-	whole, core, rest, attention, ranked, vectors := out[0], out[1], out[2], out[3], out[4], out[5]
+	e.countImages(n)
+	whole, attention, ranked, vectors := out[0], out[1], out[2], out[3]
 	items := make([]features.Item, n)
 	for i := range items {
 		tokens := make([]features.Token, basis.Positions)
@@ -48,9 +53,9 @@ func (e *Encoder) Images(ctx context.Context, images [][]uint8, basis *features.
 		for _, p := range part(ranked, i, n)[:features.CoreSize(len(tokens))] {
 			tokens[int(p)].InCore = true
 		}
-		items[i] = features.Item{
-			Whole: part(whole, i, n), Core: part(core, i, n), Rest: part(rest, i, n),
-			Tokens: tokens, Vectors: part(vectors, i, n),
+		items[i] = features.Item{Whole: part(whole, i, n), Tokens: tokens, Vectors: part(vectors, i, n)}
+		if !e.wholeOnly {
+			items[i].Core, items[i].Rest = part(out[4], i, n), part(out[5], i, n)
 		}
 	}
 	return items, nil

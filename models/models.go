@@ -3,20 +3,17 @@ package models
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/models/clip"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/hub"
+	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/models/siglip"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
@@ -26,21 +23,28 @@ import (
 // Default is the model that is used when none is named.
 const Default = "google/siglip-base-patch16-224"
 
-// An architecture prepares inputs and builds towers. The passes are composed from them in this package.
+// An architecture prepares inputs and builds the vision tower. The passes are composed in this package.
 type architecture interface {
 	Pixels() pixels.Recipe
 	Tokenizer() tokens.Tokenizer
-	Sizes() (positions, hidden [2]int)
+	Towers() config.Towers
 	Patches(s transformer.Scope, pixels graph.Value) graph.Value
 	Vision(s transformer.Scope, patches graph.Value) transformer.Pass
-	Text(s transformer.Scope, ids, positions graph.Value) transformer.Pass
+	Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value)
 }
 
-type finder = func(names ...string) (string, error)
-
 // architectures is keyed by the model_type of config.json.
-var architectures = map[string]func(finder) (architecture, error){
-	"siglip": func(find finder) (architecture, error) { return siglip.Open(find) },
+var architectures = map[string]func(*Model, config.Finder) error{
+	"siglip": func(m *Model, find config.Finder) error {
+		a, err := siglip.Open(find)
+		m.architecture, m.layout = a, padded{a}
+		return err
+	},
+	"clip": func(m *Model, find config.Finder) error {
+		a, err := clip.Open(find)
+		m.architecture, m.layout, m.classTokens = a, packed{a}, 1
+		return err
+	},
 }
 
 // Model is a checkpoint whose files are at hand. Its weights are not read until an Encoder needs them.
@@ -49,6 +53,9 @@ type Model struct {
 	Hash     string // SHA-256 over the weights, configs and vocabulary
 
 	architecture architecture
+	layout       layout
+	classTokens  int // rows that the vision tower adds to the patches
+	files        *files
 	weights      string
 }
 
@@ -58,67 +65,37 @@ func Load(ctx context.Context, name string, offline bool, log io.Writer) (*Model
 	if err != nil {
 		return nil, err
 	}
-	digests := map[string]string{}
-	find := func(names ...string) (string, error) {
-		path, err := source.File(ctx, names[0])
-		for _, other := range names[1:] {
-			if !errors.Is(err, hub.ErrAbsent) {
-				break
-			}
-			if found, otherErr := source.File(ctx, other); !errors.Is(otherErr, hub.ErrAbsent) {
-				path, err = found, otherErr
-			}
-		}
-		if err != nil {
-			return "", err
-		}
-		if digests[names[0]], err = digest.File(path); err != nil {
-			return "", err
-		}
-		return path, source.Verify(path, digests[names[0]])
+	m := &Model{files: &files{source: source, paths: map[string]string{}, digests: map[string]string{}}}
+	if err := m.files.locate(ctx); err != nil {
+		return nil, err
 	}
-
-	open, err := recognise(find)
+	find := func(names ...string) (string, error) { return m.files.find(ctx, names...) }
+	var kind struct {
+		Type string `json:"model_type"`
+	}
+	err = config.Read(find, &kind, func() error {
+		if architectures[kind.Type] == nil {
+			return fmt.Errorf("model_type %q is not supported; pass --model one of type %s",
+				kind.Type, strings.Join(slices.Sorted(maps.Keys(architectures)), " or "))
+		}
+		return nil
+	}, "config.json")
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{}
-	if m.architecture, err = open(find); err != nil {
+	if err := architectures[kind.Type](m, find); err != nil {
 		return nil, err
 	}
-	if m.weights, err = find("model.safetensors"); err != nil {
+	if m.weights, err = m.files.findWeights(ctx); err != nil {
 		return nil, err
 	}
-	sum := sha256.New()
-	for _, file := range slices.Sorted(maps.Keys(digests)) {
-		fmt.Fprintf(sum, "%s  %s\n", digests[file], file)
-	}
-	m.Revision, m.Hash = source.Revision(), fmt.Sprintf("%x", sum.Sum(nil))
+	m.Revision, m.Hash = source.Revision(), m.files.hash()
 	return m, nil
 }
 
-func recognise(find finder) (func(finder) (architecture, error), error) {
-	path, err := find("config.json")
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var config struct {
-		Type string `json:"model_type"`
-	}
-	if err := json.Unmarshal(data, &config); err != nil {
-		return nil, fmt.Errorf("%s is not a model's config (%w); download the model again", path, err)
-	}
-	open, ok := architectures[config.Type]
-	if !ok {
-		return nil, fmt.Errorf("%s: model_type %q is not supported; pass --model one of type %s",
-			path, config.Type, strings.Join(slices.Sorted(maps.Keys(architectures)), " or "))
-	}
-	return open, nil
-}
+// CopyTo puts the model's files into a folder that can serve as MODBIAS_CACHE on another machine. It returns the
+// name to load it by.
+func (m *Model) CopyTo(dir string) (string, error) { return m.files.source.CopyTo(dir, m.files.paths) }
 
 // Pixels says how to prepare an image for this model.
 func (m *Model) Pixels() pixels.Recipe { return m.architecture.Pixels() }
@@ -128,6 +105,6 @@ func (m *Model) Tokenizer() tokens.Tokenizer { return m.architecture.Tokenizer()
 
 // Shape gives a tower's number of positions and the width of its last layer.
 func (m *Model) Shape(of features.Modality) (positions, hidden int) {
-	p, h := m.architecture.Sizes()
+	p, h := m.architecture.Towers().Sizes()
 	return p[of], h[of]
 }

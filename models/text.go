@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -15,10 +13,8 @@ import (
 // textGraph is one pass. Deleting words moves the later ones, so the masked captions are put together in Go.
 func (m *Model) textGraph(s transformer.Scope) {
 	g := s.Graph
-	length, _ := m.Shape(features.Text)
-	ids, positions := g.Input("ids", graph.Int64, graph.Any, length), g.Input("positions", graph.Int64, graph.Any)
+	pass, positions := m.layout.tower(s)
 	mean, axes := m.basisInputs(g, features.Text)
-	pass := m.architecture.Text(s, ids, positions)
 	g.Output("embedding", pass.Embedding)
 	g.Output("attention", pass.Attention)
 	g.Output("tokens", project(g, pass.Tokens, g.Gather(mean, 0, positions), axes))
@@ -26,76 +22,100 @@ func (m *Model) textGraph(s transformer.Scope) {
 
 // Texts encodes a batch of captions that were prepared by the model's Tokenizer.
 func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *features.Basis) ([]features.Item, error) {
-	n, length := len(captions), basis.Positions
-	pooled := length - 1
-	// The last layer computes the pooled position, then as many others as the longest caption has tokens.
-	positions := []int64{int64(pooled)}
-	var ids []int64
-	for _, c := range captions {
-		ids = append(ids, e.model.Tokenizer().Frame(c.Words)...)
-		for p := len(positions) - 1; p < min(c.Len()+1, pooled); p++ {
-			positions = append(positions, int64(p))
-		}
+	n := len(captions)
+	words, lengths := make([][]tokens.Word, n), make([]int, n)
+	for i, c := range captions {
+		words[i], lengths[i] = c.Words, c.Len()
 	}
-	out, err := e.run(ctx, features.Text, basis, engine.Feed(ids, n, length), engine.Feed(positions, len(positions)))
+	out, slots, err := e.pass(ctx, words, lengths, basis)
 	if err != nil {
 		return nil, err
 	}
-
 	items := make([]features.Item, n)
-	var masked []maskedPass
 	for i, c := range captions {
-		attention, vectors := part(out[1], i, n), part(out[2], i, n)
-		inCore := coreWords(c.Words, attention)
-		described := describe(c, attention, inCore)
-		it := &items[i]
-		*it = features.Item{
-			Whole: part(out[0], i, n), Tokens: described,
-			Vectors: slices.Concat(vectors[basis.Width:len(described)*basis.Width], vectors[:basis.Width]),
+		it, attention := &items[i], part(out[1], i, n)
+		it.Whole = part(out[0], i, n)
+		for _, s := range slots[i] {
+			it.Tokens = append(it.Tokens, features.Token{Position: s.position, Attention: attention[s.position]})
+			it.Vectors = append(it.Vectors, out[2][s.row*basis.Width:][:basis.Width]...)
 		}
+		rest := it.Tokens
+		for w, inCore := range coreWords(c.Words, attention[slots[i][0].position:]) {
+			word := c.Words[w]
+			for t := range word.IDs {
+				rest[t].InCore, rest[t].Start, rest[t].End = inCore, word.Start, word.End
+			}
+			rest = rest[len(word.IDs):]
+		}
+	}
+	if e.wholeOnly {
+		return items, nil
+	}
+	return items, e.mask(ctx, words, items, basis)
+}
+
+func (e *Encoder) pass(ctx context.Context, words [][]tokens.Word, lengths []int, basis *features.Basis) ([][]float32, [][]slot, error) {
+	frames := make([][]int64, len(words))
+	for i := range frames {
+		frames[i] = e.model.Tokenizer().Frame(words[i])
+	}
+	batch := e.model.layout.feed(frames, lengths)
+	out, err := e.run(ctx, features.Text, basis, batch.inputs...)
+	e.count(len(frames), batch.flops)
+	return out, batch.slots, err
+}
+
+// mask fills in the embeddings of each caption's core words, and of its others.
+func (e *Encoder) mask(ctx context.Context, captions [][]tokens.Word, items []features.Item, basis *features.Basis) (err error) {
+	var (
+		parts [][]tokens.Word
+		into  []*[]float32
+	)
+	for i, words := range captions {
+		it, at := &items[i], 0
 		var core, rest []tokens.Word
-		for w, word := range c.Words {
-			if inCore[w] {
+		for _, word := range words {
+			if it.Tokens[at].InCore {
 				core = append(core, word)
 			} else {
 				rest = append(rest, word)
 			}
+			at += len(word.IDs)
 		}
 		if rest != nil {
-			masked = append(masked, maskedPass{core, &it.Core}, maskedPass{rest, &it.Rest})
+			parts, into = append(parts, core, rest), append(into, &it.Core, &it.Rest)
 			continue
 		}
 		// A caption of one word is its own core, and its rest is the same as every other such caption's.
-		if it.Core, it.Rest = it.Whole, e.emptyCaption; it.Rest == nil {
-			masked = append(masked, maskedPass{nil, &it.Rest}, maskedPass{nil, &e.emptyCaption})
+		it.Core = it.Whole
+		if it.Rest, err = e.embedEmpty(ctx, basis); err != nil {
+			return err
 		}
 	}
-	return items, e.embed(ctx, masked, basis)
-}
-
-// maskedPass is some of a caption's words, and the place for their embedding.
-type maskedPass struct {
-	words []tokens.Word
-	into  *[]float32
-}
-
-func (e *Encoder) embed(ctx context.Context, passes []maskedPass, basis *features.Basis) error {
-	if len(passes) == 0 {
+	if parts == nil {
 		return nil
 	}
-	var ids []int64
-	for _, p := range passes {
-		ids = append(ids, e.model.Tokenizer().Frame(p.words)...)
-	}
-	pooled := []int64{int64(basis.Positions - 1)}
-	out, err := e.run(ctx, features.Text, basis, engine.Feed(ids, len(passes), basis.Positions), engine.Feed(pooled, 1))
+	out, _, err := e.pass(ctx, parts, nil, basis)
 	if err != nil {
 		return err
 	}
-	for i, p := range passes {
-		*p.into = part(out[0], i, len(passes))
+	for i, embedding := range into {
+		*embedding = part(out[0], i, len(into))
 	}
 	return nil
+}
+
+func (e *Encoder) embedEmpty(ctx context.Context, basis *features.Basis) ([]float32, error) {
+	e.emptying.Lock()
+	defer e.emptying.Unlock()
+	if e.emptyCaption == nil {
+		out, _, err := e.pass(ctx, [][]tokens.Word{nil}, nil, basis)
+		if err != nil {
+			return nil, err
+		}
+		e.emptyCaption = out[0]
+	}
+	return e.emptyCaption, nil
 }
 
 // coreWords marks the words whose tokens together draw most attention. Function words rank last, or a caption's
@@ -122,23 +142,4 @@ func coreWords(words []tokens.Word, attention []float32) []bool {
 		inCore[c.index] = true
 	}
 	return inCore
-}
-
-// describe lists a caption's tokens: its words', the end mark, and last the pooled position.
-func describe(c tokens.Caption, attention []float32, inCore []bool) []features.Token {
-	var out []features.Token
-	for w, word := range c.Words {
-		for range word.IDs {
-			out = append(out, features.Token{Position: len(out), InCore: inCore[w], Start: word.Start, End: word.End})
-		}
-	}
-	pooled := len(attention) - 1
-	if len(out) < pooled {
-		out = append(out, features.Token{Position: len(out)})
-	}
-	out = append(out, features.Token{Position: pooled})
-	for t := range out {
-		out[t].Attention = attention[out[t].Position]
-	}
-	return out
 }

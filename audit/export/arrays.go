@@ -2,6 +2,7 @@ package export
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
 
@@ -90,9 +91,17 @@ func featureArrays(r *run.Run, store *stored.Features) (all []array, err error) 
 				return row(dst, i, it)
 			}})
 		}
-		for part, suffix := range []string{"", "_core", "_rest"} {
+		embeddings := []string{"", "_core", "_rest"}
+		if !slices.Contains(r.Views(), analyzers.Causal) && !store.Masked(m) {
+			embeddings = embeddings[:1]
+		}
+		for part, suffix := range embeddings {
 			add(suffix, single, []int{len(first.Whole)}, func(dst []byte, _ int, it *features.Item) ([]byte, error) {
-				return floats.Append32(dst, [][]float32{it.Whole, it.Core, it.Rest}[part]), nil
+				embedding := [][]float32{it.Whole, it.Core, it.Rest}[part]
+				if embedding == nil {
+					return nil, errors.New("the feature store has lost masked passes of this run; run analyze again to encode them")
+				}
+				return floats.Append32(dst, embedding), nil
 			})
 		}
 

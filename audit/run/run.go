@@ -92,6 +92,8 @@ type Model struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision,omitempty"`
 	Hash     string `json:"hash"`
+	// Crop, unless 0, says that the model sees a square at each image's centre, of this share of the shorter side.
+	Crop float64 `json:"crop,omitempty"`
 }
 
 // Features says where in which feature store the run's features are.

@@ -38,6 +38,8 @@ If the run is interrupted, the same command resumes it.`,
 	f.StringArrayVar(&o.Train, "train", nil, "fit the detectors on this `manifest` (repeatable)")
 	f.StringVar(&o.Predictions, "predictions", "", "`table` of your own detector's probabilities, in place of the model")
 	encodingFlags(f, &o.Encoding)
+	featuresFlag(f, &o.Encoding.Features)
+	f.BoolVar(&o.NoEncode, "no-encode", false, "name what the feature store lacks and fail, in place of encoding it")
 	labellingFlags(f, &o.Labelling)
 	seedFlag(f, &o.Seed)
 	return c

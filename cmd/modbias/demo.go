@@ -35,6 +35,7 @@ and compare the labels with what was planted. The first run downloads the runtim
 	f.StringVarP(&o.Out, "output", "o", "modbias-demo", "run `folder` to write")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished run that has other settings or data")
 	encodingFlags(f, &o.Encoding)
+	featuresFlag(f, &o.Encoding.Features)
 	seedFlag(f, &o.Seed)
 	return c
 }

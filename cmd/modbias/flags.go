@@ -36,17 +36,28 @@ func readingFlags(f *pflag.FlagSet, o *dataset.Options) {
 }
 
 func encodingFlags(f *pflag.FlagSet, e *audit.Encoding) {
-	f.StringVar(&e.Model, "model", models.Default, "hub `name` or folder of the model")
-	f.StringVar(&e.Device, "device", "auto", "auto, cpu, cuda or cuda:N")
-	f.StringVar(&e.Precision, "precision", "auto", "auto, fp32 or fp16; auto is fp32 on the CPU and fp16 on CUDA")
+	modelFlag(f, &e.Model)
+	f.StringVar(&e.Device, "device", "auto", "auto, cpu, cuda, cuda:N, or several GPUs as cuda:0,cuda:1")
+	f.StringVar(&e.Precision, "precision", "auto", "auto, fp32, fp16 or int8 (CPU only); auto is fp32 on the CPU and fp16 on CUDA")
 	f.IntVar(&e.Batch, "batch", 0, "`N` inputs for each forward pass (default 8 on the CPU, 64 on CUDA)")
 	f.BoolVar(&e.Offline, "offline", false, "download nothing")
-	f.StringVar(&e.Features, "features", "", "feature store `folder` to fill and reuse (default RUN/features)")
+}
+
+func modelFlag(f *pflag.FlagSet, into *string) {
+	f.StringVar(into, "model", models.Default, "hub `name` or folder of a SigLIP or CLIP model")
+}
+
+func featuresFlag(f *pflag.FlagSet, into *string) {
+	f.StringVar(into, "features", "", "feature store `folder` to fill and reuse (default RUN/features)")
+}
+
+func viewsFlag(f *pflag.FlagSet, into *[]string) {
+	f.StringSliceVar(into, "views", nil, "`list` of some of benefit, flow and causal; only causal needs the masked passes")
 }
 
 func labellingFlags(f *pflag.FlagSet, l *audit.Labelling) {
 	f.StringVar(&l.Rule, "rule", "", "calibrated (the default) or paper")
-	f.StringSliceVar(&l.Views, "views", nil, "`list` of some of benefit, flow and causal")
+	viewsFlag(f, &l.Views)
 	f.StringVar(&l.Vote, "vote", "", "mean, majority, random or weighted (default mean; majority for --rule paper)")
 	f.Func("epsilon", "a gap beyond this `number` is UI or UT (default 0.25)", optionalNumber(&l.Epsilon))
 	f.Func("thresholds", "`list` of each view's own epsilon, as flow=0.2,causal=0.3", byView(&l.Thresholds))

@@ -91,6 +91,7 @@ Start with "modbias demo", or "modbias inspect" on your own data.`,
 	}{
 		{"Analyse", []*cobra.Command{a.demo(), a.inspect(), a.analyze(), a.filter(), a.export()}},
 		{"Check against gold", []*cobra.Command{a.annotate(), a.evaluate(), a.relabel(), a.plant()}},
+		{"Operate", []*cobra.Command{a.encode()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -1,10 +1,12 @@
 // Package graph builds ONNX graphs. It knows the few operators that transformer encoders need, and keeps to
 // forms that both the CPU and the CUDA provider run: opset 17, no convolutions or reductions, no Shape.
+// Only the 8-bit operators are for the CPU alone.
 package graph
 
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 )
 
 // Type is an ONNX element type.
@@ -14,6 +16,7 @@ type Type int
 const (
 	Float32 Type = 1
 	Uint8   Type = 2
+	Int8    Type = 3
 	Int64   Type = 7
 	Float16 Type = 10
 )
@@ -37,6 +40,7 @@ type Builder struct {
 	weights         []weight
 	byName          map[string]Value
 	values          int
+	results         []Value
 }
 
 // Input declares what the caller feeds.
@@ -59,6 +63,9 @@ func (g *Builder) Inputs() []string { return g.inputs }
 // Outputs names the outputs in the order of their declaration.
 func (g *Builder) Outputs() []string { return g.outputs }
 
+// Results lists what the nodes so far compute.
+func (g *Builder) Results() []Value { return slices.Clone(g.results) }
+
 func (g *Builder) fresh(kind string) string {
 	g.values++
 	return fmt.Sprintf("%s_%d", kind, g.values)
@@ -66,13 +73,17 @@ func (g *Builder) fresh(kind string) string {
 
 // op adds a node whose one result has the type of its first input.
 func (g *Builder) op(domain, kind string, inputs []Value, attributes ...message) Value {
-	out := Value{g.fresh(kind), inputs[0].typ}
-	g.body = g.body.child(graphNode, node(domain, kind, inputs, []string{out.name}, attributes))
+	return g.typed(inputs[0].typ, domain, kind, inputs, attributes...)
+}
+
+func (g *Builder) typed(t Type, domain, kind string, inputs []Value, attributes ...message) Value {
+	out := Value{g.fresh(kind), t}
+	g.body, g.results = g.body.child(graphNode, node(domain, kind, inputs, []string{out.name}, attributes)), append(g.results, out)
 	return out
 }
 
-// ints is a constant list of indices or sizes.
-func (g *Builder) ints(values ...int) Value {
+// Ints is a constant list of indices or sizes.
+func (g *Builder) Ints(values ...int) Value {
 	var raw []byte
 	for _, v := range values {
 		raw = binary.LittleEndian.AppendUint64(raw, uint64(v))

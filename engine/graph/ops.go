@@ -23,10 +23,29 @@ func (g *Builder) LayerNorm(x, scale, shift Value, epsilon float32) Value {
 // TanhGELU is the tanh form of GELU, applied to x + bias in one fused step.
 func (g *Builder) TanhGELU(x, bias Value) Value { return g.op(microsoft, "FastGelu", []Value{x, bias}) }
 
+// GELU is the exact GELU of x + bias.
+func (g *Builder) GELU(x, bias Value) Value { return g.op(microsoft, "BiasGelu", []Value{x, bias}) }
+
+// QuickGELU is y × sigmoid(1.702 y), for y = x + bias.
+func (g *Builder) QuickGELU(x, bias Value) Value {
+	return g.op(microsoft, "QuickGelu", []Value{g.Add(x, bias)}, floatAttribute("alpha", 1.702))
+}
+
 // Attention is fused multi-head attention over [batch, position, width] tensors.
 // bias holds the biases of query, key and value, end to end.
 func (g *Builder) Attention(query, key, value, bias Value, heads int) Value {
 	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias}, intAttribute("num_heads", heads))
+}
+
+// CausalAttention is Attention in which no position sees a later one.
+func (g *Builder) CausalAttention(query, key, value, bias Value, heads int) Value {
+	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias},
+		intAttribute("num_heads", heads), intAttribute("unidirectional", 1))
+}
+
+// Concat joins tensors along an axis.
+func (g *Builder) Concat(axis int, parts ...Value) Value {
+	return g.op("", "Concat", parts, intAttribute("axis", axis))
 }
 
 // Cast converts x, unless it has type t already.
@@ -34,12 +53,12 @@ func (g *Builder) Cast(x Value, t Type) Value {
 	if x.typ == t {
 		return x
 	}
-	return Value{g.op("", "Cast", []Value{x}, intAttribute("to", int(t))).name, t}
+	return g.typed(t, "", "Cast", []Value{x}, intAttribute("to", int(t)))
 }
 
 // Reshape gives x a new shape, in which 0 keeps an axis as it is and -1 takes what is left.
 func (g *Builder) Reshape(x Value, shape ...int) Value {
-	return g.op("", "Reshape", []Value{x, g.ints(shape...)})
+	return g.op("", "Reshape", []Value{x, g.Ints(shape...)})
 }
 
 // Transpose puts the axes in the given order.
@@ -49,7 +68,7 @@ func (g *Builder) Transpose(x Value, axes ...int) Value {
 
 // Slice keeps the indices from start up to end along an axis.
 func (g *Builder) Slice(x Value, axis, start, end int) Value {
-	return g.op("", "Slice", []Value{x, g.ints(start), g.ints(end), g.ints(axis)})
+	return g.op("", "Slice", []Value{x, g.Ints(start), g.Ints(end), g.Ints(axis)})
 }
 
 // Gather picks the same indices along an axis for everything else.
@@ -65,6 +84,6 @@ func (g *Builder) GatherEach(x, positions Value) Value {
 // Rank lists the n indices of the last axis from the largest value to the smallest, the lower index first on a tie.
 func (g *Builder) Rank(x Value, n int) Value {
 	values, indices := g.fresh("TopK"), g.fresh("TopK")
-	g.body = g.body.child(graphNode, node("", "TopK", []Value{x, g.ints(n)}, []string{values, indices}, nil))
+	g.body = g.body.child(graphNode, node("", "TopK", []Value{x, g.Ints(n)}, []string{values, indices}, nil))
 	return Value{indices, Int64}
 }

@@ -12,6 +12,18 @@ import (
 // alignment puts each weight on a cache line of its own in the mapped file.
 const alignment = 64
 
+var encodings = map[Type]struct {
+	size   int
+	append func([]byte, []float32) []byte
+}{Float32: {4, floats.Append32}, Float16: {2, floats.Append16}, Int8: {1, appendBytes}, Uint8: {1, appendBytes}}
+
+func appendBytes(dst []byte, whole []float32) []byte {
+	for _, v := range whole {
+		dst = append(dst, byte(int(v)))
+	}
+	return dst
+}
+
 type weight struct {
 	Value
 	shape          []int
@@ -19,17 +31,14 @@ type weight struct {
 	load           func() []float32
 }
 
-// Weight declares a constant of type Float32 or Float16. Weights live in a file beside the graph, so a model may
+// Weight declares a constant of any type but Int64. Weights live in a file beside the graph, so a model may
 // pass protobuf's 2 GB limit, and load is called only when that file is written. Declaring a name again returns
 // the same constant.
 func (g *Builder) Weight(name string, t Type, shape []int, load func() []float32) Value {
 	if v, ok := g.byName[name]; ok {
 		return v
 	}
-	length := 4
-	if t == Float16 {
-		length = 2
-	}
+	length := encodings[t].size
 	for _, size := range shape {
 		length *= size
 	}
@@ -62,17 +71,21 @@ func (g *Builder) WeightsSize() int {
 	return last.offset + last.length
 }
 
+// WeightsLayout names the weights and their places. Graphs with the same layout can share a file.
+func (g *Builder) WeightsLayout() (layout []byte) {
+	for _, w := range g.weights {
+		layout = fmt.Appendf(layout, "%q %d %v\n", w.name, w.typ, w.shape)
+	}
+	return layout
+}
+
 // WriteWeights writes the file that Model refers to.
 func (g *Builder) WriteWeights(w io.Writer) error {
 	var buffer []byte
 	at := 0
 	for _, weight := range g.weights {
 		buffer = append(buffer[:0], make([]byte, weight.offset-at)...)
-		if weight.typ == Float16 {
-			buffer = floats.Append16(buffer, weight.load())
-		} else {
-			buffer = floats.Append32(buffer, weight.load())
-		}
+		buffer = encodings[weight.typ].append(buffer, weight.load())
 		if at += len(buffer); at != weight.offset+weight.length {
 			return fmt.Errorf("weight %s does not have its declared shape %v", weight.name, weight.shape)
 		}

@@ -4,8 +4,17 @@ package digest
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/cache"
 )
 
 // File is the SHA-256 of a file, in hex.
@@ -20,4 +29,47 @@ func File(path string) (string, error) {
 		return "", err
 	}
 	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// Remembered is File, but a large file is read again only when it has changed. Any write moves a file's change
+// time, which programs cannot set.
+func Remembered(path string) (string, error) {
+	const (
+		large = 16 << 20
+		tick  = 2 * time.Second // of the coarsest file system's clock: a second write within it would not show
+	)
+	var info unix.Stat_t
+	if err := unix.Stat(path, &info); err != nil || info.Size < large || time.Since(time.Unix(info.Ctim.Unix())) < tick {
+		return File(path)
+	}
+	state := sha256.Sum256(fmt.Append(nil, filepath.Base(path), info.Ino, info.Size, info.Mtim, info.Ctim))
+	memo, err := cache.Path("digests", hex.EncodeToString(state[:16]))
+	if err != nil {
+		return File(path)
+	}
+	if known, _ := os.ReadFile(memo); len(known) == 2*sha256.Size {
+		return string(known), nil
+	}
+	sum, err := File(path)
+	if err == nil {
+		_ = atomicfile.WriteBytes(memo, []byte(sum)) // without it, the next start only takes longer
+	}
+	return sum, err
+}
+
+// Suffix ends the name of the file that holds another's SHA-256.
+const Suffix = ".sha256"
+
+// Record notes a file's SHA-256 beside it, as sha256sum would, so that a copy on another machine can be checked.
+func Record(path, sum string) error {
+	return atomicfile.WriteBytes(path+Suffix, fmt.Appendf(nil, "%s  %s\n", sum, filepath.Base(path)))
+}
+
+// Check compares a file's SHA-256 with what Record noted, if anything.
+func Check(path, sum string) error {
+	noted, _ := os.ReadFile(path + Suffix)
+	if want, _, _ := strings.Cut(string(noted), " "); want != "" && want != sum {
+		return fmt.Errorf("%s has been damaged since it was fetched; copy it again, or delete it and run modbias fetch", path)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-// Package download fetches files over HTTP. It retries, resumes and verifies, and leaves nothing behind on failure.
+// Package download fetches files over HTTP. It retries, resumes and verifies, and takes proxies from the environment.
 package download
 
 import (
@@ -8,10 +8,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 )
 
-const attempts = 4
+const (
+	attempts     = 4
+	longestPause = 120 // seconds that a server may ask for
+)
 
 // FirstPause is the wait before the first retry; each later one doubles. Tests shorten it.
 var FirstPause = time.Second
@@ -40,8 +44,13 @@ func retry(ctx context.Context, attempt func() error) error {
 		if _, again := errors.AsType[transient](err); !again || n == attempts {
 			return err
 		}
+		pause := FirstPause << (n - 1)
+		if status, ok := errors.AsType[*StatusError](err); ok {
+			seconds, _ := strconv.Atoi(status.Header.Get("Retry-After"))
+			pause = max(pause, time.Duration(min(seconds, longestPause))*FirstPause)
+		}
 		select {
-		case <-time.After(FirstPause << (n - 1)):
+		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}

@@ -9,10 +9,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 )
 
@@ -65,18 +68,76 @@ func Page(ctx context.Context, address string, header http.Header) (body []byte,
 	return body, final, err
 }
 
-// Into downloads the file into the empty file dst and verifies it. The caller publishes or removes dst.
-func (f File) Into(ctx context.Context, dst *os.File, log io.Writer) error {
-	task := progress.Start(log, "Downloading "+f.Name, f.Size, progress.Bytes)
-	defer task.End()
-	err := retry(ctx, func() error { return f.resume(ctx, dst, task) })
-	if err == nil {
-		err = f.verify(dst)
+// Save downloads the file to path, where it appears whole and verified, or not at all.
+func (f File) Save(ctx context.Context, path string, log io.Writer) error {
+	return f.Use(ctx, filepath.Dir(path), log, func(whole *os.File) error {
+		err := whole.Sync()
+		if err == nil {
+			err = os.Rename(whole.Name(), path)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return atomicfile.Explain(path, err)
+		}
+		if _, err := os.Stat(path); err == nil { // another process finished first, and cleared this one's file away
+			return nil
+		}
+		return atomicfile.Write(path, func(w io.Writer) error {
+			_, err := io.Copy(w, io.NewSectionReader(whole, 0, math.MaxInt64))
+			return err
+		})
+	})
+}
+
+// Use downloads the file into dir, verifies it, lends it to use, and removes it. What has arrived of a download
+// that fails stays in dir under a hidden name, and the next one goes on from there.
+func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.File) error) error {
+	dst, inherited, err := f.newPartial(dir)
+	if err != nil {
+		return atomicfile.Explain(dir, err)
 	}
-	if _, local := errors.AsType[*fs.PathError](err); err == nil || local || ctx.Err() != nil {
+	defer dst.Close()
+	err = f.fill(ctx, dst, inherited, log)
+	if errors.Is(err, errCorrupt) && inherited > 0 { // the fault may be in what an earlier process left
+		if err = dst.Truncate(0); err == nil {
+			err = f.fill(ctx, dst, 0, log)
+		}
+	}
+	if err == nil {
+		if err = use(dst); err == nil {
+			f.prune(dir, math.MaxInt64)
+		}
 		return err
 	}
+	if size, _ := dst.Seek(0, io.SeekEnd); errors.Is(err, errCorrupt) {
+		f.prune(dir, math.MaxInt64)
+	} else if f.prune(dir, size); size <= inherited {
+		_ = os.Remove(dst.Name())
+	}
+	if _, local := errors.AsType[*fs.PathError](err); local {
+		return atomicfile.Explain(dir, err)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	return fmt.Errorf("cannot download %s: %w; check the network or proxy and run the same command again", f.Name, err)
+}
+
+// fill tries for as long as attempts bring it further.
+func (f File) fill(ctx context.Context, dst *os.File, have int64, log io.Writer) error {
+	task := progress.Start(log, "Downloading "+f.Name, f.Size, progress.Bytes)
+	defer task.End()
+	task.Add(int(have))
+	for {
+		err := retry(ctx, func() error { return f.resume(ctx, dst, task) })
+		if err == nil {
+			return f.verify(dst)
+		}
+		size, _ := dst.Seek(0, io.SeekEnd)
+		if _, again := errors.AsType[transient](err); !again || size <= have {
+			return err
+		}
+		have = size
+	}
 }
 
 // resume appends to dst whatever it still lacks.
@@ -98,6 +159,9 @@ func (f File) resume(ctx context.Context, dst *os.File, task *progress.Task) err
 	defer silence.Stop()
 
 	resp, err := send(ctx, http.MethodGet, f.URL, header)
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Code == http.StatusRequestedRangeNotSatisfiable {
+		return nil // nothing is lacking
+	}
 	if err != nil {
 		return err
 	}
@@ -125,6 +189,8 @@ func (k keepAlive) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+var errCorrupt = errors.New("it arrived corrupt")
+
 func (f File) verify(dst *os.File) error {
 	size, err := dst.Seek(0, io.SeekEnd)
 	if err != nil {
@@ -139,7 +205,7 @@ func (f File) verify(dst *os.File) error {
 		return err
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != f.Digest {
-		return fmt.Errorf("it arrived corrupt (checksum %.12s, not %.12s) and was discarded", got, f.Digest)
+		return fmt.Errorf("%w (checksum %.12s, not %.12s) and was discarded", errCorrupt, got, f.Digest)
 	}
 	return nil
 }

@@ -59,3 +59,13 @@ func From16(data []byte) []float32 {
 func Finite(values []float32) bool {
 	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
 }
+
+// Cosine is the cosine between two vectors of one length.
+func Cosine(a, b []float32) float64 {
+	var ab, aa, bb float64
+	for i := range max(len(a), len(b)) {
+		x, y := float64(a[i]), float64(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return ab / math.Sqrt(aa*bb)
+}

@@ -37,7 +37,7 @@ func (s *Source) fetch(ctx context.Context, name string) error {
 	blob := filepath.Join(s.cache, "blobs", digest)
 	if _, err := os.Stat(blob); err != nil {
 		file := download.File{Name: name, URL: s.address(name), Header: header, Size: size, Digest: digest}
-		if err := atomicfile.Fill(blob, func(f *os.File) error { return file.Into(ctx, f, s.log) }); err != nil {
+		if err := file.Save(ctx, blob, s.log); err != nil {
 			return err
 		}
 	}

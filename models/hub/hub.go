@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/digest"
 )
 
 // ErrAbsent says that a model has no such file.
@@ -32,6 +33,7 @@ type Source struct {
 	folder  string // set for a local model, in which case nothing below is
 	repo    string
 	cache   string // the repository's folder in the cache
+	fetched string // and in a folder that modbias fetch has filled
 	branch  string
 	commit  string // empty until the cache or the hub has named it
 	offline bool
@@ -55,14 +57,18 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{
-		name: name, repo: repo, branch: revision, offline: offline || Offline(), log: log,
-		cache: filepath.Join(root, "models--"+strings.ReplaceAll(repo, "/", "--")),
+	s := &Source{name: name, repo: repo, branch: revision, offline: offline || Offline(), log: log}
+	s.cache = filepath.Join(root, s.repoFolder())
+	if s.fetched, err = cache.Path(fetchedModels, s.repoFolder()); err != nil {
+		return nil, err
 	}
 	if commitID.MatchString(revision) {
 		s.commit = revision
-	} else if ref, _ := os.ReadFile(filepath.Join(s.cache, "refs", revision)); commitID.Match(ref) {
-		s.commit = string(ref)
+	}
+	for _, dir := range []string{s.fetched, s.cache} {
+		if ref, _ := os.ReadFile(filepath.Join(dir, "refs", revision)); s.commit == "" && commitID.Match(ref) {
+			s.commit = string(ref)
+		}
 	}
 	return s, nil
 }
@@ -81,31 +87,51 @@ func (s *Source) Revision() string { return s.commit }
 
 // File returns the local path of one of the model's files, and downloads it if need be.
 func (s *Source) File(ctx context.Context, name string) (string, error) {
-	if s.folder != "" {
-		path := filepath.Join(s.folder, name)
-		_, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "", s.absent(name)
-		}
-		return path, err
-	}
-	if s.commit != "" {
-		if _, err := os.Stat(s.snapshot(name)); err == nil {
-			return s.snapshot(name), nil
-		}
-	}
-	if s.offline {
-		return "", fmt.Errorf("%s of model %s is not in %s and downloads are off; copy that folder from a connected machine, or pass a model's folder to --model",
-			name, s.name, s.cache)
-	}
-	if err := s.fetch(ctx, name); err != nil {
-		return "", err
-	}
-	return s.snapshot(name), nil
+	_, path, err := s.First(ctx, name)
+	return path, err
 }
 
-// Verify checks a file's SHA-256 against the name that the cache gave it when it was downloaded.
+// First is File for whichever of several the model has. One that is at hand goes before any that would be downloaded.
+func (s *Source) First(ctx context.Context, names ...string) (name, path string, err error) {
+	for _, name := range names {
+		for _, dir := range s.places() {
+			path := filepath.Join(dir, name)
+			if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+				return name, path, err
+			}
+		}
+	}
+	if s.folder != "" {
+		return "", "", s.absent(names...)
+	}
+	if s.offline {
+		return "", "", fmt.Errorf("%s of model %s is not on this machine and downloads are off; run modbias fetch on a connected machine and set MODBIAS_CACHE to a copy of its folder, or pass a model's folder to --model",
+			names[0], s.name)
+	}
+	for _, name := range names {
+		if err := s.fetch(ctx, name); !errors.Is(err, ErrAbsent) {
+			return name, s.snapshot(name), err
+		}
+	}
+	return "", "", s.absent(names...)
+}
+
+// places lists the folders that may hold the model's files.
+func (s *Source) places() []string {
+	switch {
+	case s.folder != "":
+		return []string{s.folder}
+	case s.commit == "":
+		return nil
+	}
+	return []string{filepath.Join(s.fetched, "snapshots", s.commit), s.snapshot("")}
+}
+
+// Verify checks a file's SHA-256 against what was noted when it was downloaded.
 func (s *Source) Verify(path, sha256 string) error {
+	if err := digest.Check(path, sha256); err != nil {
+		return err
+	}
 	blob, err := filepath.EvalSymlinks(path)
 	if want := filepath.Base(blob); err == nil && len(want) == len(sha256) && blobID.MatchString(want) && want != sha256 {
 		return fmt.Errorf("%s of model %s has been damaged since it was downloaded; delete %s and run the same command again",
@@ -114,12 +140,14 @@ func (s *Source) Verify(path, sha256 string) error {
 	return err
 }
 
+func (s *Source) repoFolder() string { return "models--" + strings.ReplaceAll(s.repo, "/", "--") }
+
 func (s *Source) snapshot(name string) string {
 	return filepath.Join(s.cache, "snapshots", s.commit, name)
 }
 
-func (s *Source) absent(name string) error {
-	return fmt.Errorf("model %s: %s: %w; pass --model a full checkpoint in transformers' layout", s.name, name, ErrAbsent)
+func (s *Source) absent(names ...string) error {
+	return fmt.Errorf("model %s: %s: %w; pass --model a full checkpoint in transformers' layout", s.name, strings.Join(names, " or "), ErrAbsent)
 }
 
 func home() (string, error) {

@@ -8,7 +8,7 @@ import (
 // Text runs the text tower over ids, [batch, position]. It returns the last layer's tokens at the given
 // positions, the first of which is pooled, and that position's attention.
 func (m *Model) Text(s transformer.Scope, ids, positions graph.Value) transformer.Pass {
-	g, c := s.Graph, m.text
+	g, c := s.Graph, m.towers.Text
 	s = s.In("text_model")
 	words := s.Weight("embeddings.token_embedding.weight", c.Vocabulary, c.Hidden)
 	places := s.Weight("embeddings.position_embedding.weight", c.Positions, c.Hidden)

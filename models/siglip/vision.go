@@ -9,51 +9,40 @@ import (
 )
 
 // Patches embeds uint8 pixels, [batch, height, width, 3], as [batch, patch, hidden], position embeddings included.
-// The convolution is a matrix product here, which spares CUDA the need for cuDNN.
 func (m *Model) Patches(s transformer.Scope, pixels graph.Value) graph.Value {
-	g, c := s.Graph, m.vision
+	g, c := s.Graph, m.towers.Vision
 	s = s.In("vision_model.embeddings")
-	side, area := c.side(), c.Patch*c.Patch
-	scale, shift := m.processor.affine()
-	perChannel := func(name string, values [3]float32) graph.Value {
-		return s.Derived(name, []int{3 * area}, func() []float32 { return slices.Repeat(values[:], area) })
-	}
-	kernel := s.Tensor("patch_embedding.weight", c.Hidden, 3, c.Patch, c.Patch)
-	matrix := s.Derived("patch_embedding.weight", []int{3 * area, c.Hidden}, func() (channelsLast []float32) {
-		for filter := range slices.Chunk(kernel(), 3*area) {
-			channelsLast = append(channelsLast, transformer.Transpose(filter, 3, area)...)
-		}
-		return transformer.Transpose(channelsLast, c.Hidden, 3*area)
-	})
-
-	x := g.Reshape(g.Cast(pixels, s.Type), 0, side, c.Patch, side, 3*c.Patch)
-	x = g.Reshape(g.Transpose(x, 0, 1, 3, 2, 4), 0, side*side, 3*area)
-	x = g.Add(g.Mul(x, perChannel("scale", scale)), perChannel("shift", shift))
-	x = g.Add(g.MatMul(x, matrix), s.Weight("patch_embedding.bias", c.Hidden))
-	return g.Add(x, s.Weight("position_embedding.weight", side*side, c.Hidden))
+	x := g.Add(m.processor.Embed(s, c, pixels), s.Weight("patch_embedding.bias", c.Hidden))
+	return g.Add(x, s.Weight("position_embedding.weight", c.Patches(), c.Hidden))
 }
 
-// affine gives the processor's rescaling and normalisation as pixel × scale + shift.
-func (p processorConfig) affine() (scale, shift [3]float32) {
-	for i := range 3 {
-		if scale[i] = 1; p.Rescale {
-			scale[i] = p.Factor
-		}
-		if p.Normalize {
-			scale[i], shift[i] = scale[i]/p.Deviation[i], -p.Mean[i]/p.Deviation[i]
-		}
-	}
-	return scale, shift
+type visionTower struct {
+	stack transformer.Stack
+	norm  transformer.Norm
+	head  pooling
+}
+
+func (m *Model) visionTower(s transformer.Scope) visionTower {
+	c := m.towers.Vision.Config
+	s = s.In("vision_model")
+	return visionTower{transformer.NewStack(s.In("encoder"), c), transformer.NewNorm(s.In("post_layernorm"), c), newPooling(s.In("head"), c)}
 }
 
 // Vision runs the vision tower over any number of embedded patches.
 func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
-	g, c := s.Graph, m.vision.Config
-	s = s.In("vision_model")
-	x := transformer.NewStack(s.In("encoder"), c).Forward(g, patches)
-	x = transformer.NewNorm(s.In("post_layernorm"), c).Forward(g, x)
-	embedding, attention := newPooling(s.In("head"), c).forward(g, x)
-	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: transformer.MeanOverHeads(g, attention, c.Heads)}
+	g, t := s.Graph, m.visionTower(s)
+	x := t.norm.Forward(g, t.stack.Forward(g, patches))
+	embedding, attention := t.head.forward(g, x)
+	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: transformer.MeanOverHeads(g, attention, m.towers.Vision.Heads)}
+}
+
+// Masked gives two embeddings: of the patches before at, and of the others.
+func (m *Model) Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value) {
+	g, t := s.Graph, m.visionTower(s)
+	x := t.norm.Forward(g, t.stack.ForwardApart(g, patches, at))
+	first, _ = t.head.forward(g, g.Slice(x, 1, 0, at))
+	second, _ = t.head.forward(g, g.Slice(x, 1, at, m.towers.Vision.Patches()))
+	return first, second
 }
 
 // pooling is the head in which one learned query attends to the patches. As the query is constant, it is folded
@@ -107,8 +96,9 @@ func foldQuery(probe, weights, biases []float32, heads int) []float32 {
 
 func (p pooling) forward(g *graph.Builder, x graph.Value) (embedding, attention graph.Value) {
 	attention = g.Softmax(g.Transpose(g.MatMul(g.Cast(x, graph.Float32), p.scorer), 0, 2, 1))
-	byHead := g.Transpose(g.MatMul(g.Cast(attention, x.Type()), x), 1, 0, 2)
-	values := g.Reshape(g.Transpose(g.MatMul(byHead, p.value), 1, 0, 2), 0, 1, -1)
+	// Each item has products of its own, so that the batch's size does not show in the rounding.
+	byHead := g.Reshape(g.MatMul(g.Cast(attention, x.Type()), x), 0, 0, 1, -1)
+	values := g.Reshape(g.MatMul(byHead, p.value), 0, 1, -1)
 	x = p.out.Forward(g, g.Add(values, p.valueBias))
 	return g.Add(x, p.mlp.Forward(g, p.norm.Forward(g, x))), attention
 }

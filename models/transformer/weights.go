@@ -14,7 +14,10 @@ type Scope struct {
 	Graph      *graph.Builder
 	Checkpoint *checkpoint.Weights
 	Type       graph.Type
-	prefix     string
+	// Calibration, unless nil, makes the layers of a Stack compute in 8 bits, or report what that needs.
+	Calibration *Calibration
+	prefix      string
+	inStack     bool
 }
 
 // In narrows the scope.
@@ -38,10 +41,47 @@ func (s Scope) Weight(name string, shape ...int) graph.Value {
 	return s.Derived(name, shape, s.Tensor(name, shape...))
 }
 
-// matrix declares the weight of a PyTorch linear layer, turned so that inputs multiply it from the left.
-func (s Scope) matrix(in, out int) graph.Value {
-	read := s.Tensor("weight", out, in)
-	return s.Derived("weight", []int{in, out}, func() []float32 { return Transpose(read(), out, in) })
+// Matrix declares the weight of a PyTorch linear layer, turned so that inputs multiply it from the left.
+func (s Scope) Matrix(name string, in, out int) graph.Value {
+	read := s.Tensor(name, out, in)
+	return s.Derived(name, []int{in, out}, func() []float32 { return Transpose(read(), out, in) })
+}
+
+// A product is one or more matrices that multiply the same input.
+type product interface {
+	// of prepares the input, and returns its product with each matrix on demand.
+	of(g *graph.Builder, x graph.Value) func(matrix int) graph.Value
+}
+
+// product declares one. rectified says that its input comes from a GELU, and so is hardly ever negative.
+func (s Scope) product(in, out int, rectified bool, names ...string) product {
+	calibrated := s.inStack && s.Calibration != nil
+	if calibrated && !s.Calibration.Observing {
+		return s.quantised(in, out, rectified, names)
+	}
+	p := &floating{name: s.prefix}
+	for _, name := range names {
+		p.matrices = append(p.matrices, s.Matrix(name, in, out))
+	}
+	if calibrated {
+		p.observer, p.width = s.Calibration, in
+	}
+	return p
+}
+
+type floating struct {
+	matrices []graph.Value
+
+	observer *Calibration // nil unless the input is to be reported
+	name     string
+	width    int
+}
+
+func (p *floating) of(g *graph.Builder, x graph.Value) func(int) graph.Value {
+	if p.observer != nil {
+		p.observer.watch(g, p.name, p.width, x)
+	}
+	return func(i int) graph.Value { return g.MatMul(x, p.matrices[i]) }
 }
 
 // joined declares several vectors of one length, end to end.

@@ -1,5 +1,5 @@
 // Package pixels turns image files into the pixels that a model's reference processor makes of them:
-// those of Pillow's exif_transpose, convert("RGB") and bicubic resize.
+// those of Pillow's exif_transpose, convert("RGB") and bicubic resize, with any centre crop.
 package pixels
 
 import (
@@ -13,7 +13,10 @@ import (
 
 // Recipe is how a model wants its images.
 type Recipe struct {
-	Size int // each image is stretched to a square of this side
+	Size int // the side of the square that each image becomes
+	// Shortest, unless 0, is the length to which the shorter side is scaled, and is at least Size. The square is then
+	// cut from the centre. Otherwise the whole image is stretched.
+	Shortest int
 }
 
 // Prepare decodes a file's content and returns Size × Size × 3 bytes of RGB. Its errors are of type *Fault.
@@ -22,7 +25,11 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resize(img, r.Size, r.Size), nil
+	width, height := r.Size, r.Size
+	if w, h := img.Rect.Dx(), img.Rect.Dy(); r.Shortest > 0 {
+		width, height = r.Shortest*w/min(w, h), r.Shortest*h/min(w, h)
+	}
+	return resize(img, width, height, r.Size), nil
 }
 
 // Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF, whatever its name says, and returns it upright and opaque.

@@ -29,7 +29,7 @@ func TestPixelsEqualPillows(t *testing.T) {
 	}
 	for name, digests := range reference {
 		for size, want := range digests {
-			got, err := Recipe{size}.Prepare(kit.Read(t, filepath.Dir(path), name))
+			got, err := Recipe{Size: size}.Prepare(kit.Read(t, filepath.Dir(path), name))
 			if err != nil || fmt.Sprintf("%x", sha256.Sum256(got)) != want {
 				t.Errorf("%s at %d px differs from Pillow (error: %v)", name, size, err)
 			}
@@ -49,7 +49,7 @@ func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
 	grey.SetGray16(0, 0, color.Gray16{Y: 0x4080})
 	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0})
 	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {
-		if got := kit.Must(Recipe{1}.Prepare(encodePNG(t, img)))(t); !bytes.Equal(got, want) {
+		if got := kit.Must(Recipe{Size: 1}.Prepare(encodePNG(t, img)))(t); !bytes.Equal(got, want) {
 			t.Errorf("%T gives %x, want %x", img, got, want)
 		}
 	}
@@ -140,7 +140,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		if planes, err := jpeg.Decode(content); err == nil {
-			if got := resize(fromJPEG(planes), 8, 8); len(got) != 3*8*8 {
+			if got := resize(fromJPEG(planes), 8, 8, 8); len(got) != 3*8*8 {
 				t.Errorf("got %d bytes", len(got))
 			}
 		}
@@ -150,6 +150,6 @@ func FuzzDecode(f *testing.F) {
 func BenchmarkPrepare(b *testing.B) {
 	content := kit.Read(b, "../../models/testdata/wide.jpg")
 	for b.Loop() {
-		kit.Must(Recipe{224}.Prepare(content))(b)
+		kit.Must(Recipe{Size: 224}.Prepare(content))(b)
 	}
 }

@@ -21,25 +21,26 @@ type raster struct {
 	width, height int
 }
 
-// resize stretches an opaque image with the bicubic filter, and returns RGB.
-func resize(img *image.NRGBA, width, height int) []uint8 {
+// resize stretches an opaque image with the bicubic filter, and returns the square at its centre as RGB.
+func resize(img *image.NRGBA, width, height, side int) []uint8 {
 	r := raster{img.Pix, img.Rect.Dx(), img.Rect.Dy()}
+	across, down := bicubicTaps(r.width, width, side), bicubicTaps(r.height, height, side)
 	// The order shows in the rounding. This is Pillow 13's; earlier versions take the width first.
 	if lost := r.height - height; lost > max(0, 2*(r.width-width)) {
-		r = r.withHeight(height).withWidth(width)
+		r = r.withHeight(down).withWidth(across)
 	} else {
-		r = r.withWidth(width).withHeight(height)
+		r = r.withWidth(across).withHeight(down)
 	}
-	rgb := make([]uint8, 3*width*height)
-	for i := range width * height {
+	rgb := make([]uint8, 3*side*side)
+	for i := range side * side {
 		*(*[3]uint8)(rgb[3*i:]) = [3]uint8(r.pix[4*i:])
 	}
 	return rgb
 }
 
-func (r raster) withWidth(width int) raster {
+func (r raster) withWidth(across []taps) raster {
+	width := len(across)
 	out := raster{make([]uint8, 4*width*r.height), width, r.height}
-	across := bicubicTaps(r.width, width)
 	for y := range r.height {
 		src, dst := r.pix[4*r.width*y:], out.pix[4*width*y:]
 		for x, t := range across {
@@ -55,9 +56,10 @@ func (r raster) withWidth(width int) raster {
 	return out
 }
 
-func (r raster) withHeight(height int) raster {
+func (r raster) withHeight(down []taps) raster {
+	height := len(down)
 	out, sums := raster{make([]uint8, 4*r.width*height), r.width, height}, make([]int32, 4*r.width)
-	for y, t := range bicubicTaps(r.height, height) {
+	for y, t := range down {
 		clear(sums)
 		for i, w := range t.weights {
 			for x, v := range r.pix[(t.first+i)*len(sums):][:len(sums)] {
@@ -73,15 +75,16 @@ func (r raster) withHeight(height int) raster {
 
 func level(sum int32) uint8 { return clamp((sum + 1<<(fraction-1)) >> fraction) }
 
-// bicubicTaps widens the filter when it shrinks, so that every input sample counts.
-func bicubicTaps(from, to int) []taps {
+// bicubicTaps gives the taps of the kept samples in the middle of the output. It widens the filter when it shrinks,
+// so that every input sample counts.
+func bicubicTaps(from, to, kept int) []taps {
 	scale := float64(from) / float64(to)
 	stretch := max(scale, 1)
-	all := make([]taps, to)
+	all := make([]taps, kept)
 	var exact []float64
 	for i := range all {
 		// The conversions keep the compiler from fusing a multiplication and an addition, which rounds otherwise.
-		centre := float64((float64(i) + 0.5) * scale)
+		centre := float64((float64(i+(to-kept)/2) + 0.5) * scale)
 		first, end := max(int(centre-2*stretch+0.5), 0), min(int(centre+2*stretch+0.5), from)
 		sum := 0.0
 		exact = exact[:0]

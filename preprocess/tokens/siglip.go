@@ -2,12 +2,10 @@ package tokens
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
@@ -50,8 +48,8 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 		}
 	}()
 	lower := cases.Lower(language.Und)
-	room, score, spelled := t.length-1, t.start, 0
-	for start, end := range fields(caption) {
+	score := t.start
+	for start, end := range fields(caption, siglipGap) {
 		text := t.normalize(strings.Map(dropPunctuation, lower.String(caption[start:end])))
 		word := Word{Start: start, End: end}
 		// The character map can put spaces inside a word, as it does for a spacing accent.
@@ -60,26 +58,17 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 			ids, score = t.segment(space+part, score)
 			word.IDs = append(word.IDs, ids...)
 		}
-		first, size := utf8.DecodeRuneInString(text)
-		word.Function = t.common[text] || size == len(text) && unicode.IsLower(first)
-		if c.Truncated = len(word.IDs) > room; c.Truncated {
-			word.IDs = word.IDs[:room]
-		}
-		if room -= len(word.IDs); len(word.IDs) > 0 {
-			c.Words = append(c.Words, word)
-		}
-		for _, id := range word.IDs {
-			if slices.Contains(t.bytes[:], id) {
-				spelled++
-			}
-		}
-		if c.Truncated {
+		word.Function = t.common[text] || singleLetter(text)
+		if c.add(word, t.length-1); c.Truncated {
 			break
 		}
 	}
-	c.Foreign = 2*spelled > c.Len()
+	c.judgeScript(func(id int64) bool { return slices.Contains(t.bytes[:], id) })
 	return c, nil
 }
+
+// siglipGap is what Python calls white space, and sentencepiece's own.
+func siglipGap(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f || r == '▁' }
 
 // Frame implements Tokenizer. SigLIP pads with its end mark, and attends to the padding.
 func (t *SigLIP) Frame(words []Word) []int64 {
@@ -89,29 +78,4 @@ func (t *SigLIP) Frame(words []Word) []int64 {
 		at += copy(ids[at:t.length-1], w.IDs)
 	}
 	return ids
-}
-
-func dropPunctuation(r rune) rune {
-	if r < utf8.RuneSelf && (unicode.IsPunct(r) || unicode.IsSymbol(r)) {
-		return -1
-	}
-	return r
-}
-
-// fields yields the bounds of the words, which end at what Python calls white space and at sentencepiece's own.
-func fields(s string) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		start := -1
-		for at, r := range s + " " {
-			switch gap := unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f || r == '▁'; {
-			case !gap && start < 0:
-				start = at
-			case gap && start >= 0:
-				if !yield(start, at) {
-					return
-				}
-				start = -1
-			}
-		}
-	}
 }

@@ -5,7 +5,7 @@ package tokens
 type Tokenizer interface {
 	// Split reads a caption, as far as the model has room for it.
 	Split(caption string) (Caption, error)
-	// Frame gives the model's input for some of a caption's words: their ids, the end mark and the padding.
+	// Frame gives the model's input for some of a caption's words: their ids, with its marks and padding.
 	Frame(words []Word) []int64
 }
 

@@ -5,10 +5,8 @@ package encode
 import (
 	"cmp"
 	"context"
-	"io"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
-	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -19,20 +17,26 @@ import (
 
 // Job is a model, a device and the store that they fill.
 type Job struct {
-	Model   *models.Model
-	Target  engine.Target
-	Store   *store.Store
-	Batch   int
-	Offline bool
-	Log     io.Writer
+	Setup
+	Store *store.Store
+	Shard Shard
+	// ReadOnly makes Fill name what the store lacks, in place of encoding it.
+	ReadOnly bool
 
 	// These are set by Fill, for each modality that it has come to.
 	Bases   [2]*store.Basis
 	Shelves [2]*store.Shelf
+	Counts  [2]Count
 	// Borrowed says that a basis was fitted mostly on other data, or on little of this.
 	Borrowed bool
 
-	encoder *models.Encoder
+	lanes *Lanes
+}
+
+// Count tells how a modality's distinct inputs fared.
+type Count struct {
+	All, Own int // needed, and of those this shard's
+	Encoded  int // by this job, which may have done some of other shards' for the basis
 }
 
 // Key is what the store knows a sample's image or caption by.
@@ -43,28 +47,32 @@ func Key(s *dataset.Sample, m features.Modality) store.Hash {
 	return store.CaptionHash(s.Text)
 }
 
+// Pixels reads and prepares a sample's image.
+func (s Setup) Pixels(sample *dataset.Sample) ([]uint8, error) {
+	content, err := sample.Image.Content()
+	if err != nil {
+		return nil, err
+	}
+	return s.Model.Pixels().Prepare(content)
+}
+
+// Caption prepares a sample's caption.
+func (s Setup) Caption(sample *dataset.Sample) (tokens.Caption, error) {
+	return s.Model.Tokenizer().Split(sample.Text)
+}
+
 // Fill encodes what the store lacks of the needed samples. A new store's bases are drawn from all samples.
 // It returns the images that turned out to be unusable.
 func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
-	recipe, tokenizer := j.Model.Pixels(), j.Model.Tokenizer()
-	images := tower[[]uint8]{
-		Job: j, modality: features.Image, unit: "images", run: (*models.Encoder).Images,
-		prepare: func(s *dataset.Sample) ([]uint8, error) {
-			content, err := s.Image.Content()
-			if err != nil {
-				return nil, err
-			}
-			return recipe.Prepare(content)
-		},
-	}
+	images := tower[[]uint8]{Job: j, modality: features.Image, unit: "images", prepare: j.Pixels, passes: (*models.Encoder).Images}
+	captions := tower[tokens.Caption]{Job: j, modality: features.Text, unit: "captions", prepare: j.Caption, passes: (*models.Encoder).Texts}
 	if err := images.fill(ctx, all, needed); err != nil {
 		return nil, err
 	}
-	captions := tower[tokens.Caption]{
-		Job: j, modality: features.Text, unit: "captions", run: (*models.Encoder).Texts,
-		prepare: func(s *dataset.Sample) (tokens.Caption, error) { return tokenizer.Split(s.Text) },
+	if err := captions.fill(ctx, all, needed); err != nil {
+		return nil, err
 	}
-	return images.faults, captions.fill(ctx, all, needed)
+	return images.faults, j.refuse(images.lacking, captions.lacking)
 }
 
 // Features reads a sample's features from the store.
@@ -88,17 +96,16 @@ func (j *Job) Close() (err error) {
 }
 
 // start loads the runtime, when the first input needs it.
-func (j *Job) start(ctx context.Context) error {
-	if j.encoder != nil {
+func (j *Job) start(ctx context.Context) (err error) {
+	if j.lanes != nil {
 		return nil
 	}
-	runtime, err := engine.Start(ctx, j.Target, j.Offline, j.Log)
-	if err != nil {
+	if j.lanes, err = j.Start(ctx); err != nil {
 		return err
 	}
 	for _, other := range j.Store.Others() {
 		progress.Note(j.Log, "The feature store also holds features of model %.8s in %s, which are kept apart and not used", other.Model, other.Precision)
 	}
-	j.encoder, j.Store.Runtime = j.Model.Encoder(runtime), runtime.Version
+	j.Store.Runtime = j.lanes.Runtime
 	return nil
 }

@@ -41,6 +41,12 @@ func encodeRecord(hash Hash, it features.Item, exact bool) []byte {
 	return append(le.AppendUint32(record, checksum(record)), body...)
 }
 
+// The flags that begin a body.
+const (
+	isExact = 1 << iota
+	lacksMasked
+)
+
 func bit(set bool) int {
 	if set {
 		return 1
@@ -55,7 +61,7 @@ func encodeBody(it features.Item, exact bool) (body []byte) {
 			body = binary.AppendUvarint(body, uint64(v))
 		}
 	}
-	numbers(bit(exact), len(it.Whole), len(it.Tokens), it.Width())
+	numbers(bit(exact)*isExact|bit(it.Core == nil)*lacksMasked, len(it.Whole), len(it.Tokens), it.Width())
 	for _, t := range it.Tokens {
 		numbers(t.Position<<1|bit(t.InCore), t.Start, t.End-t.Start)
 		body = le.AppendUint32(body, math.Float32bits(t.Attention))
@@ -81,7 +87,7 @@ func decodeBody(body []byte) (it features.Item, ok bool) {
 		body = body[n:]
 		return int(v)
 	}
-	exact, dim, count, width := number(), number(), number(), number()
+	flags, dim, count, width := number(), number(), number(), number()
 	if !ok || count == 0 || count > len(body) {
 		return it, false
 	}
@@ -98,13 +104,20 @@ func decodeBody(body []byte) (it features.Item, ok bool) {
 		body = body[4:]
 	}
 	readValues := floats.From16
-	if exact != 0 {
+	if flags&isExact != 0 {
 		readValues = floats.From32
 	}
 	values := readValues(body)
-	if len(values) != 3*dim+count*width {
+	embeddings := []*[]float32{&it.Whole, &it.Core, &it.Rest}
+	if flags&lacksMasked != 0 {
+		embeddings = embeddings[:1]
+	}
+	if len(values) != len(embeddings)*dim+count*width {
 		return it, false
 	}
-	it.Whole, it.Core, it.Rest, it.Vectors = values[:dim:dim], values[dim:2*dim:2*dim], values[2*dim:3*dim:3*dim], values[3*dim:]
+	for _, embedding := range embeddings {
+		*embedding, values = values[:dim:dim], values[dim:]
+	}
+	it.Vectors = values
 	return it, true
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -15,7 +16,11 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-const segmentSuffix = ".seg"
+const (
+	segmentSuffix = ".seg"
+	// wholeSuffix ends the segments whose records lack the masked passes. Releases that know of none pass them over.
+	wholeSuffix = ".whole"
+)
 
 // Shelf holds one modality's features in one basis: those that were there when it was opened, and those put since.
 // It is safe for concurrent use.
@@ -26,10 +31,14 @@ type Shelf struct {
 
 	mu       sync.RWMutex
 	segments []*os.File
-	own      *os.File // the segment that this shelf appends to, once it has one
-	ownSize  int64
+	own      map[string]*segment // by suffix: those that this shelf appends to
 	index    map[Hash]place
 	spares   map[Hash][]place // further copies, which matter if the first is damaged
+}
+
+type segment struct {
+	*os.File
+	size int64
 }
 
 type place struct {
@@ -42,11 +51,11 @@ type place struct {
 func (s *Store) Shelf(m features.Modality, basis string) (*Shelf, error) {
 	sh := &Shelf{
 		store: s, prefix: m.String() + "-" + basis + "-", exact: basis == Unprojected,
-		index: map[Hash]place{}, spares: map[Hash][]place{},
+		index: map[Hash]place{}, spares: map[Hash][]place{}, own: map[string]*segment{},
 	}
 	entries, err := os.ReadDir(s.dir)
 	for _, e := range entries {
-		if err == nil && strings.HasPrefix(e.Name(), sh.prefix) && strings.HasSuffix(e.Name(), segmentSuffix) {
+		if err == nil && strings.HasPrefix(e.Name(), sh.prefix) && slices.Contains([]string{segmentSuffix, wholeSuffix}, filepath.Ext(e.Name())) {
 			err = sh.add(filepath.Join(s.dir, e.Name()))
 		}
 	}
@@ -82,34 +91,51 @@ func (sh *Shelf) note(segment *os.File, h header, offset int64) {
 	}
 }
 
-// body reads the first copy of a record that is intact. listed tells whether there is any copy.
-func (sh *Shelf) body(hash Hash) (body []byte, listed bool) {
+func (p place) masked() bool { return strings.HasSuffix(p.segment.Name(), segmentSuffix) }
+
+// places lists the copies of a record: those with the masked passes and then, unless these are required, the others.
+func (sh *Shelf) places(hash Hash, masked bool) (places []place) {
 	sh.mu.RLock()
+	defer sh.mu.RUnlock()
 	first, listed := sh.index[hash]
-	places := slices.Concat([]place{first}, sh.spares[hash])
-	sh.mu.RUnlock()
 	if !listed {
-		return nil, false
+		return nil
 	}
-	for _, p := range places {
-		body = make([]byte, p.length)
-		if _, err := p.segment.ReadAt(body, p.offset); err == nil && checksum(body) == p.sum {
-			return body, true
+	var whole []place
+	for _, p := range append([]place{first}, sh.spares[hash]...) {
+		if p.masked() {
+			places = append(places, p)
+		} else if !masked {
+			whole = append(whole, p)
 		}
 	}
-	return nil, true
+	return append(places, whole...)
 }
 
-// Check tells whether the shelf has an intact record for hash, or else a damaged one.
-func (sh *Shelf) Check(hash Hash) (intact, damaged bool) {
-	body, listed := sh.body(hash)
-	return body != nil, listed && body == nil
+// firstIntact reads the body of the first copy that is, or returns nil.
+func firstIntact(places []place) []byte {
+	for _, p := range places {
+		body := make([]byte, p.length)
+		if _, err := p.segment.ReadAt(body, p.offset); err == nil && checksum(body) == p.sum {
+			return body
+		}
+	}
+	return nil
+}
+
+// Lists tells, without reading it, whether the shelf has a record for hash; if masked, one with the masked passes.
+func (sh *Shelf) Lists(hash Hash, masked bool) bool { return sh.places(hash, masked) != nil }
+
+// Check tells whether the record that Lists speaks of is intact, or else damaged.
+func (sh *Shelf) Check(hash Hash, masked bool) (intact, damaged bool) {
+	places := sh.places(hash, masked)
+	intact = firstIntact(places) != nil
+	return intact, places != nil && !intact
 }
 
 // Get reads a record.
 func (sh *Shelf) Get(hash Hash) (features.Item, error) {
-	body, _ := sh.body(hash)
-	it, ok := decodeBody(body)
+	it, ok := decodeBody(firstIntact(sh.places(hash, false)))
 	if !ok {
 		return it, fmt.Errorf("the feature store %s lacks features of this run, or they are damaged; run analyze again to encode them", sh.store.root)
 	}
@@ -131,22 +157,27 @@ func (sh *Shelf) Put(hash Hash, it features.Item) error {
 	record := encodeRecord(hash, it, sh.exact)
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	if sh.own == nil {
+	suffix := segmentSuffix
+	if it.Core == nil {
+		suffix = wholeSuffix
+	}
+	if sh.own[suffix] == nil {
 		if err := sh.store.create(); err != nil {
 			return err
 		}
-		f, err := os.OpenFile(filepath.Join(sh.store.dir, sh.prefix+rand.Text()+segmentSuffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		f, err := os.OpenFile(filepath.Join(sh.store.dir, sh.prefix+rand.Text()+suffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return atomicfile.Explain(sh.store.root, err)
 		}
-		sh.own, sh.segments = f, append(sh.segments, f)
+		sh.own[suffix], sh.segments = &segment{File: f}, append(sh.segments, f)
 	}
-	if _, err := sh.own.WriteAt(record, sh.ownSize); err != nil {
+	own := sh.own[suffix]
+	if _, err := own.WriteAt(record, own.size); err != nil {
 		return atomicfile.Explain(sh.store.root, err)
 	}
 	h, _ := parseHeader(record)
-	sh.note(sh.own, h, sh.ownSize)
-	sh.ownSize += int64(len(record))
+	sh.note(own.File, h, own.size)
+	own.size += int64(len(record))
 	return nil
 }
 
@@ -159,16 +190,24 @@ func (sh *Shelf) Discard() {
 	}
 }
 
-// Close flushes what was put to the disk.
-func (sh *Shelf) Close() (err error) {
+// Sync flushes what was put to the disk, where other machines see it too.
+func (sh *Shelf) Sync() (err error) {
+	sh.mu.RLock()
+	defer sh.mu.RUnlock()
+	for _, own := range sh.own {
+		err = cmp.Or(err, atomicfile.Explain(sh.store.root, own.Sync()))
+	}
+	return err
+}
+
+// Close syncs the shelf and closes its files.
+func (sh *Shelf) Close() error {
+	err := sh.Sync()
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	if sh.own != nil {
-		err = atomicfile.Explain(sh.store.root, sh.own.Sync())
-	}
 	for _, f := range sh.segments {
 		_ = f.Close()
 	}
-	sh.own, sh.segments = nil, nil
+	sh.own, sh.segments = map[string]*segment{}, nil
 	return err
 }

@@ -84,6 +84,9 @@ func Open(root string, id Identity) (*Store, error) {
 	return s, nil
 }
 
+// Root is the store's folder.
+func (s *Store) Root() string { return s.root }
+
 // Others describes the other encoders that have features in the folder.
 func (s *Store) Others() (others []Identity) {
 	entries, _ := os.ReadDir(s.root)

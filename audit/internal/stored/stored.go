@@ -52,12 +52,26 @@ func Open(r *run.Run, dir string) (*Features, error) {
 
 // Item reads the features of a sample's image or caption.
 func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
+	return f.shelves[m].Get(key(s, m))
+}
+
+// Masked tells whether all samples have the masked passes, which only the causal view needs.
+func (f *Features) Masked(m features.Modality) bool {
+	for i := range f.run.Samples {
+		if !f.shelves[m].Lists(key(&f.run.Samples[i], m), true) {
+			return false
+		}
+	}
+	return true
+}
+
+func key(s *run.Sample, m features.Modality) store.Hash {
 	hash := store.CaptionHash(s.Text)
 	if m == features.Image {
 		decoded, _ := hex.DecodeString(s.ImageHash) // a wrong hash finds no record
 		copy(hash[:], decoded)
 	}
-	return f.shelves[m].Get(hash)
+	return hash
 }
 
 // Pair reads both.

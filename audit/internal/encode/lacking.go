@@ -1,0 +1,55 @@
+package encode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+)
+
+// audit notes the inputs that a read-only job lacks. An image that does not decode is in no store, so while all
+// are such, they are faults. The first sound one settles that the job fails, and the rest are not opened.
+func (t *tower[T]) audit(ctx context.Context, absent []input) error {
+	for i, in := range absent {
+		_, err := t.prepare(in.sample)
+		fault, faulty := errors.AsType[*pixels.Fault](err)
+		if !faulty {
+			t.lacking = absent[i:]
+			return err
+		}
+		if t.faults[in.hash] = fault; ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (j *Job) refuse(images, captions []input) error {
+	const named = 5
+	var parts []string
+	for m, inputs := range [][]input{images, captions} {
+		if len(inputs) == 0 {
+			continue
+		}
+		var ids []string
+		for _, in := range inputs[:min(len(inputs), named)] {
+			ids = append(ids, fmt.Sprintf("%q", in.sample.ID))
+		}
+		if len(inputs) > named {
+			ids = append(ids, "...")
+		}
+		parts = append(parts, fmt.Sprintf("%d of %d %s (ids %s)", len(inputs), j.Counts[m].All, []string{"images", "captions"}[m], strings.Join(ids, ", ")))
+	}
+	if parts == nil {
+		return nil
+	}
+	advice := "run the encode shards that did not finish"
+	if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Shelves[0] != nil && j.Shelves[0].Lists(in.hash, false) }) {
+		advice = "run encode with the same --views, since the causal view needs the masked passes"
+	}
+	return fmt.Errorf("the feature store %s lacks %s for this model in %s; %s, or leave --no-encode out",
+		j.Store.Root(), strings.Join(parts, " and "), j.Target.Precision(), advice)
+}

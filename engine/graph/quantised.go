@@ -1,0 +1,24 @@
+package graph
+
+// Quantised is a tensor in 8 bits, with a scale for each row. No row depends on another.
+type Quantised struct{ levels, zero, step Value }
+
+// Quantise rounds each row of float32 x to 256 levels that just cover it. zero is the level that stands for 0.
+func (g *Builder) Quantise(x Value, zero int) Quantised {
+	number := func(v float32) Value { return g.Constant(v, Float32) }
+	extreme := func(kind string, levels int) Value {
+		return g.Mul(g.op("", kind, []Value{x}, intsAttribute("axes", []int{-1})), number(1/float32(levels)))
+	}
+	const leastStep = 1e-20 // for a row of zeros
+	q := Quantised{zero: g.Constant(float32(zero), Uint8)}
+	q.step = g.op("", "Max", []Value{extreme("ReduceMax", 255-zero), extreme("ReduceMin", -zero), number(leastStep)})
+	scaled := g.Mul(x, g.op("", "Div", []Value{number(1), q.step}))
+	q.levels = g.typed(Uint8, "", "QuantizeLinear", []Value{scaled, number(1), q.zero})
+	return q
+}
+
+// QuantisedMatMul is the float32 product of x and an Int8 matrix that has a step for each column.
+func (g *Builder) QuantisedMatMul(x Quantised, matrix, steps Value) Value {
+	inputs := []Value{x.levels, matrix, g.Constant(1, Float32), steps, x.zero}
+	return g.Mul(g.typed(Float32, microsoft, "MatMulIntegerToFloat", inputs), x.step)
+}

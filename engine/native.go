@@ -1,0 +1,63 @@
+package engine
+
+/*
+#cgo linux LDFLAGS: -ldl
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+
+// probe_driver returns -1 without a driver, and otherwise the driver's own status.
+static int probe_driver(int *version, int *devices) {
+	void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+	if (!driver) return -1;
+	int (*start)(unsigned) = dlsym(driver, "cuInit");
+	int (*get_version)(int *) = dlsym(driver, "cuDriverGetVersion");
+	int (*get_count)(int *) = dlsym(driver, "cuDeviceGetCount");
+	if (!start || !get_version || !get_count) return -1;
+	int status = start(0);
+	if (!status) status = get_version(version);
+	if (!status) status = get_count(devices);
+	return status;
+}
+
+static int can_load(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
+
+typedef struct { struct sigaction of[32]; } handlers;
+
+static void save_handlers(handlers *h) { for (int s = 1; s < 32; s++) sigaction(s, NULL, &h->of[s]); }
+
+static void restore_handlers(handlers *h) { for (int s = 1; s < 32; s++) sigaction(s, &h->of[s], NULL); }
+*/
+import "C"
+
+import (
+	"os"
+	"unsafe"
+)
+
+// keepSignals returns a function that puts the signal handlers back as they are now.
+// Starting CUDA may replace Go's, after which Ctrl-C would crash the process.
+func keepSignals() (restore func()) {
+	saved := new(C.handlers)
+	C.save_handlers(saved)
+	return func() { C.restore_handlers(saved) }
+}
+
+func probeDriver() cudaState {
+	defer keepSignals()()
+	var version, devices C.int
+	status := int(C.probe_driver(&version, &devices))
+	_, err := os.Stat("/dev/nvidiactl")
+	return cudaState{
+		present: err == nil || devices > 0, driver: status >= 0,
+		status: status, version: int(version), devices: int(devices),
+	}
+}
+
+// loadLibrary opens a shared library for good. Whatever links it later, by its name alone, gets this copy.
+func loadLibrary(nameOrPath string) bool {
+	defer keepSignals()()
+	name := C.CString(nameOrPath)
+	defer C.free(unsafe.Pointer(name))
+	return C.can_load(name) != 0
+}

@@ -1,0 +1,94 @@
+// Package clip builds the two towers of CLIP as graphs.
+package clip
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/models/internal/vision"
+	"github.com/modality-bias-eval/modbias/models/transformer"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/tokens"
+)
+
+// Model is a CLIP checkpoint's description, without its weights.
+type Model struct {
+	towers     config.Towers
+	projection int
+	processor  vision.Processor
+	recipe     pixels.Recipe
+	tokenizer  tokens.Tokenizer
+}
+
+func defaults() config.Towers {
+	tower := func(hidden, heads int) transformer.Config {
+		return transformer.Config{Hidden: hidden, Intermediate: 4 * hidden, Layers: 12, Heads: heads, Activation: "quick_gelu", Epsilon: 1e-5}
+	}
+	return config.Towers{
+		Text:   config.Text{Config: tower(512, 8), Vocabulary: 49408, Positions: 77},
+		Vision: config.Vision{Config: tower(768, 12), Size: 224, Patch: 32},
+	}
+}
+
+// Open reads the model's configuration and vocabulary. find gives the path of the first of its arguments that the
+// model has.
+func Open(find func(names ...string) (string, error)) (*Model, error) {
+	m := &Model{processor: vision.Processor{
+		Size: vision.Size{Shortest: 224}, Resample: vision.Bicubic, Crop: true, CropSize: vision.Size{Shortest: 224},
+		Rescale: true, Factor: 1.0 / 255, Normalize: true,
+		Mean: [3]float32{0.48145466, 0.4578275, 0.40821073}, Deviation: [3]float32{0.26862954, 0.26130258, 0.27577711},
+	}}
+	err := m.readConfig(find)
+	if err != nil {
+		return nil, err
+	}
+	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size); err != nil {
+		return nil, err
+	}
+	var merges string
+	vocabulary, err := find("tokenizer.json", "vocab.json")
+	if err == nil && filepath.Base(vocabulary) == "vocab.json" {
+		merges, err = find("merges.txt")
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.tokenizer, err = tokens.OpenCLIP(vocabulary, merges, m.towers.Text.Vocabulary, m.towers.Text.Positions)
+	return m, err
+}
+
+func (m *Model) readConfig(find config.Finder) error {
+	file := struct {
+		config.Towers
+		Projection int `json:"projection_dim"`
+		// Older files may have these too. transformers then takes them over the defaults, and ignores the others.
+		OldText   *json.RawMessage `json:"text_config_dict"`
+		OldVision *json.RawMessage `json:"vision_config_dict"`
+	}{Towers: defaults(), Projection: 512}
+	return config.Read(find, &file, func() (err error) {
+		if file.OldText != nil {
+			file.Text = defaults().Text
+			err = json.Unmarshal(*file.OldText, &file.Text)
+		}
+		if file.OldVision != nil && err == nil {
+			file.Vision = defaults().Vision
+			err = json.Unmarshal(*file.OldVision, &file.Vision)
+		}
+		if err != nil {
+			return fmt.Errorf("a tower's config cannot be read (%w); download the model again", err)
+		}
+		m.towers, m.projection = file.Towers, file.Projection
+		return m.towers.Check()
+	}, "config.json")
+}
+
+// Pixels says how images are prepared.
+func (m *Model) Pixels() pixels.Recipe { return m.recipe }
+
+// Tokenizer says how captions are prepared.
+func (m *Model) Tokenizer() tokens.Tokenizer { return m.tokenizer }
+
+// Towers gives the configuration.
+func (m *Model) Towers() config.Towers { return m.towers }

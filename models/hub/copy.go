@@ -1,0 +1,59 @@
+package hub
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/digest"
+)
+
+// fetchedModels is the part of modbias's cache that CopyTo fills.
+const fetchedModels = "models"
+
+// CopyTo puts some of the model's files, given as name to path, into a folder that can serve as MODBIAS_CACHE on
+// another machine. They are plain files there, since links do not survive every way of copying. It returns what
+// names the model on that machine.
+func (s *Source) CopyTo(dir string, files map[string]string) (string, error) {
+	repo := filepath.Join(dir, fetchedModels, s.repoFolder())
+	into := filepath.Join(repo, "snapshots", s.commit)
+	if s.folder != "" {
+		whole, err := filepath.Abs(s.folder)
+		if err != nil {
+			return "", err
+		}
+		into = filepath.Join(dir, fetchedModels, filepath.Base(whole))
+	}
+	for name, path := range files {
+		if err := copyFile(path, filepath.Join(into, name)); err != nil {
+			return "", err
+		}
+	}
+	if s.folder != "" {
+		return into, nil
+	}
+	return s.name, atomicfile.WriteBytes(filepath.Join(repo, "refs", s.branch), []byte(s.commit))
+}
+
+func copyFile(from, to string) error {
+	sum, err := digest.Remembered(from)
+	if err != nil {
+		return err
+	}
+	if there, _ := digest.Remembered(to); there != sum {
+		err = atomicfile.Fill(to, func(dst *os.File) error {
+			src, err := os.Open(from)
+			if err != nil {
+				return err
+			}
+			defer src.Close()
+			_, err = io.Copy(dst, src)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return digest.Record(to, sum)
+}

@@ -1,0 +1,34 @@
+package vision
+
+import (
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/models/transformer"
+)
+
+// Embed normalises uint8 pixels, [batch, height, width, 3], and projects each patch: [batch, patch, hidden].
+// The convolution is a matrix product here, which spares CUDA the need for cuDNN.
+func (p *Processor) Embed(s transformer.Scope, c config.Vision, pixels graph.Value) graph.Value {
+	g, side, area := s.Graph, c.Side(), c.Patch*c.Patch
+	scale, shift := p.affine()
+	perChannel := func(name string, values [3]float32) graph.Value {
+		return s.Derived(name, []int{3 * area}, func() []float32 { return slices.Repeat(values[:], area) })
+	}
+	kernel := s.Tensor("patch_embedding.weight", c.Hidden, 3, c.Patch, c.Patch)
+	matrix := s.Derived("patch_embedding.weight", []int{3 * area, c.Hidden}, func() (channelsLast []float32) {
+		for filter := range slices.Chunk(kernel(), 3*area) {
+			channelsLast = append(channelsLast, transformer.Transpose(filter, 3, area)...)
+		}
+		return transformer.Transpose(channelsLast, c.Hidden, 3*area)
+	})
+
+	x := g.Cast(pixels, s.Type)
+	if seen := side * c.Patch; seen < c.Size {
+		x = g.Slice(g.Slice(x, 1, 0, seen), 2, 0, seen)
+	}
+	x = g.Reshape(x, 0, side, c.Patch, side, 3*c.Patch)
+	x = g.Reshape(g.Transpose(x, 0, 1, 3, 2, 4), 0, side*side, 3*area)
+	return g.MatMul(g.Add(g.Mul(x, perChannel("scale", scale)), perChannel("shift", shift)), matrix)
+}

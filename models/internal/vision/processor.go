@@ -1,0 +1,82 @@
+// Package vision is what vision towers share: the image processor's settings, and the patch embedding.
+package vision
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+)
+
+// Bicubic is Pillow's number for that filter.
+const Bicubic = 3
+
+// Processor is the settings of one of transformers' image processors.
+type Processor struct {
+	Size      Size       `json:"size"`
+	CropSize  Size       `json:"crop_size"`
+	Crop      bool       `json:"do_center_crop"`
+	Mean      [3]float32 `json:"image_mean"`
+	Deviation [3]float32 `json:"image_std"`
+	Factor    float32    `json:"rescale_factor"`
+	Resample  int        `json:"resample"`
+	Rescale   bool       `json:"do_rescale"`
+	Normalize bool       `json:"do_normalize"`
+}
+
+// Size is a height and width, or the length of the shorter side.
+type Size struct {
+	Height, Width int
+	Shortest      int `json:"shortest_edge"`
+}
+
+// UnmarshalJSON also reads the bare number of older files.
+func (s *Size) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	type fields Size
+	if *s = (Size{}); json.Unmarshal(data, &s.Shortest) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*fields)(s))
+}
+
+func (s Size) square(side int) bool { return s.Shortest == side || s.Height == side && s.Width == side }
+
+// Read lays the model's settings over the defaults in p, and returns how it prepares images of the given side.
+func (p *Processor) Read(find config.Finder, side int) (recipe pixels.Recipe, err error) {
+	// Since version 5, transformers saves the image processor inside the processor's file.
+	file := struct {
+		*Processor
+		Nested *Processor `json:"image_processor"`
+	}{p, p}
+	recipe.Size = side
+	err = config.Read(find, &file, func() error {
+		cropped := p.Crop && p.CropSize.square(side)
+		switch shortest := p.Size.Shortest; {
+		case p.Resample != Bicubic:
+		case cropped && shortest >= side && shortest <= 2*side:
+			recipe.Shortest = shortest
+			return nil
+		case (cropped || !p.Crop) && shortest == 0 && p.Size.square(side):
+			return nil
+		}
+		return fmt.Errorf("the model needs images resized to %d px with the bicubic filter; use the processor config that came with the weights", side)
+	}, "preprocessor_config.json", "processor_config.json")
+	return recipe, err
+}
+
+// affine gives the rescaling and normalisation as pixel × scale + shift.
+func (p *Processor) affine() (scale, shift [3]float32) {
+	for i := range 3 {
+		if scale[i] = 1; p.Rescale {
+			scale[i] = p.Factor
+		}
+		if p.Normalize {
+			scale[i], shift[i] = scale[i]/p.Deviation[i], -p.Mean[i]/p.Deviation[i]
+		}
+	}
+	return scale, shift
+}

@@ -1,0 +1,137 @@
+package transformer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+)
+
+// weightLevels keeps weights to 7 bits. AVX2 adds two products in 16 bits, which 8-bit weights would overflow.
+const weightLevels = 63
+
+// Calibration holds how large each input channel of a stack's matrices gets.
+//
+// A few channels are far larger than the others, and would leave those hardly any of a row's 256 levels. So each
+// channel is divided by a factor, and the weights that read it are multiplied to match.
+type Calibration struct {
+	// Observing builds a floating-point graph whose first outputs are for Observe. Otherwise the graph is in 8 bits,
+	// and observing must be over before its weights are written.
+	Observing bool
+
+	watched [][]float32 // by output: the peaks that it raises
+	peaks   map[string][]float32
+}
+
+func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Value) {
+	if c.peaks == nil {
+		c.peaks = map[string][]float32{}
+	}
+	if c.peaks[name] == nil {
+		c.peaks[name] = make([]float32, width)
+	}
+	g.Output(fmt.Sprint("watched ", len(c.watched)), x)
+	c.watched = append(c.watched, c.peaks[name])
+}
+
+// Observe takes in the outputs of one run of the observing graph.
+func (c *Calibration) Observe(outputs [][]float32) {
+	for i, peaks := range c.watched {
+		raise(peaks, outputs[i])
+	}
+}
+
+// raise lifts each peak to the largest magnitude in its column.
+func raise(peaks, matrix []float32) {
+	for row := range slices.Chunk(matrix, len(peaks)) {
+		for i, v := range row {
+			peaks[i] = max(peaks[i], v, -v)
+		}
+	}
+}
+
+// factors splits each channel's range evenly between inputs and weights. They are rounded to powers of the fourth
+// root of two, so that the last bits of another processor's arithmetic seldom change them.
+//
+// A channel that stayed quiet in calibration may still fire on real inputs, and a small factor would then blow it
+// up. So no peak counts as less than their root mean square.
+func factors(inputPeaks, weightPeaks []float32) []float32 {
+	const least = 1e-5
+	squares := 0.0
+	for _, peak := range inputPeaks {
+		squares += float64(peak) * float64(peak)
+	}
+	usual := float32(max(least, math.Sqrt(squares/float64(len(inputPeaks)))))
+	out := make([]float32, len(inputPeaks))
+	for i := range out {
+		ratio := float64(max(inputPeaks[i], usual) / max(weightPeaks[i], least))
+		out[i] = float32(math.Exp2(math.Round(4*math.Log2(ratio)/2) / 4))
+	}
+	return out
+}
+
+// quantised is a product in 8 bits.
+type quantised struct {
+	smoothing       graph.Value
+	matrices, steps []graph.Value
+	zero            int
+}
+
+func (s Scope) quantised(in, out int, rectified bool, names []string) *quantised {
+	var readers []func() []float32
+	for _, name := range names {
+		readers = append(readers, s.Tensor(name, out, in))
+	}
+	smooth := sync.OnceValue(func() []float32 {
+		weightPeaks := make([]float32, in)
+		for _, read := range readers {
+			raise(weightPeaks, read())
+		}
+		return factors(s.Calibration.peaks[s.prefix], weightPeaks)
+	})
+	q := &quantised{zero: 128}
+	if rectified {
+		q.zero = 64
+	}
+	q.smoothing = s.Derived("smoothing", []int{in}, func() (inverse []float32) {
+		for _, f := range smooth() {
+			inverse = append(inverse, 1/f)
+		}
+		return inverse
+	})
+	for i, name := range names {
+		q.matrices = append(q.matrices, s.Graph.Weight(s.prefix+name, graph.Int8, []int{in, out}, func() []float32 {
+			levels, _ := roundWeights(readers[i](), smooth())
+			return Transpose(levels, out, in)
+		}))
+		q.steps = append(q.steps, s.Derived(name+".steps", []int{out}, func() []float32 {
+			_, steps := roundWeights(readers[i](), smooth())
+			return steps
+		}))
+	}
+	return q
+}
+
+// roundWeights turns an [out, in] matrix into whole numbers, in place, with a step for each output.
+func roundWeights(matrix, factors []float32) (levels, steps []float32) {
+	for row := range slices.Chunk(matrix, len(factors)) {
+		peak := float32(math.SmallestNonzeroFloat32 * weightLevels)
+		for i, f := range factors {
+			row[i] *= f
+			peak = max(peak, row[i], -row[i])
+		}
+		step := peak / weightLevels
+		for i, v := range row {
+			row[i] = float32(math.RoundToEven(float64(v / step)))
+		}
+		steps = append(steps, step)
+	}
+	return matrix, steps
+}
+
+func (q *quantised) of(g *graph.Builder, x graph.Value) func(int) graph.Value {
+	rounded := g.Quantise(g.Mul(x, q.smoothing), q.zero)
+	return func(i int) graph.Value { return g.QuantisedMatMul(rounded, q.matrices[i], q.steps[i]) }
+}

@@ -1,0 +1,85 @@
+package transformer
+
+import (
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+)
+
+type layer struct {
+	norm1, norm2 Norm
+	attention    attention
+	mlp          MLP
+}
+
+// forward computes the rows at the given positions, or all rows if there are none.
+func (l layer) forward(g *graph.Builder, x graph.Value, mix mixer, positions *graph.Value) (out, query, key graph.Value) {
+	normed := l.norm1.Forward(g, x)
+	all := l.attention.projections.of(g, normed)
+	wanted := all
+	if positions != nil {
+		x, wanted = g.Gather(x, 1, *positions), l.attention.projections.of(g, g.Gather(normed, 1, *positions))
+	}
+	query, key = wanted(0), all(1)
+	x = g.Add(x, l.attention.out.Forward(g, mix(g, l.attention, query, key, all(2))))
+	return g.Add(x, l.mlp.Forward(g, l.norm2.Forward(g, x))), query, key
+}
+
+// Stack is a tower's pre-norm layers.
+type Stack []layer
+
+// NewStack declares the layers.
+func NewStack(s Scope, c Config) Stack {
+	s.inStack = true
+	stack := make(Stack, c.Layers)
+	for i := range stack {
+		at := s.In(fmt.Sprint("layers.", i))
+		stack[i] = layer{
+			NewNorm(at.In("layer_norm1"), c), NewNorm(at.In("layer_norm2"), c),
+			newAttention(at.In("self_attn"), c), NewMLP(at.In("mlp"), c),
+		}
+	}
+	return stack
+}
+
+func (s Stack) forward(g *graph.Builder, x graph.Value, mix mixer) graph.Value {
+	for _, l := range s {
+		x, _, _ = l.forward(g, x, mix, nil)
+	}
+	return x
+}
+
+func (s Stack) split() (early Stack, last layer) { return s[:len(s)-1], s[len(s)-1] }
+
+// Forward runs all layers over x, which is [batch, position, hidden].
+func (s Stack) Forward(g *graph.Builder, x graph.Value) graph.Value { return s.forward(g, x, together) }
+
+// ForwardRows is Forward for the given positions alone, which spares the last layer the others. It also returns
+// the attention that the first of them pays each position in that layer, as a mean over heads.
+func (s Stack) ForwardRows(g *graph.Builder, x, positions graph.Value) (rows, attention graph.Value) {
+	early, last := s.split()
+	rows, query, key := last.forward(g, early.Forward(g, x), together, &positions)
+	return rows, MeanOverHeads(g, g.Softmax(last.attention.scores(g, query, key)), last.attention.heads)
+}
+
+// ForwardApart is two passes at once: over the positions before at, and over the others. They share each matrix
+// product, so the runtime packs one copy of the weights for both.
+func (s Stack) ForwardApart(g *graph.Builder, x graph.Value, at int) graph.Value {
+	return s.forward(g, x, apart(at, at))
+}
+
+// ForwardFirstsApart is ForwardApart for the first position of each pass alone.
+func (s Stack) ForwardFirstsApart(g *graph.Builder, x graph.Value, at int) graph.Value {
+	early, last := s.split()
+	x, _, _ = last.forward(g, early.ForwardApart(g, x, at), apart(1, at), new(g.Ints(0, at)))
+	return x
+}
+
+// ForwardCausal runs all layers over packed sequences. It also returns the attention that each sequence's last row
+// pays each position in the last layer, as a mean over heads.
+func (s Stack) ForwardCausal(g *graph.Builder, x graph.Value, p Packing) (rows, attention graph.Value) {
+	early, last := s.split()
+	rows, query, key := last.forward(g, early.forward(g, x, p.causal), p.causal, nil)
+	scores := last.attention.scores(g, g.Gather(query, 0, p.Last), g.Gather(key, 0, p.Rows))
+	return rows, MeanOverHeads(g, g.Softmax(g.Add(scores, p.Mask)), last.attention.heads)
+}

@@ -1,0 +1,130 @@
+package tokens
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const startMark, endMark = "<|startoftext|>", "<|endoftext|>"
+
+const clipPieces = `'s|'t|'re|'ve|'m|'ll|'d|\pL+|\pN|[^\pL\pN]+`
+
+// The reference cuts a word twice. The first cut keeps a spelt-out mark from the punctuation that follows it.
+var (
+	clipFirstCut  = regexp.MustCompile(regexp.QuoteMeta(startMark) + "|" + regexp.QuoteMeta(endMark) + "|" + clipPieces)
+	clipSecondCut = regexp.MustCompile(clipPieces)
+)
+
+type clip struct {
+	*bpe
+	start, end int64
+	length     int
+	common     map[string]bool
+	partial    map[int64]bool // pieces that are not whole characters
+}
+
+// OpenCLIP reads tokenizer.json or, if merges is not empty, vocab.json and merges.txt, for a tower that embeds
+// vocabulary ids at length positions. It gives the ids of transformers' CLIPTokenizer, except that "<|endoftext|>"
+// in a caption is text.
+func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
+	model, err := readBPE(path, merges)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be used: %w; download the model again", path, err)
+	}
+	t := &clip{model, model.ids[startMark], model.ids[endMark], length, map[string]bool{}, map[int64]bool{}}
+	bytes := map[rune]byte{}
+	for b, r := range printable {
+		bytes[r] = byte(b)
+	}
+	for piece, id := range model.ids {
+		if id < 0 || id >= int64(vocabulary) {
+			return nil, fmt.Errorf("%s has the id %d and the model embeds %d; use the vocabulary that came with the weights", path, id, vocabulary)
+		}
+		var spelt []byte
+		for _, r := range piece {
+			spelt = append(spelt, bytes[r])
+		}
+		if !utf8.Valid(spelt) {
+			t.partial[id] = true
+		}
+	}
+	for _, piece := range model.pieces[:min(len(model.pieces), commonMerges)] {
+		if word, whole := strings.CutSuffix(piece, wordEnd); whole {
+			t.common[word] = true
+		}
+	}
+	return t, nil
+}
+
+// commonMerges is how many of the first merges hold the function words. About 200 of them end a word.
+const commonMerges = 500
+
+func readBPE(path, merges string) (*bpe, error) {
+	var file struct {
+		Model struct {
+			Vocab  map[string]int64
+			Merges []mergeRule
+		}
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if merges == "" {
+		err = json.Unmarshal(data, &file)
+	} else if err = json.Unmarshal(data, &file.Model.Vocab); err == nil {
+		data, err = os.ReadFile(merges)
+		for line := range strings.Lines(string(data)) {
+			if rule := strings.Fields(line); len(rule) > 0 && !strings.HasPrefix(line, "#version") {
+				file.Model.Merges = append(file.Model.Merges, rule)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, mark := range []string{startMark, endMark} {
+		if _, ok := file.Model.Vocab[mark]; !ok {
+			return nil, errors.New("it is not CLIP's vocabulary, which has " + mark)
+		}
+	}
+	return newBPE(file.Model.Vocab, file.Model.Merges)
+}
+
+func (t *clip) Split(caption string) (c Caption, err error) {
+	for start, end := range fields(caption, unicode.IsSpace) {
+		// The reference lowers one character at a time. Only the dotted capital I becomes two.
+		text := strings.ToLower(strings.ReplaceAll(norm.NFC.String(caption[start:end]), "İ", "i\u0307"))
+		word := Word{Start: start, End: end}
+		for _, part := range clipFirstCut.FindAllString(text, -1) {
+			for _, piece := range clipSecondCut.FindAllString(part, -1) {
+				word.IDs = t.encode(word.IDs, piece)
+			}
+		}
+		bare := strings.Map(dropPunctuation, text)
+		word.Function = bare == "" || t.common[bare] || singleLetter(bare)
+		if c.add(word, t.length-2); c.Truncated {
+			break
+		}
+	}
+	c.judgeScript(func(id int64) bool { return t.partial[id] })
+	return c, nil
+}
+
+// Frame adds no padding: attention is causal, so nothing after the end mark can matter.
+func (t *clip) Frame(words []Word) []int64 {
+	ids := []int64{t.start}
+	for _, w := range words {
+		ids = append(ids, w.IDs...)
+	}
+	return append(slices.Clip(ids[:min(len(ids), t.length-1)]), t.end)
+}
