@@ -193,14 +193,19 @@ func (a *analysis) score(ctx context.Context, job *encode.Job) error {
 	if err != nil {
 		return err
 	}
+	defer a.timed("score")
+	return a.conclude(ctx, fitted, scores)
+}
+
+// conclude puts the scores into the run, beside what the metadata alone can tell.
+func (a *analysis) conclude(ctx context.Context, fitted *scoring.Fitted, scores []analyzers.Scores) (err error) {
 	a.run.Networks = fitted.Networks()
 	a.record(scores)
 	_, ownIDs := a.data.Sources[0].Columns["id"]
-	if a.run.Summary.Metadata, err = metadata.Baseline(ctx, p, ownIDs); err != nil {
+	if a.run.Summary.Metadata, err = metadata.Baseline(ctx, a.plan, ownIDs); err != nil {
 		return err
 	}
-	a.warn(slices.Concat(p.Warnings(), metadata.Warnings(a.run.Summary.Metadata))...)
-	a.timed("score")
+	a.warn(slices.Concat(a.plan.Warnings(), metadata.Warnings(a.run.Summary.Metadata))...)
 	return nil
 }
 

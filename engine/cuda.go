@@ -123,11 +123,11 @@ func loadCUDALibraries(ctx context.Context, offline bool, log io.Writer) error {
 	return nil
 }
 
-// GPUs describes the machine's GPUs. It is empty if there are none, and an error if they cannot be used.
+// GPUs describes the machine's GPUs, and is empty if there are none. The error says why none can be used.
 func GPUs() (string, error) {
 	s := probeDriver()
 	if !s.present {
-		return "", nil
+		return "", s.usable(0)
 	}
 	return fmt.Sprintf("%d found, with a driver for CUDA %s", s.devices, s.release()), s.usable(0)
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,13 @@ func TestChoose(t *testing.T) {
 		{"cuda", "", broken, "CUDA error 803"},
 		{"cuda:2", "", good, "sees 2 GPUs"},
 		{"cuda:-1", "", good, `--device "cuda:-1" is not known`},
+		{"cuda:1, cuda:0", "", good, "cuda:1,cuda:0 fp16 ."},
+		{"cuda:0,cuda:2", "", good, "sees 2 GPUs"},
+		{"cuda:0,cuda:0", "", good, "name each GPU once"},
+		{"cuda:0,cpu", "", good, "name each GPU once"},
+		{"auto", "int8", cudaState{}, "cpu int8 ."},
+		{"auto", "int8", good, "cpu int8 the GPU is not used because int8"},
+		{"cuda", "int8", good, "int8 runs only on the CPU"},
 		{"tpu", "", good, `--device "tpu" is not known`},
 		{"cpu", "int4", good, `--precision "int4" is not known`},
 	} {
@@ -91,7 +99,7 @@ func TestInstall(t *testing.T) {
 	}
 	kit.OK(t, zipped.Close())
 	content := archive.Bytes()
-	w := wheel{"runtime", "runtime-1.whl", fmt.Sprintf("%x", sha256.Sum256(content)), int64(len(content)), []string{"main.so", "provider.so"}}
+	w := microsoft("runtime", "runtime-1.whl", fmt.Sprintf("%x", sha256.Sum256(content)), int64(len(content)), "main.so", "provider.so")
 
 	whole := func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
@@ -122,6 +130,8 @@ func TestInstall(t *testing.T) {
 		"busy":           {[]http.HandlerFunc{status(429), status(503), whole}, ""},
 		"always cut":     {[]http.HandlerFunc{cut}, "cut short"},
 		"corrupt":        {[]http.HandlerFunc{corrupt}, "arrived corrupt"},
+		"private":        {[]http.HandlerFunc{status(401)}, "401"},
+		"redirected":     {[]http.HandlerFunc{http.RedirectHandler("/files/runtime-1.whl?signed", http.StatusFound).ServeHTTP, whole}, ""},
 		"gone":           {[]http.HandlerFunc{status(404)}, "404"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,23 +147,23 @@ func TestInstall(t *testing.T) {
 			server, cache := httptest.NewServer(mux), t.TempDir()
 			defer server.Close()
 			t.Setenv("PIP_INDEX_URL", server.URL+"/simple/")
-			t.Setenv("MODBIAS_CACHE", cache)
 
-			_, err := w.install(t.Context(), true, nil)
+			_, err := w.install(t.Context(), cache, true, nil)
 			kit.WantError(t, err, "downloads are off")
-			path, err := w.install(t.Context(), false, nil)
+			path, err := w.install(t.Context(), cache, false, nil)
 			if c.failure != "" {
 				kit.WantError(t, err, "cannot download ONNX Runtime", c.failure)
-				if left := kit.Files(t, cache); left != nil {
+				// Only what is sound, and so worth resuming, may stay.
+				if left := kit.Files(t, cache); len(left) != strings.Count(c.failure, "cut short") || w.installed(cache) {
 					t.Errorf("left %q in the cache", left)
 				}
 				return
 			}
 			kit.OK(t, err)
-			if got := kit.Files(t, cache); len(got) != 2 || string(kit.Read(t, path)) != "content of main.so" {
+			if got := kit.Files(t, cache); len(got) != 4 || string(kit.Read(t, path, "main.so")) != "content of main.so" {
 				t.Errorf("the cache holds %q", got)
 			}
-			kit.Must(w.install(t.Context(), true, nil))(t)
+			kit.Must(w.install(t.Context(), cache, true, nil))(t)
 		})
 	}
 }

@@ -76,31 +76,40 @@ func findLibrary(ctx context.Context, t Target, offline bool, log io.Writer) (st
 	return filepath.Join(dir, w.libraries[0]), err
 }
 
-// Fetch puts the runtime for a platform, such as linux/amd64, into a folder that can serve as MODBIAS_CACHE there.
-// With cuda it adds the runtime for GPUs and NVIDIA's libraries; this machine needs no GPU. An empty platform is
-// this one, or the one that has CUDA. It returns the platform.
-func Fetch(ctx context.Context, dir, platform string, cuda bool, log io.Writer) (string, error) {
-	var wheels []wheel
+// Platform checks that a runtime is pinned for a platform, such as linux/amd64. An empty one stands for this
+// machine's or, with cuda, for the one that has CUDA.
+func Platform(name string, cuda bool) (string, error) {
 	if cuda {
-		if platform = cmp.Or(platform, cudaPlatform); platform != cudaPlatform {
+		if cmp.Or(name, cudaPlatform) != cudaPlatform {
 			return "", usage.Errorf("CUDA is pinned only for %s; leave --platform out, or use --device cpu", cudaPlatform)
 		}
-		wheels = append(slices.Clone(nvidiaWheels), runtimeWheels[platform+" cuda"])
+		return cudaPlatform, nil
 	}
-	platform = cmp.Or(platform, thisPlatform)
-	var platforms []string
+	var pinned []string
 	for _, key := range slices.Sorted(maps.Keys(runtimeWheels)) {
-		if name, ok := strings.CutSuffix(key, " cpu"); ok {
-			platforms = append(platforms, name)
+		if platform, ok := strings.CutSuffix(key, " cpu"); ok {
+			pinned = append(pinned, platform)
 		}
 	}
-	if err := usage.OneOf("--platform", platform, platforms...); err != nil {
-		return "", err
+	name = cmp.Or(name, thisPlatform)
+	return name, usage.OneOf("--platform", name, pinned...)
+}
+
+// Fetch puts a platform's runtime into a folder that can serve as MODBIAS_CACHE there. With cuda it adds the
+// runtime for GPUs and NVIDIA's libraries; this machine needs no GPU.
+func Fetch(ctx context.Context, dir, platform string, cuda bool, log io.Writer) error {
+	platform, err := Platform(platform, cuda)
+	if err != nil {
+		return err
 	}
-	for _, w := range append(wheels, runtimeWheels[platform+" cpu"]) {
+	wheels := []wheel{runtimeWheels[platform+" cpu"]}
+	if cuda {
+		wheels = append(append(wheels, runtimeWheels[platform+" cuda"]), nvidiaWheels...)
+	}
+	for _, w := range wheels {
 		if _, err := w.install(ctx, dir, false, log); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return platform, nil
+	return nil
 }

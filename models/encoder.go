@@ -84,14 +84,16 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, c *transfor
 	if err := weights.Err(); err != nil {
 		return nil, err
 	}
-	source := fmt.Sprint(e.model.Hash, " ", features.Encoding)
-	if c != nil && !c.Observing && !e.runtime.HasWeights(g, source) {
+	if c != nil && !c.Observing && !e.runtime.HasWeights(g, e.model.source()) {
 		if err := e.calibrate(ctx, of, c); err != nil {
 			return nil, err
 		}
 	}
-	return e.runtime.Load(g, source)
+	return e.runtime.Load(g, e.model.source())
 }
+
+// source identifies the values of the weights that are laid out for the runtime.
+func (m *Model) source() string { return fmt.Sprint(m.Hash, " ", features.Encoding) }
 
 func (m *Model) build(s transformer.Scope, of features.Modality, wholeOnly bool) *graph.Builder {
 	if s.Graph = (&graph.Builder{}); of == features.Image {

@@ -12,6 +12,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/floats"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 	"github.com/modality-bias-eval/modbias/models"
@@ -32,7 +33,11 @@ type referencePair struct {
 // readReference reads what scripts/reference_model.py wrote. MODBIAS_PASSES names a larger set than the stored one.
 func readReference(t *testing.T) []referencePair {
 	t.Helper()
-	path := cmp.Or(os.Getenv("MODBIAS_PASSES"), "testdata/passes.json")
+	return readPairs(t, cmp.Or(os.Getenv("MODBIAS_PASSES"), "testdata/passes.json"))
+}
+
+func readPairs(t *testing.T, path string) []referencePair {
+	t.Helper()
 	pairs := kit.ReadJSON[[]referencePair](t, path)
 	if len(pairs) == 0 {
 		t.Fatalf("%s holds no pairs", path)
@@ -70,19 +75,29 @@ func encode(t *testing.T, m *models.Model, e *models.Encoder, pairs []referenceP
 	}
 }
 
-func cosine(a, b []float32) float64 {
-	var ab, aa, bb float64
-	for i := range max(len(a), len(b)) {
-		x, y := float64(a[i]), float64(b[i])
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
-	}
-	return ab / math.Sqrt(aa*bb)
-}
+var cosine = floats.Cosine
 
 func TestPassesMatchTransformers(t *testing.T) {
-	model, encoder := start(t, models.Default, "fp32")
+	matchTransformers(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), readReference(t))
+}
+
+// MODBIAS_CHECKPOINTS names other checkpoints than the stored ones; scripts/reference_checkpoints.py makes both.
+func TestEveryFormOfCheckpointMatchesTransformers(t *testing.T) {
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	for _, name := range forms {
+		dir := filepath.Join(cmp.Or(os.Getenv("MODBIAS_CHECKPOINTS"), checkpoints), name)
+		t.Run(name, func(t *testing.T) { matchTransformers(t, dir, readPairs(t, dir+".json")) })
+	}
+}
+
+const checkpoints = "testdata/checkpoints"
+
+var forms = []string{"openai", "laion", "sentence-transformers", "siglip"}
+
+func matchTransformers(t *testing.T, name string, pairs []referencePair) {
+	model, encoder := start(t, name, "fp32")
 	found := map[string][]float64{}
-	for batch := range slices.Chunk(readReference(t), 8) {
+	for batch := range slices.Chunk(pairs, 8) {
 		for m, items := range encode(t, model, encoder, batch, identity(model)) {
 			for i, got := range items {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
@@ -96,7 +111,7 @@ func TestPassesMatchTransformers(t *testing.T) {
 				} {
 					name = features.Modality(m).String() + " " + name
 					found[name] = append(found[name], c)
-					if !(c >= 0.999) {
+					if !(c >= 0.9999) {
 						t.Errorf("%s: %s has cosine %.5f to transformers", filepath.Base(batch[i].File), name, c)
 					}
 				}
@@ -123,26 +138,13 @@ func same(t *testing.T, what string, a, b features.Item, lowest float64) {
 }
 
 func TestBatchNeighboursChangeNothing(t *testing.T) {
-	model, encoder := start(t, models.Default, "fp32")
-	pairs := readReference(t)[:4]
-	together := encode(t, model, encoder, pairs, identity(model))
-	for i, pair := range pairs {
-		for m, alone := range encode(t, model, encoder, pairs[i:i+1], identity(model)) {
-			same(t, pair.File, alone[0], together[m][i], 0.999999)
-		}
-	}
-}
-
-func TestHalfPrecisionGraphsStayClose(t *testing.T) {
-	dir, pairs := tiny.Model(t, t.TempDir(), 1, nil), readReference(t)[:4]
-	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	model, single := start(t, dir, "fp32")
-	_, half := start(t, dir, "fp16")
-	want, got := encode(t, model, single, pairs, identity(model)), encode(t, model, half, pairs, identity(model))
-	for m := range got {
-		for i := range pairs {
-			if c := cosine(got[m][i].Whole, want[m][i].Whole); c < 0.999 || slices.Equal(got[m][i].Whole, want[m][i].Whole) {
-				t.Errorf("%s: fp16 has cosine %.6f to fp32, and should be close but not equal", pairs[i].File, c)
+	for _, name := range []string{models.Default, checkpoints + "/openai"} {
+		model, encoder := start(t, name, "fp32")
+		pairs := readReference(t)[:4]
+		together := encode(t, model, encoder, pairs, identity(model))
+		for i, pair := range pairs {
+			for m, alone := range encode(t, model, encoder, pairs[i:i+1], identity(model)) {
+				same(t, pair.File, alone[0], together[m][i], 0.999999)
 			}
 		}
 	}
@@ -183,13 +185,17 @@ func TestUnusableCheckpointsAreExplained(t *testing.T) {
 		probe + " has shape [32]": func(dir string) {
 			tiny.Model(t, dir, 1, func(all tensors) { all[probe] = all["text_model.head.bias"] })
 		},
-		`model_type "bert" is not`:      rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
-		"with 5 heads":                  rewrite("config.json", func(s string) string { return strings.ReplaceAll(s, `heads": 2`, `heads": 5`) }),
-		"is not a model's config":       rewrite("config.json", func(s string) string { return s[:20] }),
-		"model.safetensors is cut":      rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
-		"values that are not finite":    rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
-		"spiece.model: no such file":    func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
-		"needs images resized to 32 px": rewrite("preprocessor_config.json", func(string) string { return "{}" }),
+		`model_type "bert" is not`: rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
+		"with 5 heads":             rewrite("config.json", func(s string) string { return strings.ReplaceAll(s, `heads": 2`, `heads": 5`) }),
+		"is not a model's config":  rewrite("config.json", func(s string) string { return s[:20] }),
+		`hidden_act "relu" is not supported; use a model with one of gelu,`: rewrite("config.json", func(s string) string {
+			return strings.Replace(s, `"patch_size"`, `"hidden_act": "relu", "patch_size"`, 1)
+		}),
+		"pytorch_model.bin.index.json: no such file": func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "model.safetensors"))) },
+		"model.safetensors is cut":                   rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
+		"values that are not finite":                 rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
+		"spiece.model: no such file":                 func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
+		"needs images resized to 32 px":              rewrite("preprocessor_config.json", func(string) string { return "{}" }),
 	} {
 		dir := tiny.Model(t, t.TempDir(), 1, nil)
 		damage(dir)

@@ -1,14 +1,18 @@
 """The whole, core and rest passes in transformers: what modbias's own graphs are compared with."""
 
 import csv
+import json
 import string
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from PIL import Image, ImageOps
-from transformers import AutoModel, AutoTokenizer, SiglipImageProcessorPil
+from transformers import AutoConfig, AutoModel, AutoTokenizer, CLIPImageProcessorPil, SiglipImageProcessorPil
 
 MODEL = "google/siglip-base-patch16-224"
 Passes = dict[str, torch.Tensor]
@@ -18,6 +22,12 @@ Passes = dict[str, torch.Tensor]
 class Pair:
     image: Path
     text: str
+
+
+@dataclass
+class Word:
+    ids: list[int]
+    function: bool
 
 
 def read_pairs(manifest: Path, limit: int | None = None) -> list[Pair]:
@@ -45,86 +55,186 @@ def load_tokenizer(name: str = MODEL) -> Any:
 
 
 def token_ids(tokenizer: Any, texts: list[str]) -> list[list[int]]:
-    ids: list[list[int]] = tokenizer(texts, padding="max_length", truncation=True, max_length=64)["input_ids"]
+    """SigLIP's ids are padded, and CLIP's are not."""
+    clip = "CLIP" in type(tokenizer).__name__
+    options = {"max_length": 77} if clip else {"max_length": 64, "padding": "max_length"}
+    ids: list[list[int]] = tokenizer(texts, truncation=True, **options)["input_ids"]
     return ids
 
 
-class Peer:
-    def __init__(self, name: str = MODEL) -> None:
-        self.model: Any = AutoModel.from_pretrained(name).eval()
-        self.processor: Any = SiglipImageProcessorPil.from_pretrained(name)
+@contextmanager
+def last_attention(encoder: Any) -> Iterator[Any]:
+    """Yields a function that gives, after a pass, what one row of each item paid the others in the last layer."""
+    layer, seen = encoder.layers[-1].self_attn, {}
+
+    def attention(rows: torch.Tensor, causal: bool) -> torch.Tensor:
+        query = seen["query"].take_along_dim(rows[:, None, None], 1)
+        query, key = (x.unflatten(-1, (layer.num_heads, -1)).transpose(1, 2) for x in (query, seen["key"]))
+        scores = (query @ key.mT * layer.scale)[:, :, 0].float()
+        if causal:
+            later = torch.arange(key.shape[2], device=rows.device) > rows[:, None, None]
+            scores = scores.masked_fill(later, -torch.inf)
+        return scores.softmax(-1).mean(1)
+
+    with (
+        layer.q_proj.register_forward_hook(lambda _m, _i, out: seen.update(query=out)),
+        layer.k_proj.register_forward_hook(lambda _m, _i, out: seen.update(key=out)),
+    ):
+        yield attention
+
+
+class Peer(ABC):
+    processor_class: Any
+    first_word = 0  # the position of a caption's first token
+
+    def __init__(self, name: str, device: str, dtype: torch.dtype) -> None:
+        self.model: Any = AutoModel.from_pretrained(name, dtype=dtype).eval().to(device)
+        self.processor: Any = self.processor_class.from_pretrained(name)
         self.tokenizer = load_tokenizer(name)
-        pieces = self.tokenizer.sp_model
-        normal = [i for i in range(pieces.get_piece_size()) if pieces.get_score(i) < 0]
-        commonest = sorted(normal, key=pieces.get_score, reverse=True)[:200]
-        self.common = {pieces.id_to_piece(i) for i in commonest}
+        self.common = self.commonest()
+
+    @abstractmethod
+    def commonest(self) -> set[str]: ...
+
+    @abstractmethod
+    def see(self, pixels: torch.Tensor) -> Passes:
+        """The passes over a batch of processed images."""
+
+    @abstractmethod
+    def words(self, text: str) -> list[Word]: ...
+
+    @abstractmethod
+    def read(self, captions: list[list[int]]) -> Passes:
+        """One pass over captions, given as the ids of their words."""
+
+    def pixels(self, paths: list[Path]) -> torch.Tensor:
+        return self.processor(images=[open_rgb(p) for p in paths], return_tensors="pt")["pixel_values"]
 
     @torch.inference_mode()
-    def images(self, paths: list[Path]) -> Passes:
-        tower = self.model.vision_model
-        pixels = self.processor(images=[open_rgb(p) for p in paths], return_tensors="pt")["pixel_values"]
-        patches = tower.embeddings(pixels)
-
-        def hidden(x: torch.Tensor) -> torch.Tensor:
-            out: torch.Tensor = tower.post_layernorm(tower.encoder(inputs_embeds=x).last_hidden_state)
-            return out
-
-        def only(positions: torch.Tensor) -> torch.Tensor:
-            out: torch.Tensor = tower.head(hidden(patches.take_along_dim(positions[..., None], 1)))
-            return out
-
-        seen: list[torch.Tensor] = []
-        with tower.head.attention.register_forward_hook(lambda _m, _i, out: seen.append(out[1][:, 0])):
-            tokens = hidden(patches)
-            whole = tower.head(tokens)
-        ranked = seen[0].argsort(dim=1, descending=True, stable=True)
-        k = core_size(ranked.shape[1])
-        return {
-            "whole": whole,
-            "core": only(ranked[:, :k]),
-            "rest": only(ranked[:, k:]),
-            "attention": seen[0],
-            "first_token": tokens[:, 0],
-        }
+    def images(self, pixels: torch.Tensor) -> Passes:
+        return self.see(pixels.to(self.model.device, self.model.dtype))
 
     @torch.inference_mode()
     def texts(self, texts: list[str]) -> Passes:
-        tower = self.model.text_model
-        last = tower.encoder.layers[-1].self_attn
-        ids = token_ids(self.tokenizer, texts)
-        seen: dict[str, torch.Tensor] = {}
-        with (
-            last.q_proj.register_forward_hook(lambda _m, _i, out: seen.update(query=out[:, -1:])),
-            last.k_proj.register_forward_hook(lambda _m, _i, out: seen.update(key=out)),
-        ):
-            whole = tower(input_ids=torch.tensor(ids))
-        query, key = (seen[n].unflatten(-1, (last.num_heads, -1)).transpose(1, 2) for n in ("query", "key"))
-        attention = (query @ key.mT * last.scale).softmax(-1).mean(1)[:, 0]
+        captions = [self.words(text) for text in texts]
+        found = self.read([[i for word in words for i in word.ids] for words in captions])
+        attention = found["attention"][:, self.first_word :].tolist()
+        parts = [part for words, a in zip(captions, attention, strict=True) for part in core_and_rest(words, a)]
+        masked = self.read(parts)["whole"]
+        return found | {"core": masked[0::2], "rest": masked[1::2]}
 
-        masked = [part for text, a in zip(texts, attention, strict=True) for part in self.core_and_rest(text, a)]
-        pooled = tower(input_ids=torch.tensor(masked)).pooler_output
+
+def core_and_rest(words: list[Word], attention: list[float]) -> list[list[int]]:
+    shares = iter(attention)
+    ranks = [(word.function, -sum(next(shares) for _ in word.ids)) for word in words]
+    core = sorted(range(len(words)), key=ranks.__getitem__)[: core_size(len(words))]
+    return [[i for w, word in enumerate(words) if (w in core) == wanted for i in word.ids] for wanted in (True, False)]
+
+
+def core_and_rest_patches(patches: torch.Tensor, attention: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    ranked = patches.take_along_dim(attention.argsort(dim=1, descending=True, stable=True)[..., None], 1)
+    k = core_size(ranked.shape[1])
+    return ranked[:, :k], ranked[:, k:]
+
+
+class SigLIP(Peer):
+    processor_class = SiglipImageProcessorPil
+
+    def commonest(self) -> set[str]:
+        pieces = self.tokenizer.sp_model
+        normal = [i for i in range(pieces.get_piece_size()) if pieces.get_score(i) < 0]
+        return {pieces.id_to_piece(i) for i in sorted(normal, key=pieces.get_score, reverse=True)[:200]}
+
+    def see(self, pixels: torch.Tensor) -> Passes:
+        tower = self.model.vision_model
+
+        def hidden(x: torch.Tensor) -> torch.Tensor:
+            return tower.post_layernorm(tower.encoder(inputs_embeds=x).last_hidden_state)
+
+        seen: list[torch.Tensor] = []
+        with tower.head.attention.register_forward_hook(lambda _m, _i, out: seen.append(out[1][:, 0])):
+            tokens = hidden(patches := tower.embeddings(pixels))
+            whole = tower.head(tokens)
+        core, rest = (tower.head(hidden(part)) for part in core_and_rest_patches(patches, seen[0]))
+        return {"whole": whole, "core": core, "rest": rest, "attention": seen[0], "first_token": tokens[:, 0]}
+
+    def words(self, text: str) -> list[Word]:
+        ids = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"][:63]
+        split: list[list[int]] = []
+        for i, piece in zip(ids, self.tokenizer.convert_ids_to_tokens(ids), strict=True):
+            if piece.startswith("▁") or not split:
+                split.append([])
+            split[-1].append(i)
+        spelt = ["".join(self.tokenizer.convert_ids_to_tokens(word)) for word in split]
+        letters = list(string.ascii_lowercase)
+        return [Word(word, s in self.common or s[1:] in letters) for word, s in zip(split, spelt, strict=True)]
+
+    def read(self, captions: list[list[int]]) -> Passes:
+        tower, device = self.model.text_model, self.model.device
+        ids = torch.tensor([c + [self.tokenizer.pad_token_id] * (64 - len(c)) for c in captions], device=device)
+        with last_attention(tower.encoder) as attention:
+            out = tower(input_ids=ids)
         return {
-            "whole": whole.pooler_output,
-            "core": pooled[0::2],
-            "rest": pooled[1::2],
-            "attention": attention,
-            "first_token": whole.last_hidden_state[:, 0],
+            "whole": out.pooler_output,
+            "attention": attention(torch.full((len(ids),), 63, device=device), causal=False),
+            "first_token": out.last_hidden_state[:, 0],
         }
 
-    def core_and_rest(self, text: str, attention: torch.Tensor) -> list[list[int]]:
-        """The ids of a caption's core words and of the others, each padded."""
-        ids = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"][:63]
-        words: list[list[int]] = []
-        for position, piece in enumerate(self.tokenizer.convert_ids_to_tokens(ids)):
-            if piece.startswith("▁") or not words:
-                words.append([])
-            words[-1].append(position)
 
-        def rank(word: list[int]) -> tuple[bool, float]:
-            spelled = "".join(self.tokenizer.convert_ids_to_tokens([ids[p] for p in word]))
-            function = spelled in self.common or spelled[1:] in list(string.ascii_lowercase)
-            return function, -float(attention[word].sum())
+class CLIP(Peer):
+    processor_class = CLIPImageProcessorPil
+    first_word = 1
 
-        core = sorted(words, key=rank)[: core_size(len(words))]
-        kept = ([ids[p] for word in words if (word in core) == wanted for p in word] for wanted in (True, False))
-        return [part + [self.tokenizer.pad_token_id] * (64 - len(part)) for part in kept]
+    def commonest(self) -> set[str]:
+        merges = json.loads(self.tokenizer.backend_tokenizer.to_str())["model"]["merges"][:500]
+        return {(a + b).removesuffix("</w>") for a, b in merges if b.endswith("</w>")}
+
+    def see(self, pixels: torch.Tensor) -> Passes:
+        tower = self.model.vision_model
+        with last_attention(tower.encoder) as attention:
+            out = tower(pixel_values=pixels)
+        paid = attention(torch.zeros(len(pixels), dtype=torch.long, device=pixels.device), causal=False)[:, 1:]
+        embedded = tower.embeddings(pixels)
+
+        def only(patches: torch.Tensor) -> torch.Tensor:
+            x = tower.encoder(inputs_embeds=tower.pre_layrnorm(torch.cat([embedded[:, :1], patches], 1)))
+            return self.model.visual_projection(tower.post_layernorm(x.last_hidden_state[:, 0]))
+
+        core, rest = map(only, core_and_rest_patches(embedded[:, 1:], paid))
+        return {
+            "whole": self.model.visual_projection(out.pooler_output),
+            "core": core,
+            "rest": rest,
+            "attention": paid,
+            "first_token": tower.post_layernorm(out.last_hidden_state[:, 1]),
+        }
+
+    def words(self, text: str) -> list[Word]:
+        words, room = [], 75
+        for word in text.split():
+            ids = self.tokenizer(word, add_special_tokens=False)["input_ids"][:room]
+            bare = word.lower().translate(str.maketrans("", "", string.punctuation))
+            if ids:
+                words.append(Word(ids, not bare or bare in self.common or len(bare) == 1 and bare.islower()))
+            room -= len(ids)
+        return words
+
+    def read(self, captions: list[list[int]]) -> Passes:
+        tower, device, longest = self.model.text_model, self.model.device, max(map(len, captions))
+        start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        ids = torch.tensor([[start, *c] + [end] * (1 + longest - len(c)) for c in captions], device=device)
+        with last_attention(tower.encoder) as attention:
+            out = tower(input_ids=ids)
+        return {
+            "whole": self.model.text_projection(out.pooler_output),
+            "attention": attention(torch.tensor([1 + len(c) for c in captions], device=device), causal=True),
+            "first_token": out.last_hidden_state[:, 1],
+        }
+
+
+def load_peer(name: str = MODEL, device: str = "cpu", dtype: torch.dtype = torch.float32) -> Peer:
+    if Path(name, "0_CLIPModel").is_dir():
+        name = str(Path(name, "0_CLIPModel"))
+    if AutoConfig.from_pretrained(name).model_type == "clip":
+        return CLIP(name, device, dtype)
+    return SigLIP(name, device, dtype)

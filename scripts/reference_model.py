@@ -9,17 +9,18 @@ import json
 import os
 from pathlib import Path
 
-from peer import Peer, load_tokenizer, read_pairs, token_ids
+from peer import MODEL, load_peer, load_tokenizer, read_pairs, token_ids
 
 BATCH = 8
 
 
-def passes(manifest: Path, out: Path, limit: int | None) -> list[dict[str, object]]:
-    peer, pairs = Peer(), read_pairs(manifest, limit)
+def passes(model: str, manifest: Path, out: Path, limit: int | None = None) -> list[dict[str, object]]:
+    peer, pairs = load_peer(model), read_pairs(manifest, limit)
     records: list[dict[str, object]] = []
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
-        towers = {"image": peer.images([p.image for p in batch]), "text": peer.texts([p.text for p in batch])}
+        pixels = peer.pixels([p.image for p in batch])
+        towers = {"image": peer.images(pixels), "text": peer.texts([p.text for p in batch])}
         for i, pair in enumerate(batch):
             values = {
                 tower: {name: [float(f"{v:.4g}") for v in tensor[i].tolist()] for name, tensor in found.items()}
@@ -29,9 +30,14 @@ def passes(manifest: Path, out: Path, limit: int | None) -> list[dict[str, objec
     return records
 
 
-def tokens(source: Path) -> list[dict[str, object]]:
-    tokenizer, captions = load_tokenizer(), json.loads(source.read_text(encoding="utf-8"))
+def tokens(model: str, source: Path) -> list[dict[str, object]]:
+    tokenizer, captions = load_tokenizer(model), json.loads(source.read_text(encoding="utf-8"))
     return [{"caption": c, "ids": ids} for c, ids in zip(captions, token_ids(tokenizer, captions), strict=True)]
+
+
+def write(out: Path, records: list[dict[str, object]]) -> None:
+    lines = (json.dumps(record, separators=(",", ":")) for record in records)
+    out.write_text("[\n" + ",\n".join(lines) + "\n]\n")
 
 
 def main() -> None:
@@ -40,10 +46,12 @@ def main() -> None:
     parser.add_argument("source", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--limit", type=int)
+    parser.add_argument("--model", default=MODEL)
     args = parser.parse_args()
-    records = passes(args.source, args.out, args.limit) if args.what == "passes" else tokens(args.source)
-    lines = (json.dumps(record, separators=(",", ":")) for record in records)
-    args.out.write_text("[\n" + ",\n".join(lines) + "\n]\n")
+    if args.what == "passes":
+        write(args.out, passes(args.model, args.source, args.out, args.limit))
+    else:
+        write(args.out, tokens(args.model, args.source))
 
 
 if __name__ == "__main__":

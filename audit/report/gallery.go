@@ -44,7 +44,8 @@ type card struct {
 	Shelf         string
 	Picture       template.URL
 	Width, Height int
-	Missing       string // why there is no picture
+	Missing       string       // why there is no picture
+	Seen          template.CSS // the part of the picture that the model sees, unless that is all
 	overlay
 }
 
@@ -71,7 +72,7 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 		if c.Picture, c.Width, c.Height = dataURL("image/jpeg", jpeg), width, height; err != nil {
 			c.Missing = err.Error()
 		}
-		c.overlay = newOverlay(c.Sample, features)
+		c.overlay, c.Seen = newOverlay(c.Sample, features), cropped(r.Info.Model.Crop, width, height)
 		return nil
 	})
 }

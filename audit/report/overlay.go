@@ -80,6 +80,16 @@ func newOverlay(s *run.Sample, store *stored.Features) overlay {
 	return o
 }
 
+// cropped places the overlay on the square at a picture's centre. crop is as in run.Model.
+func cropped(crop float64, width, height int) template.CSS {
+	if crop == 0 || min(width, height) == 0 {
+		return ""
+	}
+	side := 100 * crop * float64(min(width, height))
+	across, down := side/float64(width), side/float64(height)
+	return template.CSS(fmt.Sprintf("left:%.1f%%;top:%.1f%%;width:%.1f%%;height:%.1f%%", (100-across)/2, (100-down)/2, across, down))
+}
+
 // byWord sums the flow of each word's tokens.
 func byWord(tokens []features.Token, flow []float64) (words []features.Token, sums []float64) {
 	for t, token := range tokens {

@@ -43,6 +43,7 @@ type app struct {
 	stdout, stderr io.Writer
 	json, quiet    bool
 	started        bool // the flags and arguments were accepted
+	printed        bool // stdout has its result
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -62,7 +63,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		status, message = interrupted, "interrupted; run the same command again to resume"
 	}
 	fmt.Fprintln(stderr, "modbias:", safe.Line(message))
-	if a.json {
+	if a.json && !a.printed {
 		_ = atomicfile.EncodeJSON(stdout, map[string]string{"error": message})
 	}
 	return status
@@ -91,7 +92,7 @@ Start with "modbias demo", or "modbias inspect" on your own data.`,
 	}{
 		{"Analyse", []*cobra.Command{a.demo(), a.inspect(), a.analyze(), a.filter(), a.export()}},
 		{"Check against gold", []*cobra.Command{a.annotate(), a.evaluate(), a.relabel(), a.plant()}},
-		{"Operate", []*cobra.Command{a.encode()}},
+		{"Operate", []*cobra.Command{a.encode(), a.profile(), a.fetch(), a.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
@@ -117,7 +118,7 @@ func (a *app) log() io.Writer {
 
 // print shows a result as JSON or as text, and then its warnings, which --quiet does not hide.
 func (a *app) print(result any, warnings []string, text func(io.Writer)) (err error) {
-	if a.json {
+	if a.printed = true; a.json {
 		err = atomicfile.EncodeJSON(a.stdout, result)
 	} else {
 		var out strings.Builder

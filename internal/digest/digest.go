@@ -31,13 +31,14 @@ func File(path string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
+const (
+	large = 16 << 20
+	tick  = 2 * time.Second // of the coarsest file system's clock: a second write within it would not show
+)
+
 // Remembered is File, but a large file is read again only when it has changed. Any write moves a file's change
 // time, which programs cannot set.
 func Remembered(path string) (string, error) {
-	const (
-		large = 16 << 20
-		tick  = 2 * time.Second // of the coarsest file system's clock: a second write within it would not show
-	)
 	var info unix.Stat_t
 	if err := unix.Stat(path, &info); err != nil || info.Size < large || time.Since(time.Unix(info.Ctim.Unix())) < tick {
 		return File(path)

@@ -64,7 +64,7 @@ func serve(t *testing.T) string {
 	t.Cleanup(storage.Close)
 	t.Cleanup(hub.Close)
 	home := t.TempDir()
-	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": "secret"} {
+	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": "secret", "MODBIAS_CACHE": t.TempDir()} {
 		t.Setenv(name, value)
 	}
 	return home
@@ -93,7 +93,7 @@ func TestDownloadsFillHuggingFacesCache(t *testing.T) {
 	kit.WantError(t, source.Verify(large, strings.Repeat("0", 64)), "has been damaged", weightsHash)
 }
 
-func TestFailuresLeaveNothingInTheCache(t *testing.T) {
+func TestFailuresPublishNothing(t *testing.T) {
 	home := serve(t)
 	for _, c := range []struct{ model, file, want string }{
 		{"owner/model", "corrupt", "arrived corrupt"},
@@ -114,7 +114,28 @@ func TestFailuresLeaveNothingInTheCache(t *testing.T) {
 	kit.WantError(t, err, "downloads are off")
 	_, err = Open("../no/such/folder", false, nil)
 	kit.WantError(t, err, "neither a folder nor a hub name")
-	if left := kit.Files(t, home); left != nil {
-		t.Errorf("left %q in the cache", left)
+	if left := kit.Files(t, home); len(left) != 1 || !strings.Contains(left[0], ".modbias-partial-") || string(kit.Read(t, home, left[0])) != "hel" {
+		t.Errorf("left %q in the cache, where only the start of the cut file may stay", left)
+	}
+}
+
+func TestACopyServesAnotherMachine(t *testing.T) {
+	serve(t)
+	source, folder := kit.Must(Open("owner/model", false, nil))(t), t.TempDir()
+	name, path, err := source.First(t.Context(), "absent", "large")
+	kit.OK(t, err)
+	kit.Must(source.CopyTo(folder, map[string]string{name: path}))(t)
+
+	t.Setenv("HF_HOME", t.TempDir())
+	t.Setenv("MODBIAS_CACHE", folder)
+	for _, model := range []string{"owner/model", "owner/model@" + commit} {
+		there := kit.Must(Open(model, true, nil))(t)
+		_, path, err := there.First(t.Context(), "absent", "large")
+		kit.OK(t, err)
+		if !kit.Must(os.Lstat(path))(t).Mode().IsRegular() || string(kit.Read(t, path)) != "weights" || there.Revision() != commit {
+			t.Errorf("%s is not a plain copy of revision %s", path, commit)
+		}
+		kit.OK(t, there.Verify(path, weightsHash))
+		kit.WantError(t, there.Verify(path, strings.Repeat("0", 64)), "damaged since it was fetched")
 	}
 }

@@ -20,9 +20,9 @@ func fromRGB(dst []uint8, planes [][]uint8) {
 
 // fromYCbCr is JFIF's conversion, with libjpeg's 16 fractional bits.
 func fromYCbCr(dst []uint8, planes [][]uint8) {
-	cb, cr := planes[1], planes[2]
-	for x, luma := range planes[0] {
-		l, u, v := int32(luma)<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
+	luma, cb, cr := planes[0], planes[1], planes[2]
+	for x := fromYCbCrWide(dst, planes); x < len(luma); x++ {
+		l, u, v := int32(luma[x])<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
 		set(dst, x, clamp((l+91881*v)>>16), clamp((l-22554*u-46802*v)>>16), clamp((l+116130*u)>>16))
 	}
 }

@@ -78,13 +78,15 @@ func interpolate(dst []uint8, p jpeg.Plane, y int, rounding [2]int) {
 		}
 		return
 	}
-	left, here := column(0), column(0)
-	for i := range near {
-		right := column(min(i+1, len(near)-1))
+	done := interpolateWide(dst, near, far, rounding)
+	for i := 0; i < len(near); i++ {
+		if i == 1 {
+			i += done
+		}
+		left, here, right := column(max(i-1, 0)), column(i), column(min(i+1, len(near)-1))
 		dst[2*i] = uint8((3*here + left + rounding[0]) >> 4)
 		if 2*i+1 < len(dst) {
 			dst[2*i+1] = uint8((3*here + right + rounding[1]) >> 4)
 		}
-		left, here = here, right
 	}
 }

@@ -41,7 +41,7 @@ func resize(img *image.NRGBA, width, height, side int) []uint8 {
 func (r raster) withWidth(across []taps) raster {
 	width := len(across)
 	out := raster{make([]uint8, 4*width*r.height), width, r.height}
-	for y := range r.height {
+	for y := r.withWidthWide(out, across); y < r.height; y++ {
 		src, dst := r.pix[4*r.width*y:], out.pix[4*width*y:]
 		for x, t := range across {
 			var red, green, blue int32
@@ -58,16 +58,20 @@ func (r raster) withWidth(across []taps) raster {
 
 func (r raster) withHeight(down []taps) raster {
 	height := len(down)
-	out, sums := raster{make([]uint8, 4*r.width*height), r.width, height}, make([]int32, 4*r.width)
+	stride := 4 * r.width
+	out, spare := raster{make([]uint8, stride*height), r.width, height}, make([]int32, stride)
 	for y, t := range down {
+		dst := out.pix[y*stride:][:stride]
+		done := r.rowWide(dst, t)
+		sums := spare[done:]
 		clear(sums)
 		for i, w := range t.weights {
-			for x, v := range r.pix[(t.first+i)*len(sums):][:len(sums)] {
+			for x, v := range r.pix[(t.first+i)*stride+done:][:len(sums)] {
 				sums[x] += w * int32(v)
 			}
 		}
 		for x, sum := range sums {
-			out.pix[y*len(sums)+x] = level(sum)
+			dst[done+x] = level(sum)
 		}
 	}
 	return out

@@ -22,11 +22,14 @@ func realTokenizer(t testing.TB) *SigLIP {
 
 // MODBIAS_TOKENS names a larger set than the stored one; scripts/reference_model.py makes both.
 func TestIDsEqualTransformers(t *testing.T) {
-	tokenizer := realTokenizer(t)
+	compareIDs(t, realTokenizer(t), cmp.Or(os.Getenv("MODBIAS_TOKENS"), "testdata/transformers.json"))
+}
+
+func compareIDs(t *testing.T, tokenizer Tokenizer, reference string) {
 	cases := kit.ReadJSON[[]struct {
 		Caption string
 		IDs     []int64
-	}](t, cmp.Or(os.Getenv("MODBIAS_TOKENS"), "testdata/transformers.json"))
+	}](t, reference)
 	if len(cases) == 0 {
 		t.Fatal("no reference")
 	}

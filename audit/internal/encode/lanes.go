@@ -98,9 +98,9 @@ func (l *Lanes) Work() (sum models.Work) {
 // Passes is Images or Texts of models.Encoder.
 type Passes[T any] = func(*models.Encoder, context.Context, []T, *features.Basis) ([]features.Item, error)
 
-// Feed encodes prepared inputs, whose numbers rise and stay below n. emit is called from several goroutines.
+// Feed encodes prepared inputs, whose numbers rise and stay below n. emit gets each batch, from several goroutines.
 func Feed[T any](ctx context.Context, l *Lanes, passes Passes[T], basis *features.Basis, n int, inputs iter.Seq2[int, T],
-	emit func(i int, item features.Item) error,
+	emit func(numbers []int, items []features.Item) error,
 ) error {
 	type batch struct {
 		numbers []int
@@ -112,8 +112,8 @@ func Feed[T any](ctx context.Context, l *Lanes, passes Passes[T], basis *feature
 		group.Go(func() error {
 			for b := range batches {
 				items, err := fitted(lane, b.values, l.log, func(part []T) ([]features.Item, error) { return passes(lane.encoder, ctx, part, basis) })
-				for i := 0; err == nil && i < len(items); i++ {
-					err = emit(b.numbers[i], items[i])
+				if err == nil {
+					err = emit(b.numbers, items)
 				}
 				if err != nil {
 					return err

@@ -138,10 +138,15 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shel
 		}
 	}
 	var encoded atomic.Int64
-	err := Feed(ctx, t.lanes, t.passes, basis, len(inputs), usable, func(i int, item features.Item) error {
-		t.bar.Add(1)
-		encoded.Add(1)
-		return shelf.Put(inputs[i].hash, item)
+	err := Feed(ctx, t.lanes, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
+		for i, item := range items {
+			if err := shelf.Put(inputs[numbers[i]].hash, item); err != nil {
+				return err
+			}
+		}
+		t.bar.Add(len(items))
+		encoded.Add(int64(len(items)))
+		return nil
 	})
 	t.Counts[t.modality].Encoded += int(encoded.Load())
 	return cmp.Or(failure, err)

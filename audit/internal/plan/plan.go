@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	maxFit = 20000
+	// MaxFit is the most rows that detectors learn from.
+	MaxFit = 20000
 	// reserved is how many of the rows in a capped fit each class is sure of.
 	reserved = 500
 )
@@ -171,14 +172,14 @@ func (p *Plan) choose(sample int, seed int64) {
 	taken := make([]int, len(p.Classes))
 	for _, k := range seeded.Order(seed, "fit", len(p.eligible), func(k int) string { return p.Samples[p.eligible[k]].ID }) {
 		row := p.eligible[k]
-		if class := p.Rows[row].Class; taken[class] < min(reserved, maxFit/len(p.Classes)) {
+		if class := p.Rows[row].Class; taken[class] < min(reserved, MaxFit/len(p.Classes)) {
 			taken[class]++
 			p.Fit = append(p.Fit, row)
 		} else {
 			later = append(later, row)
 		}
 	}
-	p.Fit = append(p.Fit, later[:min(len(later), maxFit-len(p.Fit))]...)
+	p.Fit = append(p.Fit, later[:min(len(later), MaxFit-len(p.Fit))]...)
 	slices.Sort(p.Fit)
 }
 

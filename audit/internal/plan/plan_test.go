@@ -47,7 +47,7 @@ func TestALargeFitIsCappedAndKeepsRareClasses(t *testing.T) {
 	for _, row := range p.Fit {
 		counts[p.Rows[row].Class]++
 	}
-	if len(p.Fit) != maxFit || counts[2] != 60 || counts[1] < 6000 || len(p.Label) != 300 || len(p.Needed()) > maxFit+300 {
+	if len(p.Fit) != MaxFit || counts[2] != 60 || counts[1] < 6000 || len(p.Label) != 300 || len(p.Needed()) > MaxFit+300 {
 		t.Errorf("fits on %v, labels %d and needs %d rows", counts, len(p.Label), len(p.Needed()))
 	}
 }

@@ -44,7 +44,7 @@ func TestDamageCostsOnlyTheRecordsThatItTouches(t *testing.T) {
 		shelf, ends := open(t, dir), []int{0}
 		for i := range n {
 			kit.OK(t, shelf.Put(item(i)))
-			ends = append(ends, int(shelf.ownSize))
+			ends = append(ends, int(shelf.own[segmentSuffix].size))
 		}
 		path := segments(t, dir)[0]
 		content := kit.Read(t, path)
@@ -58,7 +58,7 @@ func TestDamageCostsOnlyTheRecordsThatItTouches(t *testing.T) {
 				hash, want := item(i)
 				spared := mended || ends[i+1] <= length && (flipped < ends[i] || flipped >= ends[i+1])
 				got, err := shelf.Get(hash)
-				if intact, _ := shelf.Check(hash); intact != spared || (err == nil) != spared || spared && !reflect.DeepEqual(got, want) {
+				if intact, _ := shelf.Check(hash, true); intact != spared || (err == nil) != spared || spared && !reflect.DeepEqual(got, want) {
 					r.Fatalf("record %d: spared %v, intact %v, read as %+v, %v", i, spared, intact, got, err)
 				}
 				if !spared {

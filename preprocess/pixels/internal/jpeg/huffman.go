@@ -1,12 +1,20 @@
 package jpeg
 
-import "io"
+import (
+	"encoding/binary"
+	"io"
+)
 
 // lookahead is the length of the codes that one table look-up resolves.
-const lookahead = 9
+const lookahead = 10
 
 type huffman struct {
-	short   [1 << lookahead]struct{ length, symbol uint8 }
+	short [1 << lookahead]struct{ length, symbol uint8 }
+	// whole resolves a short code and the coefficient after it at once. length is 0 where they do not fit.
+	whole [1 << lookahead]struct {
+		length, run uint8
+		value       int16
+	}
 	limit   [17]int32 // by length: one past the last code
 	offset  [17]int32 // by length: from a code to its symbol's index
 	symbols []byte
@@ -32,9 +40,22 @@ func (d *decoder) readHuffman(body []byte) error {
 			}
 			code, index = (code+count)<<1, index+count
 		}
+		if body[0]>>4 == 1 {
+			h.fillWhole()
+		}
 		d.huffman[body[0]>>4][body[0]&15], body = h, body[17+index:]
 	}
 	return nil
+}
+
+func (h *huffman) fillWhole() {
+	for prefix, e := range &h.short {
+		if size := e.symbol & 15; size > 0 && e.length+size <= lookahead {
+			after := bits{buffer: uint64(prefix) << (64 - lookahead + e.length), count: lookahead}
+			w := &h.whole[prefix]
+			w.length, w.run, w.value = e.length+size, e.symbol>>4, int16(after.signed(uint(size)))
+		}
+	}
 }
 
 // bits reads entropy-coded data. Past its end it supplies zeros, and check tells whether any were used.
@@ -47,6 +68,16 @@ type bits struct {
 }
 
 func (b *bits) fill() {
+	if len(b.data) >= 8 {
+		const ones = 0x0101010101010101
+		// Unless one of the next bytes is 0xFF, all that fit go in at once.
+		if next := binary.BigEndian.Uint64(b.data); (^next-ones)&next&(ones<<7) == 0 {
+			n := (63 - b.count) / 8
+			b.buffer |= next &^ (1<<(64-8*n) - 1) >> b.count
+			b.data, b.count = b.data[n:], b.count+8*n
+			return
+		}
+	}
 	for ; b.count <= 56; b.count += 8 {
 		switch {
 		case len(b.data) > 0 && b.data[0] != 0xFF:

@@ -5,9 +5,13 @@ package jpeg
 const (
 	fraction = 13
 	carried  = 2
+	shift    = fraction + carried + 3 // the two passes leave a factor of 8
+
+	columnBias = 1 << (fraction - carried - 1)
+	rowBias    = 128<<shift + 1<<(shift-1)
 )
 
-func inverseDCT(dst []uint8, stride int, b *block, quant *[64]int32) {
+func inverseDCTPlain(dst []uint8, stride int, b *block, quant *[64]int32) {
 	var columns [8][8]int32 // by row
 	for x := range 8 {
 		at := func(y int) int32 { return int32(b[8*y+x]) * quant[8*y+x] }
@@ -19,14 +23,13 @@ func inverseDCT(dst []uint8, stride int, b *block, quant *[64]int32) {
 			continue
 		}
 		v := [8]int32{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)}
-		transform(&v, 1<<(fraction-carried-1))
+		transform(&v, columnBias)
 		for y := range 8 {
 			columns[y][x] = v[y] >> (fraction - carried)
 		}
 	}
-	const shift = fraction + carried + 3 // the two passes leave a factor of 8
 	for y := range columns {
-		transform(&columns[y], 128<<shift+1<<(shift-1))
+		transform(&columns[y], rowBias)
 		row := dst[y*stride:][:8]
 		for x, v := range &columns[y] {
 			row[x] = uint8(min(max(v>>shift, 0), 255))

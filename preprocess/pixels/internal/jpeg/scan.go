@@ -126,6 +126,9 @@ const zeroRun = 15
 
 func (s *scan) readAC(c *component, b *block, k int) {
 	for ; k <= s.last; k++ {
+		if k = s.readShortAC(c.ac, b, k); k > s.last {
+			return
+		}
 		run, size := s.symbol(c.ac)
 		if size == 0 && run != zeroRun {
 			if s.progressive {
@@ -137,6 +140,26 @@ func (s *scan) readAC(c *component, b *block, k int) {
 			b[zigzag[min(k, 63)]] = int16(s.signed(size) << s.shift)
 		}
 	}
+}
+
+// readShortAC is the start of readAC, for as long as one look-up resolves each coefficient. It returns the next k.
+func (s *scan) readShortAC(h *huffman, b *block, k int) int {
+	buffer, count, last, shift := s.buffer, s.count, s.last, s.shift&15
+	for ; k <= last; k++ {
+		if count < lookahead {
+			s.buffer, s.count = buffer, count
+			s.fill()
+			buffer, count = s.buffer, s.count
+		}
+		e := h.whole[buffer>>(64-lookahead)]
+		if e.length == 0 {
+			break
+		}
+		buffer, count, k = buffer<<(e.length&63), count-uint(e.length), k+int(e.run)
+		b[zigzag[min(k, 63)&63]&63] = e.value << shift
+	}
+	s.buffer, s.count = buffer, count
+	return k
 }
 
 // refineAC reads one more bit of each coefficient that is known to be non-zero, and places those that become so.

@@ -1,0 +1,26 @@
+package digest
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+func TestARememberedSumFollowsAChangeThatKeepsSizeAndDate(t *testing.T) {
+	cache, content := t.TempDir(), make([]byte, large)
+	t.Setenv("MODBIAS_CACHE", cache)
+	path, date := kit.Write(t, t.TempDir(), "weights", ""), time.Unix(1e9, 0)
+	for n := 1; n <= 2; n++ {
+		content[0]++
+		kit.OK(t, os.WriteFile(path, content, 0o666))
+		kit.OK(t, os.Chtimes(path, date, date))
+		time.Sleep(tick + tick/10)
+		for range 2 {
+			if got := kit.Must(Remembered(path))(t); got != kit.Must(File(path))(t) || len(kit.Files(t, cache)) != n {
+				t.Errorf("version %d has the sum %s, and the cache holds %q", n, got, kit.Files(t, cache))
+			}
+		}
+	}
+}
