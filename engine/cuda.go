@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modality-bias-eval/modbias/internal/cache"
 )
@@ -81,9 +83,15 @@ func toolkitFolders() (folders []string) {
 	return folders
 }
 
+// origins holds where each wheel's libraries were loaded from. After that, the loader finds them by name alone.
+var origins sync.Map
+
 // load opens one of NVIDIA's wheels' libraries from the cache, the loader's own path or a toolkit, and says which.
 // A library fits if it has the name that the provider links, which holds its major version. It is empty if none does.
 func (w wheel) load() (from string) {
+	if from, ok := origins.Load(w.file); ok {
+		return fmt.Sprint(from)
+	}
 	for _, dir := range slices.Compact(slices.Concat([]string{w.cached(), ""}, toolkitFolders())) {
 		// cuBLAS and cuBLASLt must come from one place, and the first that is loaded stays.
 		absent := func(name string) bool {
@@ -94,10 +102,9 @@ func (w wheel) load() (from string) {
 		if slices.ContainsFunc(w.libraries, absent) || slices.ContainsFunc(w.libraries, fails) {
 			continue
 		}
-		if dir == "" {
-			return "the system"
-		}
-		return dir
+		from = cmp.Or(dir, "the system")
+		origins.Store(w.file, from)
+		return from
 	}
 	return ""
 }

@@ -80,7 +80,10 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, c *transfor
 		return nil, err
 	}
 	defer weights.Close()
-	g := e.model.build(transformer.Scope{Checkpoint: weights, Type: e.runtime.Target.Type(), Calibration: c}, of, e.wholeOnly)
+	target := e.runtime.Target
+	// fp16 has the GPU's graph on the CPU too, where it can be tested.
+	unfused := target.Device() != "cpu" || target.Type() == graph.Float16
+	g := e.model.build(transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: c, Unfused: unfused}, of, e.wholeOnly)
 	if err := weights.Err(); err != nil {
 		return nil, err
 	}

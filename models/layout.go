@@ -64,10 +64,12 @@ type packed struct{ *clip.Model }
 func (p packed) tower(s transformer.Scope) (transformer.Pass, graph.Value) {
 	g := s.Graph
 	ids, positions := g.Input("ids", graph.Int64, graph.Any), g.Input("positions", graph.Int64, graph.Any)
-	return p.Text(s, ids, positions, transformer.Packing{
+	packing := transformer.Packing{
 		Rows: g.Input("rows", graph.Int64, graph.Any, graph.Any), Places: g.Input("places", graph.Int64, graph.Any),
-		Last: g.Input("last", graph.Int64, graph.Any, 1), Mask: g.Input("mask", graph.Float32, graph.Any, 1, graph.Any),
-	}), positions
+		Last: g.Input("last", graph.Int64, graph.Any, 1), Mask: g.Input("mask", graph.Float32, graph.Any, graph.Any),
+	}
+	packing.Ends = g.Gather(positions, 0, packing.Last)
+	return p.Text(s, ids, positions, packing), positions
 }
 
 func (p packed) feed(frames [][]int64, _ []int) (b textBatch) {
@@ -76,12 +78,16 @@ func (p packed) feed(frames [][]int64, _ []int) (b textBatch) {
 		longest = max(longest, len(frame))
 	}
 	var positions, places, last []int64
-	rows, mask := make([]int64, n*longest), slices.Repeat([]float32{-1e30}, n*longest)
+	const hidden = -3e4 // leaves no attention, and is finite in fp16
+	rows, mask := make([]int64, n*longest), slices.Repeat([]float32{hidden}, longest*longest)
+	for at := range longest {
+		clear(mask[at*longest:][:at+1])
+	}
 	for i, frame := range frames {
 		var slots []slot
 		for at := range frame {
 			row, place := len(places), i*longest+at
-			rows[place], mask[place] = int64(row), 0
+			rows[place] = int64(row)
 			positions, places, slots = append(positions, int64(at)), append(places, int64(place)), append(slots, slot{at, row})
 		}
 		// The start mark sees nothing before it, so it is the same in every caption.
@@ -90,7 +96,7 @@ func (p packed) feed(frames [][]int64, _ []int) (b textBatch) {
 	}
 	b.inputs = []engine.Input{
 		engine.Feed(slices.Concat(frames...), len(places)), engine.Feed(positions, len(places)),
-		engine.Feed(rows, n, longest), engine.Feed(places, len(places)), engine.Feed(last, n, 1), engine.Feed(mask, n, 1, longest),
+		engine.Feed(rows, n, longest), engine.Feed(places, len(places)), engine.Feed(last, n, 1), engine.Feed(mask, longest, longest),
 	}
 	return b
 }

@@ -24,7 +24,7 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 	defer weights.Close()
 	pixels := kit.Must(model.Pixels().Prepare(kit.Must(os.ReadFile("testdata/large.jpg"))(t)))(t)
 	for _, of := range []features.Modality{features.Image, features.Text} {
-		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, false)
+		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, false)
 		watchAll(g)
 		session, peak, values := kit.Must(runtime.Load(g, model.source()))(t), 0.0, 0
 		look := func(outputs [][]float32) {

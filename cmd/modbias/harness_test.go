@@ -122,3 +122,8 @@ func storeSize(dir string) (size int64) {
 	}
 	return size
 }
+
+// checkpoint is one of the small ones that scripts/reference_checkpoints.py makes.
+func checkpoint(name string) string {
+	return filepath.Join(packageDir, "../../models/testdata/checkpoints", name)
+}

@@ -32,15 +32,9 @@ func (g *Builder) QuickGELU(x, bias Value) Value {
 }
 
 // Attention is fused multi-head attention over [batch, position, width] tensors.
-// bias holds the biases of query, key and value, end to end.
+// bias holds the biases of query, key and value, end to end. On CUDA it needs cuDNN.
 func (g *Builder) Attention(query, key, value, bias Value, heads int) Value {
 	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias}, intAttribute("num_heads", heads))
-}
-
-// CausalAttention is Attention in which no position sees a later one.
-func (g *Builder) CausalAttention(query, key, value, bias Value, heads int) Value {
-	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias},
-		intAttribute("num_heads", heads), intAttribute("unidirectional", 1))
 }
 
 // Concat joins tensors along an axis.

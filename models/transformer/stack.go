@@ -59,7 +59,7 @@ func (s Stack) Forward(g *graph.Builder, x graph.Value) graph.Value { return s.f
 func (s Stack) ForwardRows(g *graph.Builder, x, positions graph.Value) (rows, attention graph.Value) {
 	early, last := s.split()
 	rows, query, key := last.forward(g, early.Forward(g, x), together, &positions)
-	return rows, MeanOverHeads(g, g.Softmax(last.attention.scores(g, query, key)), last.attention.heads)
+	return rows, MeanOverHeads(g, g.Softmax(last.attention.firstScores(g, query, key)), last.attention.heads)
 }
 
 // ForwardApart is two passes at once: over the positions before at, and over the others. They share each matrix
@@ -80,6 +80,6 @@ func (s Stack) ForwardFirstsApart(g *graph.Builder, x graph.Value, at int) graph
 func (s Stack) ForwardCausal(g *graph.Builder, x graph.Value, p Packing) (rows, attention graph.Value) {
 	early, last := s.split()
 	rows, query, key := last.forward(g, early.forward(g, x, p.causal), p.causal, nil)
-	scores := last.attention.scores(g, g.Gather(query, 0, p.Last), g.Gather(key, 0, p.Rows))
-	return rows, MeanOverHeads(g, g.Softmax(g.Add(scores, p.Mask)), last.attention.heads)
+	scores := last.attention.firstScores(g, g.Gather(query, 0, p.Last), g.Gather(key, 0, p.Rows))
+	return rows, MeanOverHeads(g, g.Softmax(g.Add(scores, g.Gather(p.Mask, 0, p.Ends))), last.attention.heads)
 }

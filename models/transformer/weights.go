@@ -16,8 +16,10 @@ type Scope struct {
 	Type       graph.Type
 	// Calibration, unless nil, makes the layers of a Stack compute in 8 bits, or report what that needs.
 	Calibration *Calibration
-	prefix      string
-	inStack     bool
+	// Unfused builds attention from plain operators. On CUDA the fused one does not run without cuDNN.
+	Unfused bool
+	prefix  string
+	inStack bool
 }
 
 // In narrows the scope.

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 const startMark, endMark = "<|startoftext|>", "<|endoftext|>"
@@ -103,7 +101,7 @@ func readBPE(path, merges string) (*bpe, error) {
 func (t *clip) Split(caption string) (c Caption, err error) {
 	for start, end := range fields(caption, unicode.IsSpace) {
 		// The reference lowers one character at a time. Only the dotted capital I becomes two.
-		text := strings.ToLower(strings.ReplaceAll(norm.NFC.String(caption[start:end]), "İ", "i\u0307"))
+		text := strings.ToLower(strings.ReplaceAll(compose(caption[start:end]), "İ", "i\u0307"))
 		word := Word{Start: start, End: end}
 		for _, part := range clipFirstCut.FindAllString(text, -1) {
 			for _, piece := range clipSecondCut.FindAllString(part, -1) {

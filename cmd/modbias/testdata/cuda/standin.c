@@ -1,0 +1,78 @@
+// A stand-in for NVIDIA's driver and libraries: two GPUs that accept every call and compute nothing. On it the real
+// CUDA provider loads graphs, picks a kernel for each node, and checks every kernel's inputs.
+// The test adds a function that returns success for each one that the provider needs and that is not here.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEVICES 2
+#define OUT_OF_MEMORY 2
+static __thread int current;
+
+int cuInit(unsigned flags) { return 0; }
+int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+int cuDeviceGetCount(int *count) { *count = DEVICES; return 0; }
+int cudaDriverGetVersion(int *version) { *version = 13000; return 0; }
+int cudaRuntimeGetVersion(int *version) { *version = 13000; return 0; }
+int cudaGetDeviceCount(int *count) { *count = DEVICES; return 0; }
+int cudaGetDevice(int *device) { *device = current; return 0; }
+int cudaSetDevice(int device) { current = device; return 0; }
+int cudaMemGetInfo(size_t *available, size_t *total) { *available = *total = 1ul << 34; return 0; }
+const char *cudaGetErrorString(int error) { return error == OUT_OF_MEMORY ? "out of memory" : "no error"; }
+const char *cudaGetErrorName(int error) { return cudaGetErrorString(error); }
+
+// The start of cudaDeviceProp, as CUDA 13 lays it out.
+struct properties {
+	char name[256], ids[32];
+	size_t memory, shared_memory;
+	int registers, warp;
+	size_t pitch;
+	int threads, block[3], grid[3];
+	size_t constant_memory;
+	int major, minor;
+	size_t alignments[2];
+	int processors;
+};
+
+int cudaGetDeviceProperties(struct properties *p, int device) {
+	memset(p, 0, 1000);
+	*p = (struct properties){"stand-in", "", 1ul << 34, 48 << 10, 65536, 32, 1ul << 31,
+		1024, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 65536, 8, 0, {512, 32}, 108};
+	return 0;
+}
+
+int cudaDeviceGetAttribute(int *value, int attribute, int device) {
+	enum { WARP = 10, MAJOR = 75, MINOR = 76 };
+	*value = attribute == WARP ? 32 : attribute == MAJOR ? 8 : attribute == MINOR ? 0 : 1024;
+	return 0;
+}
+
+int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks) { *blocks = 1; return 0; }
+int cudaStreamCreateWithFlags(void **stream) { *stream = malloc(1); return 0; }
+int cudaStreamIsCapturing(void *stream, int *status) { *status = 0; return 0; }
+int cudaMallocHost(void **memory, size_t size) { return posix_memalign(memory, 256, size); }
+
+// STANDIN_LARGEST is the most that one allocation may take.
+int cudaMalloc(void **memory, size_t size) {
+	const char *largest = getenv("STANDIN_LARGEST");
+	return largest && size > atol(largest) ? OUT_OF_MEMORY : cudaMallocHost(memory, size);
+}
+
+// What comes back from a GPU reads as a valid index, and as a float that is not zero. With STANDIN_ZEROS it is zero.
+int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
+	enum { TO_HOST = 2 };
+	if (kind != TO_HOST) return 0;
+	memset(to, 0, size);
+	for (size_t at = 0; at + 8 <= size && !getenv("STANDIN_ZEROS"); at += 8) ((char *)to)[at] = 1;
+	return 0;
+}
+
+int cudaMemcpyAsync(void *to, const void *from, size_t size, int kind) { return cudaMemcpy(to, from, size, kind); }
+
+// The first kernel on each GPU says so on stderr.
+int __cudaLaunchKernel(void) {
+	static int seen[DEVICES];
+	if (!__sync_lock_test_and_set(&seen[current], 1)) fprintf(stderr, "stand-in: a kernel ran on GPU %d\n", current);
+	return 0;
+}

@@ -1,0 +1,169 @@
+"""Times modbias beside its peers, in turn, on the same files and cores. Run it on an idle machine.
+
+encode   all passes in fp32 and int8 against transformers; MM-SHAP's masked evaluations; a plain matrix product
+decode   decoding and resizing on one core, against Pillow
+start    the time from starting the process to its first stored features, with warm caches
+scale    time and memory of analyze on generated features; it needs Go, and 42 KB of disk a row
+"""
+
+import argparse
+import itertools
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from PIL import Image
+
+from peer import Pair, Peer, load_peer, open_rgb, read_pairs, token_ids
+from timing import BINARY, modbias, time_peer, write_manifest
+
+ROOT = Path(__file__).resolve().parent.parent
+SMALL_MODEL = ROOT / "models/testdata/checkpoints/siglip"
+BATCH = 8
+MM_SHAP_EVALUATIONS = 810  # for one pair, about
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def store_with_bases(folder: Path, precision: str, pairs: list[Pair]) -> Path:
+    """A store as it is after its first inputs: it has the token bases. This also warms the caches."""
+    store = folder / f"bases-{precision}"
+    if not store.exists():
+        manifest = write_manifest(folder / "first.csv", pairs[:4])
+        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", precision)
+        for segment in store.glob("*/*.seg"):
+            segment.unlink()
+    shutil.rmtree(folder / "store", ignore_errors=True)
+    return shutil.copytree(store, folder / "store")
+
+
+@torch.inference_mode()
+def time_masked_evaluations(peer: Peer, pair: Pair, n: int) -> float:
+    """As MM-SHAP does: zero random squares of the image and random tokens, and run the whole model."""
+    pixels, ids = peer.pixels([pair.image]), torch.tensor(token_ids(peer.tokenizer, [pair.text]))
+    start = time.perf_counter()
+    for _ in range(n // BATCH):
+        kept = torch.nn.functional.interpolate(torch.rand(BATCH, 1, 4, 4).round(), pixels.shape[-2:])
+        peer.model(pixel_values=pixels * kept, input_ids=ids * torch.randint(2, (BATCH, ids.shape[1])))
+    return time.perf_counter() - start
+
+
+def matrix_product_rate() -> float:
+    a, b, start = torch.rand(2048, 2048), torch.rand(2048, 2048), time.perf_counter()
+    for _ in range(30):
+        a @ b
+    return 30 * 2 * 2048**3 / (time.perf_counter() - start)
+
+
+def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
+    """modbias is charged its whole process, loading included. transformers is loaded and warmed first."""
+    pairs, peer = pairs[: args.pairs], load_peer()
+    manifest = write_manifest(folder / "pairs.csv", pairs)
+    time_peer(peer, pairs[:BATCH], BATCH)
+    seconds: dict[str, list[float]] = {"fp32": [], "transformers": [], "int8": []}
+    for _, name in itertools.product(range(args.rounds), seconds):
+        if name == "transformers":
+            seconds[name].append(time_peer(peer, pairs, BATCH))
+            continue
+        store, start = store_with_bases(folder, name, pairs), time.perf_counter()
+        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", name, "--batch", BATCH)
+        seconds[name].append(time.perf_counter() - start)
+    for name, times in seconds.items():
+        ratios = [theirs / ours for ours, theirs in zip(times, seconds["transformers"], strict=True)]
+        print(f"{name}: {spread([t / len(pairs) for t in times])} s a pair, speed ratio {spread(ratios)}")
+
+    each = time_masked_evaluations(peer, pairs[0], args.evaluations) / (args.evaluations // BATCH * BATCH)
+    theirs, ours = each * MM_SHAP_EVALUATIONS, statistics.median(seconds["fp32"]) / len(pairs)
+    print(f"{args.evaluations} masked evaluations: {each:.2f} s each, so {theirs:.0f} s a pair, {theirs / ours:.0f} x fp32")
+    flops = modbias("profile", manifest, "--device", "cpu", "--sample", 2)["projected"]["flops"] / len(pairs)
+    print(f"GFLOP/s: fp32 {flops / ours / 1e9:.0f}, a plain matrix product {matrix_product_rate() / 1e9:.0f}")
+
+
+def mosaic(pairs: list[Pair], width: int) -> Image.Image:
+    """Photos side by side, so that there is real detail at every size."""
+    canvas, photos = Image.new("RGB", (width, width * 3 // 4)), itertools.cycle(pairs)
+    for x, y in itertools.product(range(0, canvas.width, 320), range(0, canvas.height, 240)):
+        canvas.paste(open_rgb(next(photos).image).resize((320, 240)), (x, y))
+    return canvas
+
+
+def decode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
+    for width, count in (320, 400), (1000, 80), (4000, 10):
+        files = [folder / f"{width}-{n}.jpg" for n in range(count)]
+        for n, file in enumerate(files):
+            mosaic(pairs[n % len(pairs) :] + pairs, width).save(file, quality=85, comment=str(n))
+        manifest = write_manifest(folder / "decode.csv", [Pair(file, "one caption") for file in files])
+        ours, theirs = [], []
+        for _ in range(args.rounds):
+            flags = ["--model", SMALL_MODEL, "--device", "cpu", "--views", "benefit", "--sample", count]
+            stages = modbias("profile", manifest, *flags, env={"GOMAXPROCS": "1"})["stages"]
+            ours.append(1000 * next(s["seconds"] / s["items"] for s in stages if s["name"] == "decode"))
+            start = time.perf_counter()
+            for file in files:
+                with Image.open(file) as image:
+                    image.resize((224, 224), Image.Resampling.BICUBIC).tobytes()
+            theirs.append(1000 * (time.perf_counter() - start) / count)
+        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+        print(f"{width} px: modbias {spread(ours)} ms, Pillow {spread(theirs)} ms, time ratio {spread(ratios)}")
+
+
+def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
+    manifest, seconds = write_manifest(folder / "one.csv", pairs[:1]), []
+    for _ in range(args.rounds):
+        store, began = store_with_bases(folder, "fp32", pairs), time.perf_counter()
+        command = [BINARY, "encode", str(manifest), "--features", str(store), "--device", "cpu", "--quiet"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while not any(store.glob("*/*.seg")) and process.poll() is None:
+                time.sleep(0.02)
+            seconds.append(time.perf_counter() - began)
+        if process.returncode:
+            raise SystemExit("encode failed")
+    print(f"start to the first stored image, its three passes included: {spread(seconds)} s")
+
+
+def scale(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
+    for rows in args.rows:
+        data = folder / str(rows)
+        subprocess.run(["go", "run", "./audit/internal/generate", SMALL_MODEL, data, str(rows)], cwd=ROOT, check=True)
+        command = [BINARY, "analyze", data / "data.csv", "-o", data, "--model", SMALL_MODEL, "--no-encode", "--quiet"]
+        began = time.perf_counter()
+        _pid, status, usage = os.wait4(subprocess.Popen([str(c) for c in command], stdout=subprocess.DEVNULL).pid, 0)
+        if status:
+            raise SystemExit("analyze failed")
+        seconds, stages = time.perf_counter() - began, json.loads((data / "run.json").read_text())["seconds"]
+        print(f"{rows} rows: {seconds:.0f} s, peak {usage.ru_maxrss / 2**20:.2f} GiB (on Linux); stages {stages}")
+        shutil.rmtree(data)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (encode, decode, start, scale)}
+    parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("manifest", type=Path, help="a CSV with image and text columns, or Fakeddit's TSV")
+    parser.add_argument("--only", nargs="+", choices=parts, default=["encode", "decode", "start"])
+    parser.add_argument("--pairs", type=int, default=64)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--evaluations", type=int, default=32, help="how many of MM-SHAP's to time")
+    parser.add_argument("--rows", type=int, nargs="+", default=[68_000, 680_000], help="for scale")
+    args = parser.parse_args()
+
+    threads = int(os.environ.setdefault("GOMAXPROCS", str(torch.get_num_threads())))
+    torch.set_num_threads(threads)
+    # modbias encodes a repeat once, so no side is given any.
+    by_image = {pair.image.read_bytes(): pair for pair in read_pairs(args.manifest, 400 + 2 * args.pairs)}
+    pairs = list({pair.text: pair for pair in by_image.values()}.values())
+    print(f"{threads} threads; medians of {args.rounds} rounds, with their range")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in args.only:
+            parts[name](Path(folder), pairs, args)
+
+
+if __name__ == "__main__":
+    main()
