@@ -95,7 +95,12 @@ func (c *Costs) total(views []string, fits map[string][]Stage) (sum Cost) {
 	return sum
 }
 
+var stageOrder = []string{
+	"read", "load", "decode", "tokenize", "image whole", "image masked", "text whole", "text masked", "basis", "store", "fit", "score", "write",
+}
+
 func (c *Costs) project(views []string, fits map[string][]Stage) {
+	slices.SortFunc(c.Stages, func(a, b Stage) int { return slices.Index(stageOrder, a.Name) - slices.Index(stageOrder, b.Name) })
 	c.Projected = c.total(views, fits)
 	for _, view := range views {
 		others := c.total(without(views, view), fits)

@@ -80,7 +80,9 @@ func (a *analysis) open(ctx context.Context, target engine.Target) (*encode.Job,
 	}
 	info.Device, info.Precision, info.Settings.Batch = target.Device(), setup.Target.Precision(), setup.Batch
 	job := &encode.Job{Setup: setup, ReadOnly: a.NoEncode}
-	job.Store, err = openStore(a.run.FeaturesDir(), setup)
+	if job.Store, err = openStore(a.run.FeaturesDir(), setup); err == nil && a.NoEncode {
+		info.Device = cmp.Or(job.Store.Device, info.Device)
+	}
 	return job, err
 }
 

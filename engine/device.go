@@ -114,7 +114,8 @@ func (t Target) Batch() int {
 	if t.cuda() {
 		return 64
 	}
-	return 8
+	// Every core holds a batch, so on many cores a small one saves memory.
+	return min(max(32/runtime.GOMAXPROCS(0), 2), 8)
 }
 
 // Lanes splits the target into parts that each run a batch of their own: one for each GPU, or for each core.

@@ -22,6 +22,13 @@ static int probe_driver(int *version, int *devices) {
 
 static int can_load(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
 
+#ifdef __GLIBC__
+#include <malloc.h>
+static void trim_heap(void) { malloc_trim(0); }
+#else
+static void trim_heap(void) {}
+#endif
+
 typedef struct { struct sigaction of[32]; } handlers;
 
 static void save_handlers(handlers *h) { for (int s = 1; s < 32; s++) sigaction(s, NULL, &h->of[s]); }
@@ -42,6 +49,9 @@ func keepSignals() (restore func()) {
 	C.save_handlers(saved)
 	return func() { C.restore_handlers(saved) }
 }
+
+// trimHeap gives the memory that the runtime has freed back to the system. Go's own heap could not use it.
+func trimHeap() { C.trim_heap() }
 
 func probeDriver() cudaState {
 	defer keepSignals()()

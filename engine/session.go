@@ -155,4 +155,7 @@ func (s *Session) run(ctx context.Context, inputs []Input) ([][]float32, error) 
 }
 
 // Close frees the session.
-func (s *Session) Close() error { return s.inner.Destroy() }
+func (s *Session) Close() error {
+	defer trimHeap()
+	return s.inner.Destroy()
+}

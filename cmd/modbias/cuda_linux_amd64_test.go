@@ -82,6 +82,9 @@ func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
 		}
 	}
 	run("", encode("--model model --device cuda:0,cuda:1 --batch 4"), true, "on cuda:0,cuda:1 in fp16", "on GPU 0", "on GPU 1")
+	run("", "encode data/data.csv --features on-gpu --model model --device cuda:1", true, "on GPU 1")
+	succeed(t, analyze+"--features on-gpu --no-encode -o later")
+	kit.WantText(t, string(kit.Read(t, "later/run.json")), `"device": "cuda:1"`, `"precision": "fp16"`)
 	run("", "doctor --model model", true, "cuBLAS from "+toolkit, "64 pairs on cuda:0 in fp16")
 	run("STANDIN_ZEROS=1", encode("--model model"), false, "in fp16 on cuda:0 does not agree with fp32")
 	large := "--precision fp32 --model " + checkpoint("laion")

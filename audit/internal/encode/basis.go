@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -89,10 +90,11 @@ func (t *tower[T]) makeBasis(ctx context.Context, all, own []input) (*store.Basi
 
 type basisMaker[T any] struct {
 	*tower[T]
-	drawn []input
-	later int           // inputs that follow the basis
-	left  int           // how many were lacking after this process's last step; -1 before the first
-	pace  time.Duration // how long it takes to encode a round of batches
+	drawn  []input
+	later  int           // inputs that follow the basis
+	left   int           // how many were lacking after this process's last step; -1 before the first
+	losses int           // how often more were lacking than that
+	pace   time.Duration // how long it takes to encode a round of batches
 }
 
 // step does one piece of the work, and reports whether that was the last.
@@ -103,6 +105,11 @@ func (b *basisMaker[T]) step(ctx context.Context, waiting *store.Shelf) (done bo
 	}
 	if len(lacking) == 0 {
 		return true, b.fit(ctx, waiting)
+	}
+	if b.left >= 0 && len(lacking) > b.left {
+		if b.losses++; b.losses > 3 {
+			return false, fmt.Errorf("what is written to %s does not read back; check the disk, or name another folder with --features", b.Store.Root())
+		}
 	}
 	round := b.Batch * len(b.Target.Lanes())
 	next := b.Shard.share(lacking)

@@ -106,6 +106,6 @@ func (j *Job) start(ctx context.Context) (err error) {
 	for _, other := range j.Store.Others() {
 		progress.Note(j.Log, "The feature store also holds features of model %.8s in %s, which are kept apart and not used", other.Model, other.Precision)
 	}
-	j.Store.Runtime = j.lanes.Runtime
+	j.Store.Runtime, j.Store.Device = j.lanes.Runtime, j.Target.Device()
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/benefit"
 	"github.com/modality-bias-eval/modbias/analyzers/causal"
@@ -79,23 +81,25 @@ func (j Job) Fit(ctx context.Context, rows []int) (*Fitted, error) {
 	points := f.space.Locate(pairs)
 	bar.Add(1)
 
+	// A split alone has work for only five or six cores, so all splits and their tasks run at once.
+	splits, ctx := errgroup.WithContext(ctx)
 	for split := range f.tasks {
-		problems := j.problems(rows, split)
-		probes, err := detector.FitProbes(ctx, points, problems)
-		if err != nil {
-			return nil, err
-		}
-		for k, problem := range problems {
-			seed := seeded.Rand(j.Seed, fmt.Sprint("task ", split, k)).Int64()
-			fitted, err := j.fitViews(ctx, problem, probes[k], points, pairs, seed)
+		splits.Go(func() error {
+			problems := j.problems(rows, split)
+			probes, err := detector.FitProbes(ctx, points, problems)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			f.tasks[split] = append(f.tasks[split], fitted)
-			bar.Add(1)
-		}
+			f.tasks[split] = make([]task, len(problems))
+			return parallel.For(ctx, len(problems), func(k int) (err error) {
+				defer bar.Add(1)
+				seed := seeded.Rand(j.Seed, fmt.Sprint("task ", split, k)).Int64()
+				f.tasks[split][k], err = j.fitViews(ctx, problems[k], probes[k], points, pairs, seed)
+				return err
+			})
+		})
 	}
-	return f, nil
+	return f, splits.Wait()
 }
 
 func (j Job) problems(rows []int, split int) (all []detector.Task) {

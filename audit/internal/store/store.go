@@ -41,13 +41,15 @@ type Identity struct {
 type Store struct {
 	root, dir string
 	identity  Identity
-	// Runtime is the version of ONNX Runtime that made the first features. A writer sets it before it writes.
-	Runtime string
+	// Runtime and Device are the version of ONNX Runtime and the device that made the first features. A writer sets
+	// them before it writes.
+	Runtime, Device string
 }
 
 type encoder struct {
 	Identity
 	Runtime string `json:"runtime"`
+	Device  string `json:"device,omitempty"`
 }
 
 func readEncoder(dir string) (e encoder, ok bool) {
@@ -64,7 +66,7 @@ type marker struct {
 func Open(root string, id Identity) (*Store, error) {
 	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.Encoding))
 	first, _ := readEncoder(dir)
-	s := &Store{root, dir, id, first.Runtime}
+	s := &Store{root, dir, id, first.Runtime, first.Device}
 	path := filepath.Join(root, markerFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -112,5 +114,5 @@ func (s *Store) create() error {
 	if err := once(filepath.Join(s.root, markerFile), marker{Format}); err != nil {
 		return err
 	}
-	return once(filepath.Join(s.dir, identityFile), encoder{s.identity, s.Runtime})
+	return once(filepath.Join(s.dir, identityFile), encoder{s.identity, s.Runtime, s.Device})
 }
