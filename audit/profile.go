@@ -188,11 +188,7 @@ func (p *profiler) analyse(ctx context.Context, views []string) (fits map[string
 	return fits, err
 }
 
-// borrow copies the vectors, so that the fit holds as much memory as with features of its own.
-func (p *profiler) borrow(row int) (pair features.Pair, err error) {
-	for m, items := range p.items {
-		pair[m] = items[row%len(items)]
-		pair[m].Vectors = slices.Clone(pair[m].Vectors)
-	}
-	return pair, nil
+func (p *profiler) borrow(row int) (features.Pair, error) {
+	images, texts := p.items[features.Image], p.items[features.Text]
+	return features.Pair{images[row%len(images)], texts[row%len(texts)]}, nil
 }

@@ -60,25 +60,23 @@ func Task(class, classes int) (index int, sign float64) {
 	return class, 1
 }
 
-// Fit learns from the given rows, whose features it holds in memory meanwhile.
+// Fit learns from the given rows, whose embeddings, and then whose tokens, it holds in memory meanwhile.
 func (j Job) Fit(ctx context.Context, rows []int) (*Fitted, error) {
 	last, _ := Task(j.Classes-1, j.Classes)
 	bar := progress.Start(j.Log, "Fitting", int64(1+detector.Splits*(last+1)), "steps")
 	defer bar.End()
 
-	pairs := make([]features.Pair, len(rows))
-	err := parallel.For(ctx, len(rows), func(i int) (err error) {
-		pairs[i], err = j.Features(rows[i])
-		return err
-	})
+	f := &Fitted{job: j}
+	points, err := f.fitSpace(ctx, rows)
+	var pairs []features.Pair
+	if err == nil && slices.Contains(j.Views, analyzers.Flow) {
+		pairs, err = j.load(ctx, rows, func(it features.Item) features.Item {
+			return features.Item{Tokens: it.Tokens, Vectors: slices.Clone(it.Vectors)}
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	f := &Fitted{job: j}
-	if f.space, err = detector.FitSpace(ctx, pairs, slices.Contains(j.Views, analyzers.Causal)); err != nil {
-		return nil, err
-	}
-	points := f.space.Locate(pairs)
 	bar.Add(1)
 
 	// A split alone has work for only five or six cores, so all splits and their tasks run at once.
@@ -100,6 +98,33 @@ func (j Job) Fit(ctx context.Context, rows []int) (*Fitted, error) {
 		})
 	}
 	return f, splits.Wait()
+}
+
+// load reads the rows' features, and holds only what keep copies of each.
+func (j Job) load(ctx context.Context, rows []int, keep func(features.Item) features.Item) ([]features.Pair, error) {
+	pairs := make([]features.Pair, len(rows))
+	return pairs, parallel.For(ctx, len(rows), func(i int) error {
+		pair, err := j.Features(rows[i])
+		pairs[i] = features.Pair{keep(pair[0]), keep(pair[1])}
+		return err
+	})
+}
+
+func (f *Fitted) fitSpace(ctx context.Context, rows []int) ([]detector.Point, error) {
+	pairs, err := f.job.load(ctx, rows, func(it features.Item) features.Item {
+		return features.Item{Whole: slices.Clone(it.Whole), Core: slices.Clone(it.Core), Rest: slices.Clone(it.Rest)}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.space, err = detector.FitSpace(ctx, pairs, slices.Contains(f.job.Views, analyzers.Causal)); err != nil {
+		return nil, err
+	}
+	points := make([]detector.Point, len(rows))
+	return points, parallel.For(ctx, (len(rows)+chunk-1)/chunk, func(c int) error {
+		copy(points[c*chunk:], f.space.Locate(pairs[c*chunk:min(len(rows), (c+1)*chunk)]))
+		return nil
+	})
 }
 
 func (j Job) problems(rows []int, split int) (all []detector.Task) {
