@@ -94,12 +94,8 @@ func (w wheel) load() (from string) {
 	}
 	for _, dir := range slices.Compact(slices.Concat([]string{w.cached(), ""}, toolkitFolders())) {
 		// cuBLAS and cuBLASLt must come from one place, and the first that is loaded stays.
-		absent := func(name string) bool {
-			_, err := os.Stat(filepath.Join(dir, name))
-			return dir != "" && err != nil
-		}
 		fails := func(name string) bool { return !loadLibrary(filepath.Join(dir, name)) }
-		if slices.ContainsFunc(w.libraries, absent) || slices.ContainsFunc(w.libraries, fails) {
+		if dir != "" && !w.allIn(dir) || slices.ContainsFunc(w.libraries, fails) {
 			continue
 		}
 		from = cmp.Or(dir, "the system")

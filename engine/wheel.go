@@ -25,7 +25,7 @@ type wheel struct {
 	title, project, file, sha256 string
 	size                         int64
 	folder                       string   // in the archive
-	libraries                    []string // in that folder; the first is unpacked last, and so vouches for the others
+	libraries                    []string // in that folder
 	otherwise                    string   // what a user can do in place of downloading it
 }
 
@@ -35,8 +35,14 @@ func (w wheel) in(root string) string {
 }
 
 func (w wheel) installed(root string) bool {
-	_, err := os.Stat(filepath.Join(w.in(root), w.libraries[0]))
-	return err == nil
+	return w.allIn(w.in(root))
+}
+
+func (w wheel) allIn(dir string) bool {
+	return !slices.ContainsFunc(w.libraries, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err != nil
+	})
 }
 
 // cached is the wheel's folder in the user's cache, or empty if it is not there.
@@ -76,7 +82,7 @@ func (w wheel) unpack(archive io.ReaderAt, dir string) error {
 			names = append(names, f.Name)
 		}
 	}
-	for _, library := range slices.Backward(w.libraries) {
+	for _, library := range w.libraries {
 		names = append(names, path.Join(w.folder, library))
 	}
 	for _, name := range names {

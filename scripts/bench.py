@@ -82,7 +82,9 @@ def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
 
     each = time_masked_evaluations(peer, pairs[0], args.evaluations) / (args.evaluations // BATCH * BATCH)
     theirs, ours = each * MM_SHAP_EVALUATIONS, statistics.median(seconds["fp32"]) / len(pairs)
-    print(f"{args.evaluations} masked evaluations: {each:.2f} s each, so {theirs:.0f} s a pair, {theirs / ours:.0f} x fp32")
+    print(
+        f"{args.evaluations} masked evaluations: {each:.2f} s each, {theirs:.0f} s a pair, {theirs / ours:.0f} x fp32"
+    )
     flops = modbias("profile", manifest, "--device", "cpu", "--sample", 2)["projected"]["flops"] / len(pairs)
     print(f"GFLOP/s: fp32 {flops / ours / 1e9:.0f}, a plain matrix product {matrix_product_rate() / 1e9:.0f}")
 

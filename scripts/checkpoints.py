@@ -75,6 +75,8 @@ def build(folder: Path, kind: str, config: dict[str, Any], seed: int, sharpness:
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     marks = {f"{mark}_token_id": getattr(tokenizer, f"{mark}_token_id") for mark in ("bos", "eos", "pad")}
     text = {"vocab_size": len(tokenizer)} | marks | config.get("text_config", {})
-    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **config | {"text_config": text}))
+    model = transformers.AutoModel.from_config(
+        transformers.AutoConfig.for_model(kind, **config | {"text_config": text})
+    )
     scramble(model, seed, sharpness)
     return model

@@ -51,7 +51,9 @@ def agrees(got: Any, want: Any, precision: str) -> bool:
             cosines = (a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
             lowest = float(cosines.min()) if len(cosines) else float("nan")
             sound &= (ok := lowest >= LEAST_COSINE[precision])
-            print(f"  {precision} {tower + part:16} lowest cosine {lowest:.6f} of {len(cosines)}", "" if ok else "FAILED")
+            print(
+                f"  {precision} {tower + part:16} lowest cosine {lowest:.6f} of {len(cosines)}", "" if ok else "FAILED"
+            )
     return sound
 
 
@@ -83,7 +85,9 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     args = parser.parse_args()
     os.environ["HF_HUB_OFFLINE"] = "1"
-    modbias("doctor", "--device", args.device, "--model", Path(__file__).parent / "../models/testdata/checkpoints/siglip")
+    modbias(
+        "doctor", "--device", args.device, "--model", Path(__file__).parent / "../models/testdata/checkpoints/siglip"
+    )
     with tempfile.TemporaryDirectory() as name:
         # The random weights are laid out here, and not in the user's cache.
         folder = Path(name)

@@ -65,7 +65,8 @@ def token_ids(tokenizer: Any, texts: list[str]) -> list[list[int]]:
 @contextmanager
 def last_attention(encoder: Any) -> Iterator[Any]:
     """Yields a function that gives, after a pass, what one row of each item paid the others in the last layer."""
-    layer, seen = encoder.layers[-1].self_attn, {}
+    layer = encoder.layers[-1].self_attn
+    seen: dict[str, torch.Tensor] = {}
 
     def attention(rows: torch.Tensor, causal: bool) -> torch.Tensor:
         query = seen["query"].take_along_dim(rows[:, None, None], 1)

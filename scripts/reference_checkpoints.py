@@ -78,7 +78,12 @@ def siglip(folder: Path) -> None:
     (folder / "pytorch_model.bin.index.json").write_text(json.dumps({"metadata": {}, "weight_map": files}) + "\n")
 
 
-VARIANTS = {"openai": openai, "laion": laion, "sentence-transformers/0_CLIPModel": sentence_transformers, "siglip": siglip}
+VARIANTS = {
+    "openai": openai,
+    "laion": laion,
+    "sentence-transformers/0_CLIPModel": sentence_transformers,
+    "siglip": siglip,
+}
 
 
 def main() -> None:

@@ -87,6 +87,7 @@ func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
 	kit.WantText(t, string(kit.Read(t, "later/run.json")), `"device": "cuda:1"`, `"precision": "fp16"`)
 	run("", "doctor --model model", true, "cuBLAS from "+toolkit, "64 pairs on cuda:0 in fp16")
 	run("STANDIN_ZEROS=1", encode("--model model"), false, "in fp16 on cuda:0 does not agree with fp32")
+	run("STANDIN_INTERRUPT=1", encode("--model model --precision fp32"), false, "interrupted; run the same command again")
 	large := "--precision fp32 --model " + checkpoint("laion")
 	run("STANDIN_LARGEST=20000000", encode(large), true, "Memory ran out on cuda:0; going on with batches of 20", "Encoded 40 images")
 	run("STANDIN_LARGEST=1100000", encode(large), false, "memory ran out on cuda:0")

@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 
 func process(t *testing.T, address, path string, env ...string) *exec.Cmd {
 	c := exec.CommandContext(t.Context(), kit.Must(os.Executable())(t))
-	c.Env = append(env, "MODBIAS_TEST_DOWNLOAD="+address+" "+path)
+	c.Env = append([]string{"MODBIAS_TEST_DOWNLOAD=" + address + " " + path}, env...)
 	return c
 }
 

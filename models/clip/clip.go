@@ -36,7 +36,7 @@ func defaults() config.Towers {
 // model has.
 func Open(find func(names ...string) (string, error)) (*Model, error) {
 	m := &Model{processor: vision.Processor{
-		Size: vision.Size{Shortest: 224}, Resample: vision.Bicubic, Crop: true, CropSize: vision.Size{Shortest: 224},
+		Resize: true, Size: vision.Size{Shortest: 224}, Resample: vision.Bicubic, Crop: true, CropSize: vision.Size{Shortest: 224},
 		Rescale: true, Factor: 1.0 / 255, Normalize: true,
 		Mean: [3]float32{0.48145466, 0.4578275, 0.40821073}, Deviation: [3]float32{0.26862954, 0.26130258, 0.27577711},
 	}}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/download"
 )
 
 // ErrAbsent says that a model has no such file.
@@ -108,12 +110,19 @@ func (s *Source) First(ctx context.Context, names ...string) (name, path string,
 		return "", "", fmt.Errorf("%s of model %s is not on this machine and downloads are off; run modbias fetch on a connected machine and set MODBIAS_CACHE to a copy of its folder, or pass a model's folder to --model",
 			names[0], s.name)
 	}
+	failure := s.absent(names...)
 	for _, name := range names {
-		if err := s.fetch(ctx, name); !errors.Is(err, ErrAbsent) {
+		err := s.fetch(ctx, name)
+		status, refused := errors.AsType[*download.StatusError](err)
+		switch {
+		case errors.Is(err, ErrAbsent):
+		case refused && status.Code == http.StatusNotFound: // a mirror may not say whether it lacks the file or the model
+			failure = err
+		default:
 			return name, s.snapshot(name), err
 		}
 	}
-	return "", "", s.absent(names...)
+	return "", "", failure
 }
 
 // places lists the folders that may hold the model's files.

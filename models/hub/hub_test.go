@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +35,7 @@ func serve(t *testing.T) string {
 		}
 		fmt.Fprint(w, "weights")
 	}))
+	var busy atomic.Int64
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("X-Repo-Commit", commit)
@@ -44,7 +46,12 @@ func serve(t *testing.T) string {
 			w.WriteHeader(http.StatusForbidden)
 		case !strings.HasPrefix(r.URL.Path, "/owner/model/resolve/") || r.Header.Get("Authorization") != "Bearer secret":
 			w.WriteHeader(http.StatusUnauthorized)
-		case name == "small":
+		case name == "unexplained":
+			w.WriteHeader(http.StatusNotFound)
+		case name == "busy" && busy.Add(1) < 4:
+			h.Set("Retry-After", "2")
+			w.WriteHeader(http.StatusTooManyRequests)
+		case name == "small", name == "busy":
 			fmt.Fprint(w, "hello\n")
 		case name == "large":
 			h.Set("X-Linked-Etag", `"`+weightsHash+`"`)
@@ -101,6 +108,7 @@ func TestFailuresPublishNothing(t *testing.T) {
 		{"owner/model", "escaping", "lacks the right commit and checksum"},
 		{"owner/model", "absent", "no such file"},
 		{"owner/misspelt", "small", "check its spelling"},
+		{"owner/model@v2", "unexplained", "check its spelling"},
 		{"gated/model", "small", "is gated"},
 	} {
 		_, err := kit.Must(Open(c.model, false, nil))(t).File(t.Context(), c.file)
@@ -122,8 +130,9 @@ func TestFailuresPublishNothing(t *testing.T) {
 func TestACopyServesAnotherMachine(t *testing.T) {
 	serve(t)
 	source, folder := kit.Must(Open("owner/model", false, nil))(t), t.TempDir()
-	name, path, err := source.First(t.Context(), "absent", "large")
+	name, path, err := source.First(t.Context(), "unexplained", "absent", "large")
 	kit.OK(t, err)
+	kit.Must(source.File(t.Context(), "busy"))(t)
 	kit.Must(source.CopyTo(folder, map[string]string{name: path}))(t)
 
 	t.Setenv("HF_HOME", t.TempDir())

@@ -30,7 +30,7 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 			Vision: config.Vision{Config: base, Size: 224, Patch: 16},
 		},
 		processor: vision.Processor{
-			Size: vision.Size{Height: 224, Width: 224}, Resample: vision.Bicubic,
+			Resize: true, Size: vision.Size{Height: 224, Width: 224}, Resample: vision.Bicubic,
 			Rescale: true, Factor: 1.0 / 255, Normalize: true, Mean: half, Deviation: half,
 		},
 	}

@@ -20,6 +20,7 @@ type Processor struct {
 	Mean      [3]float32 `json:"image_mean"`
 	Deviation [3]float32 `json:"image_std"`
 	Factor    float32    `json:"rescale_factor"`
+	Resize    bool       `json:"do_resize"`
 	Resample  int        `json:"resample"`
 	Rescale   bool       `json:"do_rescale"`
 	Normalize bool       `json:"do_normalize"`
@@ -56,7 +57,7 @@ func (p *Processor) Read(find config.Finder, side int) (recipe pixels.Recipe, er
 	err = config.Read(find, &file, func() error {
 		cropped := p.Crop && p.CropSize.square(side)
 		switch shortest := p.Size.Shortest; {
-		case p.Resample != Bicubic:
+		case !p.Resize || p.Resample != Bicubic:
 		case cropped && shortest >= side && shortest <= 2*side:
 			recipe.Shortest = shortest
 			return nil

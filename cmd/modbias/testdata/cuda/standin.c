@@ -1,16 +1,19 @@
 // A stand-in for NVIDIA's driver and libraries: two GPUs that accept every call and compute nothing. On it the real
 // CUDA provider loads graphs, picks a kernel for each node, and checks every kernel's inputs.
 // The test adds a function that returns success for each one that the provider needs and that is not here.
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEVICES 2
 #define OUT_OF_MEMORY 2
 static __thread int current;
 
-int cuInit(unsigned flags) { return 0; }
+// Starting CUDA may take over signals, so that is done here too.
+int cuInit(unsigned flags) { signal(SIGINT, SIG_IGN); return 0; }
 int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
 int cuDeviceGetCount(int *count) { *count = DEVICES; return 0; }
 int cudaDriverGetVersion(int *version) { *version = 13000; return 0; }
@@ -36,6 +39,7 @@ struct properties {
 };
 
 int cudaGetDeviceProperties(struct properties *p, int device) {
+	signal(SIGINT, SIG_IGN);
 	memset(p, 0, 1000);
 	*p = (struct properties){"stand-in", "", 1ul << 34, 48 << 10, 65536, 32, 1ul << 31,
 		1024, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 65536, 8, 0, {512, 32}, 108};
@@ -70,9 +74,14 @@ int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
 
 int cudaMemcpyAsync(void *to, const void *from, size_t size, int kind) { return cudaMemcpy(to, from, size, kind); }
 
-// The first kernel on each GPU says so on stderr.
+// The first kernel on each GPU says so on stderr. With STANDIN_INTERRUPT, it is as if Ctrl-C came during it.
 int __cudaLaunchKernel(void) {
 	static int seen[DEVICES];
-	if (!__sync_lock_test_and_set(&seen[current], 1)) fprintf(stderr, "stand-in: a kernel ran on GPU %d\n", current);
+	if (__sync_lock_test_and_set(&seen[current], 1)) return 0;
+	fprintf(stderr, "stand-in: a kernel ran on GPU %d\n", current);
+	if (getenv("STANDIN_INTERRUPT")) {
+		kill(getpid(), SIGINT);
+		for (unsigned left = 2; left > 0;) left = sleep(left);
+	}
 	return 0;
 }
