@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"cmp"
 	"container/heap"
 	"encoding/json"
 	"errors"
@@ -66,7 +67,24 @@ func newBPE(ids map[string]int64, rules []mergeRule) (*bpe, error) {
 		}
 		b.merges[[2]int64{id(r[0]), id(r[1])}], b.pieces = merge{rank, id(r[0] + r[1])}, append(b.pieces, r[0]+r[1])
 	}
-	return b, err
+	return b, cmp.Or(err, b.checkComplete())
+}
+
+// checkComplete finds merges that are cut short, by a piece that two others would make and that no merge does.
+func (b *bpe) checkComplete() error {
+	made := make(map[int64]bool, len(b.merges))
+	for _, m := range b.merges {
+		made[m.into] = true
+	}
+	for piece, id := range b.ids {
+		for at := 1; at < len(piece) && !made[id]; at++ {
+			_, left := b.ids[piece[:at]]
+			if _, right := b.ids[piece[at:]]; left && right {
+				return errors.New("some of its merges are missing")
+			}
+		}
+	}
+	return nil
 }
 
 // candidate is a merge of the piece at a place with the next.

@@ -50,4 +50,10 @@ func TestAWrongCLIPVocabularyIsRefused(t *testing.T) {
 		_, err := OpenCLIP(kit.Write(t, t.TempDir(), "tokenizer.json", content), "", 100, 77)
 		kit.WantError(t, err, "tokenizer.json", want)
 	}
+	const split = "../../models/testdata/checkpoints/openai/"
+	merges := slices.Collect(strings.Lines(string(kit.Read(t, split+"merges.txt"))))
+	for _, kept := range []int{0, len(merges) - 1} {
+		_, err := OpenCLIP(split+"vocab.json", kit.Write(t, t.TempDir(), "merges.txt", strings.Join(merges[:kept], "")), 49408, 77)
+		kit.WantError(t, err, "merges are missing")
+	}
 }

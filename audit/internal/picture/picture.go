@@ -3,24 +3,29 @@ package picture
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"fmt"
 
 	"github.com/disintegration/imaging"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/stored"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
+
+func read(s *run.Sample) ([]byte, error) {
+	if s.ImageHash == "" { // a run from predictions never opened it
+		return pixels.ReadFile(s.Image)
+	}
+	return dataset.Image{Path: s.Image, Hash: stored.Key(s, features.Image)}.Content()
+}
 
 // Thumbnail returns a sample's image as a JPEG whose longer side is at most side, and that JPEG's size.
 // Every browser shows it, whatever the file was, and shows it as the model saw it.
 func Thumbnail(s *run.Sample, side int) (jpeg []byte, width, height int, err error) {
-	content, err := pixels.ReadFile(s.Image)
+	content, err := read(s)
 	if err != nil {
 		return nil, 0, 0, err
-	}
-	if s.ImageHash != "" && fmt.Sprintf("%x", sha256.Sum256(content)) != s.ImageHash {
-		return nil, 0, 0, &pixels.Fault{Reason: pixels.Unreadable, Detail: "the file has changed since the run"}
 	}
 	img, err := pixels.Decode(content)
 	if err != nil {

@@ -52,20 +52,21 @@ func Open(r *run.Run, dir string) (*Features, error) {
 
 // Item reads the features of a sample's image or caption.
 func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
-	return f.shelves[m].Get(key(s, m))
+	return f.shelves[m].Get(Key(s, m))
 }
 
 // Masked tells whether all samples have the masked passes, which only the causal view needs.
 func (f *Features) Masked(m features.Modality) bool {
 	for i := range f.run.Samples {
-		if !f.shelves[m].Lists(key(&f.run.Samples[i], m), true) {
+		if !f.shelves[m].Lists(Key(&f.run.Samples[i], m), true) {
 			return false
 		}
 	}
 	return true
 }
 
-func key(s *run.Sample, m features.Modality) store.Hash {
+// Key is what the store knows a sample's image or caption by.
+func Key(s *run.Sample, m features.Modality) store.Hash {
 	hash := store.CaptionHash(s.Text)
 	if m == features.Image {
 		decoded, _ := hex.DecodeString(s.ImageHash) // a wrong hash finds no record
