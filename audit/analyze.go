@@ -30,6 +30,19 @@ type analysis struct {
 	lap         time.Time
 }
 
+// prepare checks the options.
+func prepare(o Options) (*analysis, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	views := analyzers.Views()
+	if o.Predictions != "" {
+		views = []string{analyzers.Benefit}
+	}
+	rule, err := o.Labelling.over(defaultRule("", views, o.Seed), views)
+	return newAnalysis(o, rule), err
+}
+
 func newAnalysis(o Options, rule analyzers.Rule) *analysis {
 	settings := run.Settings{Rule: rule, Seed: o.Seed, Reading: o.Reading, Sample: o.Sample}
 	return &analysis{Options: o, lap: time.Now(), run: &run.Run{Dir: o.Out, Info: run.Info{Settings: settings, Seconds: map[string]float64{}}}}
@@ -38,18 +51,14 @@ func newAnalysis(o Options, rule analyzers.Rule) *analysis {
 // Analyze labels each sample of a data set UI, MB or UT, and writes the run folder.
 // On first use it downloads ONNX Runtime and the model.
 func Analyze(ctx context.Context, o Options) (*run.Run, error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	views, work := analyzers.Views(), (*analysis).withModel
-	if o.Predictions != "" {
-		views, work = []string{analyzers.Benefit}, (*analysis).withPredictions
-	}
-	rule, err := o.Labelling.over(defaultRule("", views, o.Seed), views)
+	a, err := prepare(o)
 	if err != nil {
 		return nil, err
 	}
-	a := newAnalysis(o, rule)
+	work := (*analysis).withModel
+	if o.Predictions != "" {
+		work = (*analysis).withPredictions
+	}
 	previous, err := run.Existing(o.Out, o.Overwrite)
 	if err != nil {
 		return nil, err
@@ -65,11 +74,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 
 // withModel does all that can fail quickly before it downloads or encodes anything.
 func (a *analysis) withModel(ctx context.Context, previous *run.Info) error {
-	encoding := a.Encoding
-	if a.NoEncode { // nothing runs on the device, so a node without one can follow those that had
-		encoding.Device = "cpu"
-	}
-	target, err := encoding.target()
+	target, err := a.target()
 	if err != nil {
 		return err
 	}
@@ -97,12 +102,7 @@ func (a *analysis) withModel(ctx context.Context, previous *run.Info) error {
 	if err := a.score(ctx, job); err != nil {
 		return err
 	}
-	if target.Caveat != "" {
-		a.warn(target.Caveat)
-	}
-	if job.Borrowed && slices.Contains(a.run.Info.Settings.Views, analyzers.Flow) {
-		a.warn("the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, use an empty --features folder")
-	}
+	a.warnOfJob(job)
 	if err := a.warnOfCaptions(ctx, job); err != nil {
 		return err
 	}
@@ -207,6 +207,15 @@ func (a *analysis) conclude(ctx context.Context, fitted *scoring.Fitted, scores 
 	}
 	a.warn(slices.Concat(a.plan.Warnings(), metadata.Warnings(a.run.Summary.Metadata))...)
 	return nil
+}
+
+func (a *analysis) warnOfJob(job *encode.Job) {
+	if job.Target.Caveat != "" {
+		a.warn(job.Target.Caveat)
+	}
+	if job.Borrowed && slices.Contains(a.run.Info.Settings.Views, analyzers.Flow) {
+		a.warn("the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, use an empty --features folder")
+	}
 }
 
 // warnOfCaptions counts the captions that the model cannot read well.

@@ -22,7 +22,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/probe"
 	"github.com/modality-bias-eval/modbias/internal/progress"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -57,7 +56,7 @@ func (d *Diagnosis) skip(name, why string) { d.Checks = append(d.Checks, Check{n
 func Doctor(ctx context.Context, e Encoding, log io.Writer) (*Diagnosis, error) {
 	e.Offline = true
 	target, unusable := e.target()
-	if _, wrong := errors.AsType[usage.Error](unusable); wrong {
+	if wrongUsage(unusable) {
 		return nil, unusable
 	}
 	d := &Diagnosis{OK: true}

@@ -96,14 +96,14 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 	}
 	e := &Encoded{
 		Features: o.Encoding.Features, Shard: o.Shard, Shards: o.Shards, Device: target.Device(), Precision: target.Precision(),
-		Images: counts(features.Image), Captions: counts(features.Text), Warnings: append([]string{}, a.data.Warnings()...),
+		Images: counts(features.Image), Captions: counts(features.Text),
 	}
+	a.warn(a.data.Warnings()...)
 	if len(faults) > 0 {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("%d images cannot be decoded; analyze skips and lists their rows", len(faults)))
+		a.warn(fmt.Sprintf("%d images cannot be decoded; analyze skips and lists their rows", len(faults)))
 	}
-	if target.Caveat != "" {
-		e.Warnings = append(e.Warnings, target.Caveat)
-	}
+	a.warnOfJob(job)
+	e.Warnings = append([]string{}, a.run.Summary.Warnings...)
 	err = job.Close()
 	e.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	return e, err

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -27,10 +28,31 @@ func (e Encoding) model() string { return cmp.Or(e.Model, models.Default) }
 
 func (e Encoding) offline() bool { return e.Offline || hub.Offline() }
 
+func (e Encoding) checkBatch() error {
+	if e.Batch < 0 || e.Batch > maxBatch {
+		return usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
+	}
+	return nil
+}
+
+func wrongUsage(err error) bool {
+	_, wrong := errors.AsType[usage.Error](err)
+	return wrong
+}
+
+// target is the CPU if nothing is to be encoded, so that a node without a GPU can follow those that had one.
+func (a *analysis) target() (engine.Target, error) {
+	target, err := a.Encoding.target()
+	if a.NoEncode && !wrongUsage(err) {
+		return engine.Choose("cpu", a.Encoding.Precision)
+	}
+	return target, err
+}
+
 // target checks what can be checked without a download.
 func (e Encoding) target() (engine.Target, error) {
-	if e.Batch < 0 || e.Batch > maxBatch {
-		return engine.Target{}, usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
+	if err := e.checkBatch(); err != nil {
+		return engine.Target{}, err
 	}
 	if e.offline() {
 		return engine.ChooseOffline(e.Device, e.Precision)

@@ -9,7 +9,6 @@ import (
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/models"
 )
 
@@ -36,10 +35,10 @@ type Fetched struct {
 // a copy of it, another machine needs no network.
 func Fetch(ctx context.Context, o FetchOptions) (f *Fetched, err error) {
 	f = &Fetched{Dir: absolute(o.Out)}
-	kind, _, _ := strings.Cut(cmp.Or(o.Device, "auto"), ":")
-	if err := usage.OneOf("--device", kind, "auto", "cpu", "cuda"); err != nil {
+	if _, err := engine.Choose(o.Device, ""); wrongUsage(err) {
 		return nil, err
 	}
+	kind, _, _ := strings.Cut(cmp.Or(o.Device, "auto"), ":")
 	if f.CUDA = kind == "cuda"; kind == "auto" && o.Platform == "" {
 		gpus, _ := engine.GPUs() // a driver's fault is for doctor to find
 		f.CUDA = gpus != ""

@@ -67,7 +67,7 @@ func (o Options) check() error {
 	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
 		return usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
 	}
-	return nil
+	return o.Encoding.checkBatch()
 }
 
 func defaultRule(name string, views []string, seed int64) analyzers.Rule {

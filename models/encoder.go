@@ -9,7 +9,6 @@ import (
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/floats"
-	"github.com/modality-bias-eval/modbias/models/checkpoint"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
@@ -75,7 +74,7 @@ func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 }
 
 func (e *Encoder) session(ctx context.Context, of features.Modality, c *transformer.Calibration) (*engine.Session, error) {
-	weights, err := checkpoint.Open(e.model.weights)
+	weights, err := e.model.files.openWeights()
 	if err != nil {
 		return nil, err
 	}

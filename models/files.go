@@ -19,6 +19,9 @@ type files struct {
 	folder  string            // within the source
 	paths   map[string]string // by name within the source
 	digests map[string]string // by the first of the names that a file was looked for under
+
+	weights string   // the path of the weights, or of their index
+	shards  []string // the paths of the files that an index names
 }
 
 // locate finds the folder that holds the checkpoint. sentence-transformers keeps it one down.
@@ -45,22 +48,23 @@ func (f *files) find(ctx context.Context, names ...string) (string, error) {
 	return found, f.source.Verify(found, sum)
 }
 
-func (f *files) findWeights(ctx context.Context) (string, error) {
-	main, err := f.find(ctx, "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+func (f *files) findWeights(ctx context.Context) (err error) {
+	f.weights, err = f.find(ctx, "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 	if err != nil {
-		return "", err
+		return err
 	}
-	shards, err := checkpoint.Shards(main)
-	for _, shard := range shards {
-		found, err := f.find(ctx, shard)
-		if err != nil {
-			return "", err
-		}
-		if path.Dir(found) != path.Dir(main) {
-			return "", fmt.Errorf("%s is not beside %s; copy it there", shard, main)
-		}
+	f.shards, err = checkpoint.Shards(f.weights)
+	for i := 0; err == nil && i < len(f.shards); i++ {
+		f.shards[i], err = f.find(ctx, f.shards[i])
 	}
-	return main, err
+	return err
+}
+
+func (f *files) openWeights() (*checkpoint.Weights, error) {
+	if f.shards != nil {
+		return checkpoint.OpenShards(f.weights, f.shards)
+	}
+	return checkpoint.Open(f.weights)
 }
 
 func (f *files) hash() string {

@@ -56,7 +56,6 @@ type Model struct {
 	layout       layout
 	classTokens  int // rows that the vision tower adds to the patches
 	files        *files
-	weights      string
 }
 
 // Load finds a model by folder or hub name. Unless offline, it downloads what is missing and shows progress on log.
@@ -86,16 +85,35 @@ func Load(ctx context.Context, name string, offline bool, log io.Writer) (*Model
 	if err := architectures[kind.Type](m, find); err != nil {
 		return nil, err
 	}
-	if m.weights, err = m.files.findWeights(ctx); err != nil {
+	if err := m.files.findWeights(ctx); err != nil {
+		return nil, err
+	}
+	if err := m.checkTensors(); err != nil {
 		return nil, err
 	}
 	m.Revision, m.Hash = source.Revision(), m.files.hash()
 	return m, nil
 }
 
+// checkTensors builds both towers, which reads only names and shapes. A fault in the text tower would otherwise show
+// after all images had been encoded.
+func (m *Model) checkTensors() error {
+	weights, err := m.files.openWeights()
+	if err != nil {
+		return err
+	}
+	defer weights.Close()
+	for _, of := range []features.Modality{features.Image, features.Text} {
+		m.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, true)
+	}
+	return weights.Err()
+}
+
 // CopyTo puts the model's files into a folder that can serve as MODBIAS_CACHE on another machine. It returns the
 // name to load it by.
-func (m *Model) CopyTo(dir string) (string, error) { return m.files.source.CopyTo(dir, m.files.paths) }
+func (m *Model) CopyTo(dir string) (string, error) {
+	return m.files.source.CopyTo(dir, m.files.paths, m.Hash)
+}
 
 // Pixels says how to prepare an image for this model.
 func (m *Model) Pixels() pixels.Recipe { return m.architecture.Pixels() }

@@ -9,7 +9,6 @@ import (
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/models/checkpoint"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
@@ -20,7 +19,7 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 	const limit = 65504 / 8
 	model := kit.Must(Load(t.Context(), Default, false, nil))(t)
 	runtime := kit.Must(engine.Start(t.Context(), engine.Target{}, false, nil))(t)
-	weights := kit.Must(checkpoint.Open(model.weights))(t)
+	weights := kit.Must(model.files.openWeights())(t)
 	defer weights.Close()
 	pixels := kit.Must(model.Pixels().Prepare(kit.Must(os.ReadFile("testdata/large.jpg"))(t)))(t)
 	for _, of := range []features.Modality{features.Image, features.Text} {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -10,7 +11,10 @@ import (
 )
 
 func (a *app) analyze() *cobra.Command {
-	var o audit.Options
+	var (
+		o     audit.Options
+		check bool
+	)
 	c := &cobra.Command{
 		Use:   "analyze DATA... -o RUN",
 		Short: "Label each sample UI, MB or UT",
@@ -22,6 +26,12 @@ If the run is interrupted, the same command resumes it.`,
 		Args:    takes("a manifest", 0),
 		RunE: func(c *cobra.Command, args []string) error {
 			o.Data, o.Log = args, a.log()
+			if check {
+				if err := audit.Validate(c.Context(), o); err != nil {
+					return err
+				}
+				return a.print(map[string]bool{"ok": true}, nil, func(w io.Writer) { fmt.Fprintln(w, "The flags, data and model can be used.") })
+			}
 			r, err := audit.Analyze(c.Context(), o)
 			if err != nil {
 				return err
@@ -32,6 +42,7 @@ If the run is interrupted, the same command resumes it.`,
 	f := c.Flags()
 	outputFlag(c, &o.Out, "run `folder` to write")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished run that has other settings or data")
+	f.BoolVar(&check, "check", false, "only check the flags, the model and a few rows, as before queueing a job")
 	readingFlags(f, &o.Reading)
 	f.StringArrayVar(&o.Reading.By, "by", nil, "break the results down by this `column` (repeatable)")
 	f.IntVar(&o.Sample, "sample", 0, "label only `N` random rows; detectors still learn from the rest")

@@ -76,6 +76,7 @@ func TestNoEncodeSkipsWhatDoesNotDecodeAndFindsThePrecision(t *testing.T) {
 	kit.Write(t, "data", path, content[:len(content)/2])
 	kit.WantText(t, succeed(t, encode+"--features store --precision int8"), "1 images cannot be decoded")
 	fail(t, failed, encode+"--features store --precision int8 --strict", "image damaged", "--strict")
+	fail(t, failed, analyze+"-o run --features store --no-encode --precision fp32", "check --features, --model and --precision", "in int8)")
 	succeed(t, analyze+"-o run --features store --no-encode")
 	if r := kit.Must(run.Open("run"))(t); r.Info.Precision != "int8" || len(r.Skipped) != 1 {
 		t.Errorf("the run is in %s, and skips %v", r.Info.Precision, r.Skipped)
@@ -119,4 +120,24 @@ func TestCLIPGoesThroughTheWholeAnalysis(t *testing.T) {
 		t.Errorf("the export has the flow of %d patches", got)
 	}
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), "square at each image's centre", `style="left:3.5%;top:3.5%;width:92.9%;height:92.9%"`)
+}
+
+func TestEncodeWarnsOfATrialsBasis(t *testing.T) {
+	workspace(t, 120)
+	succeed(t, encode+"--features store --limit 20")
+	kit.WantText(t, succeed(t, encode+"--features store"), "stop now", "warning: the feature store's token basis was fitted on other rows")
+}
+
+func TestCheckFindsWhatWouldStopAQueuedJob(t *testing.T) {
+	workspace(t, 40)
+	const check = analyze + "-o run --check --no-encode "
+	succeed(t, check+"--device cuda:3 --by cue")
+	fail(t, wrongUsage, check+"--rule papr", "--rule")
+	fail(t, wrongUsage, check+"--device cdua", "--device")
+	fail(t, failed, check+"--by nosuch", "nosuch")
+	fail(t, failed, check+"other.csv", "other.csv")
+	fail(t, failed, check+"--model data", "config.json")
+	if matches("run") {
+		t.Error("a check wrote a run folder")
+	}
 }

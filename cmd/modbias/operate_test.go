@@ -13,7 +13,9 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/internal/digest"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/models"
 )
 
 // disconnect gives the test empty caches, and a hub and an index that must not be asked.
@@ -68,7 +70,7 @@ func TestAFetchedFolderServesOffline(t *testing.T) {
 	library := slices.DeleteFunc(kit.Must(fs.Glob(os.DirFS("."), "copy/runtime/*/libonnxruntime.*"))(t), func(name string) bool { return filepath.Ext(name) == ".sha256" })[0]
 	kit.OK(t, os.Truncate(library, 1000))
 	statuses, details = diagnose(t, flags)
-	if kit.WantText(t, details, library+" has been damaged"); statuses["files"] != "fault" {
+	if kit.WantText(t, details, library+" does not match its checksum"); statuses["files"] != "fault" {
 		t.Errorf("with a cut library: %v", statuses)
 	}
 	fail(t, wrongUsage, "fetch --platform plan9/mips", "linux/arm64")
@@ -120,4 +122,19 @@ func TestProfileCountsStagesAndAnalyzers(t *testing.T) {
 	if text := succeed(t, profile+"--views benefit,flow"); strings.Contains(text, "masked") || !strings.Contains(text, "flow adds") {
 		t.Errorf("without the causal view:\n%s", text)
 	}
+}
+
+func TestFetchKeepsFoldersOfOneNameApart(t *testing.T) {
+	workspace(t, 40)
+	kit.OK(t, os.CopyFS("other/model", os.DirFS(checkpoint("laion"))))
+	sum := kit.Must(digest.File("other/model/config.json"))(t)
+	kit.Write(t, "other/model", "config.json.sha256", "SHA256 (config.json) = "+strings.ToUpper(sum)+"\n") // the user's own
+	for _, name := range []string{"model", "other/model"} {
+		copied := result[audit.Fetched](t, "fetch --device cpu --model "+name).Model
+		if hash := func(dir string) string { return kit.Must(models.Load(t.Context(), dir, true, nil))(t).Hash }; hash(copied) != hash(name) {
+			t.Errorf("%s is not %s", copied, name)
+		}
+	}
+	kit.OK(t, os.Truncate("model/model.safetensors", 5000))
+	fail(t, failed, "fetch --device cpu --model model", "model.safetensors is cut short")
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -66,11 +67,13 @@ func Record(path, sum string) error {
 	return atomicfile.WriteBytes(path+Suffix, fmt.Appendf(nil, "%s  %s\n", sum, filepath.Base(path)))
 }
 
-// Check compares a file's SHA-256 with what Record noted, if anything.
+var hexSum = regexp.MustCompile(`\b[[:xdigit:]]{64}\b`)
+
+// Check compares a file's SHA-256 with what Record, or a user's own tool, noted, if anything.
 func Check(path, sum string) error {
 	noted, _ := os.ReadFile(path + Suffix)
-	if want, _, _ := strings.Cut(string(noted), " "); want != "" && want != sum {
-		return fmt.Errorf("%s has been damaged since it was fetched; copy it again, or delete it and run modbias fetch", path)
+	if want := hexSum.Find(noted); want != nil && !strings.EqualFold(string(want), sum) {
+		return fmt.Errorf("%s does not match its checksum in %s; copy it again or, if it was fetched, delete it and run modbias fetch", path, filepath.Base(path)+Suffix)
 	}
 	return nil
 }

@@ -108,9 +108,11 @@ func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.F
 		}
 		return err
 	}
-	if size, _ := dst.Seek(0, io.SeekEnd); errors.Is(err, errCorrupt) {
+	if own, gone := os.Stat(dst.Name()); errors.Is(err, errCorrupt) {
 		f.prune(dir, math.MaxInt64)
-	} else if f.prune(dir, size); size <= inherited {
+	} else if gone == nil && own.Size() > inherited {
+		f.prune(dir, own.Size())
+	} else {
 		_ = os.Remove(dst.Name())
 	}
 	if _, local := errors.AsType[*fs.PathError](err); local {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,18 +34,14 @@ type tensor struct {
 	data  func() []byte // row-major
 }
 
-// Open maps a .safetensors file, a PyTorch .bin file, or the shards that an .index.json file names.
-func Open(path string) (*Weights, error) {
-	names, err := Shards(path)
-	if err != nil {
-		return nil, err
-	}
-	if names == nil {
-		names = []string{filepath.Base(path)}
-	}
-	w := &Weights{path: path, tensors: catalogue{}}
-	for _, name := range names {
-		if err := w.add(filepath.Join(filepath.Dir(path), name)); err != nil {
+// Open maps a safetensors file, or a PyTorch file whose name ends in .bin.
+func Open(path string) (*Weights, error) { return OpenShards(path, []string{path}) }
+
+// OpenShards maps several such files as one checkpoint. Its errors name index.
+func OpenShards(index string, paths []string) (*Weights, error) {
+	w := &Weights{path: index, tensors: catalogue{}}
+	for _, path := range paths {
+		if err := w.add(path); err != nil {
 			_ = w.Close()
 			return nil, err
 		}

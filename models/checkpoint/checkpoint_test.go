@@ -64,10 +64,9 @@ func TestViewsStayInsideTheirStorage(t *testing.T) {
 func TestAnIndexNamesOnlyFilesBesideIt(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"weight_map": {"a": "../other.safetensors"}}`: "is not a weights file beside it",
-		`{"weight_map": {"a": "gone.safetensors"}}`:     "gone.safetensors",
 		`{}`: "is not an index of weights",
 	} {
-		_, err := Open(kit.Write(t, t.TempDir(), "model.safetensors.index.json", content))
+		_, err := Shards(kit.Write(t, t.TempDir(), "model.safetensors.index.json", content))
 		kit.WantError(t, err, want)
 	}
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,8 +15,9 @@ const fetchedModels = "models"
 
 // CopyTo puts some of the model's files, given as name to path, into a folder that can serve as MODBIAS_CACHE on
 // another machine. They are plain files there, since links do not survive every way of copying. It returns what
-// names the model on that machine.
-func (s *Source) CopyTo(dir string, files map[string]string) (string, error) {
+// names the model on that machine. The copy of a folder has the start of hash in its name, since checkpoints'
+// folders often share theirs.
+func (s *Source) CopyTo(dir string, files map[string]string, hash string) (string, error) {
 	repo := filepath.Join(dir, fetchedModels, s.repoFolder())
 	into := filepath.Join(repo, "snapshots", s.commit)
 	if s.folder != "" {
@@ -23,7 +25,7 @@ func (s *Source) CopyTo(dir string, files map[string]string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		into = filepath.Join(dir, fetchedModels, filepath.Base(whole))
+		into = filepath.Join(dir, fetchedModels, fmt.Sprintf("%s-%.8s", filepath.Base(whole), hash))
 	}
 	for name, path := range files {
 		if err := copyFile(path, filepath.Join(into, name)); err != nil {

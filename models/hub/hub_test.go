@@ -133,7 +133,7 @@ func TestACopyServesAnotherMachine(t *testing.T) {
 	name, path, err := source.First(t.Context(), "unexplained", "absent", "large")
 	kit.OK(t, err)
 	kit.Must(source.File(t.Context(), "busy"))(t)
-	kit.Must(source.CopyTo(folder, map[string]string{name: path}))(t)
+	kit.Must(source.CopyTo(folder, map[string]string{name: path}, weightsHash))(t)
 
 	t.Setenv("HF_HOME", t.TempDir())
 	t.Setenv("MODBIAS_CACHE", folder)
@@ -145,6 +145,6 @@ func TestACopyServesAnotherMachine(t *testing.T) {
 			t.Errorf("%s is not a plain copy of revision %s", path, commit)
 		}
 		kit.OK(t, there.Verify(path, weightsHash))
-		kit.WantError(t, there.Verify(path, strings.Repeat("0", 64)), "damaged since it was fetched")
+		kit.WantError(t, there.Verify(path, strings.Repeat("0", 64)), "does not match its checksum")
 	}
 }

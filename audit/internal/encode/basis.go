@@ -10,6 +10,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -25,7 +26,10 @@ func (t *tower[T]) open(ctx context.Context, all, own []input) error {
 	}
 	// A basis keeps the directions in which its own inputs vary, and may have dropped those of another data set's cues.
 	fitted := t.Store.Inputs(t.modality, basis)
-	t.Borrowed = t.Borrowed || len(fitted) > 0 && 2*shared(all, fitted) < min(len(all), features.BasisItems)
+	if !t.Borrowed && len(fitted) > 0 && 2*shared(all, fitted) < min(len(all), features.BasisItems) {
+		t.Borrowed = true
+		progress.Note(t.Log, "The feature store has a token basis from other rows; for the flow view at its best, stop now and use an empty one")
+	}
 
 	// Another process discards what waits only after it has shelved it, so in this order nothing falls between.
 	waiting, err := t.Store.Shelf(t.modality, store.Unprojected)

@@ -47,9 +47,14 @@ func (j *Job) refuse(images, captions []input) error {
 		return nil
 	}
 	advice := "run the encode shards that did not finish"
-	if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Shelves[0] != nil && j.Shelves[0].Lists(in.hash, false) }) {
+	if j.Bases[0] == nil {
+		advice = "check --features, --model and --precision, or run encode"
+		for _, other := range j.Store.Others() {
+			advice += fmt.Sprintf(" (it has model %.8s in %s)", other.Model, other.Precision)
+		}
+	} else if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Shelves[0].Lists(in.hash, false) }) {
 		advice = "run encode with the same --views, since the causal view needs the masked passes"
 	}
-	return fmt.Errorf("the feature store %s lacks %s for this model in %s; %s, or leave --no-encode out",
-		j.Store.Root(), strings.Join(parts, " and "), j.Target.Precision(), advice)
+	return fmt.Errorf("the feature store %s lacks %s for model %.8s in %s; %s, or leave --no-encode out",
+		j.Store.Root(), strings.Join(parts, " and "), j.Model.Hash, j.Target.Precision(), advice)
 }
