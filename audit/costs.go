@@ -70,14 +70,22 @@ func without(views []string, view string) []string {
 	return slices.DeleteFunc(slices.Clone(views), func(v string) bool { return v == view })
 }
 
-// total projects an analysis with some views. fits holds the fit and score stages of each set of views.
-func (c *Costs) total(views []string, fits map[string][]Stage) (sum Cost) {
+// alternatives holds the stages whose cost depends on the views.
+type alternatives struct {
+	loads map[bool]Cost      // by whether there are masked passes
+	fits  map[string][]Stage // the fit and score stages, by beyondBenefit
+}
+
+// total projects an analysis with some views.
+func (c *Costs) total(views []string, other alternatives) (sum Cost) {
 	if len(views) == 0 {
 		return sum
 	}
 	var decoding, imagePasses float64
+	masked := slices.Contains(views, analyzers.Causal)
+	sum = other.loads[masked]
 	for _, s := range c.Stages {
-		if s.Name == "fit" || s.Name == "score" || strings.HasSuffix(s.Name, "masked") && !slices.Contains(views, analyzers.Causal) {
+		if slices.Contains([]string{"load", "fit", "score"}, s.Name) || strings.HasSuffix(s.Name, "masked") && !masked {
 			continue
 		}
 		if sum = sum.plus(1, s.Projected); s.Name == "decode" {
@@ -89,7 +97,7 @@ func (c *Costs) total(views []string, fits map[string][]Stage) (sum Cost) {
 	if c.Device != "cpu" { // the cores decode while the GPU computes
 		sum.Seconds -= min(decoding, imagePasses)
 	}
-	for _, s := range fits[beyondBenefit(views)] {
+	for _, s := range other.fits[beyondBenefit(views)] {
 		sum = sum.plus(1, s.Projected)
 	}
 	return sum
@@ -99,14 +107,14 @@ var stageOrder = []string{
 	"read", "load", "decode", "tokenize", "image whole", "image masked", "text whole", "text masked", "basis", "store", "fit", "score", "write",
 }
 
-func (c *Costs) project(views []string, fits map[string][]Stage) {
+func (c *Costs) project(views []string, other alternatives) {
 	slices.SortFunc(c.Stages, func(a, b Stage) int { return slices.Index(stageOrder, a.Name) - slices.Index(stageOrder, b.Name) })
-	c.Projected = c.total(views, fits)
+	c.Projected = c.total(views, other)
 	for _, view := range views {
-		others := c.total(without(views, view), fits)
+		others := c.total(without(views, view), other)
 		added := c.Projected.plus(-1, others)
 		added.PeakBytes = max(0, c.Projected.PeakBytes-others.PeakBytes)
-		c.Analyzers = append(c.Analyzers, AnalyzerCost{view, c.total([]string{view}, fits), added})
+		c.Analyzers = append(c.Analyzers, AnalyzerCost{view, c.total([]string{view}, other), added})
 	}
 	slowest := c.Stages[0]
 	for _, s := range c.Stages {

@@ -51,6 +51,7 @@ type profiler struct {
 	costs Costs
 	dir   string
 	items [2][]features.Item
+	alternatives
 }
 
 // Profile measures each stage of Analyze on a sample, one stage at a time, and projects the cost of the whole data
@@ -67,7 +68,7 @@ func Profile(ctx context.Context, o ProfileOptions) (_ *Costs, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &profiler{analysis: a}
+	p := &profiler{analysis: a, alternatives: alternatives{map[bool]Cost{}, map[string][]Stage{}}}
 	if p.dir, err = os.MkdirTemp("", "modbias-profile-"); err != nil {
 		return nil, atomicfile.Explain(os.TempDir(), err)
 	}
@@ -103,11 +104,10 @@ func Profile(ctx context.Context, o ProfileOptions) (_ *Costs, err error) {
 	if err := profileTower(ctx, p, features.Text, sample, p.setup.Caption, (*models.Encoder).Texts); err != nil {
 		return nil, err
 	}
-	fits, err := p.analyse(ctx, views)
-	if err != nil {
+	if err := p.analyse(ctx, views); err != nil {
 		return nil, err
 	}
-	p.costs.project(views, fits)
+	p.costs.project(views, p.alternatives)
 	return &p.costs, nil
 }
 
@@ -134,7 +134,7 @@ func (p *profiler) add(s Stage) {
 }
 
 // analyse measures the fit and the scoring for each set of views that a projection needs, and then the writing.
-func (p *profiler) analyse(ctx context.Context, views []string) (fits map[string][]Stage, err error) {
+func (p *profiler) analyse(ctx context.Context, views []string) (err error) {
 	all, few := p.data.Samples, *p.data
 	few.Samples = nil
 	for _, i := range seeded.Subset(p.Seed, "profile", len(all), profiledRows, func(i int) string { return all[i].ID }) {
@@ -143,7 +143,7 @@ func (p *profiler) analyse(ctx context.Context, views []string) (fits map[string
 	p.data = &few
 	if p.plan, err = plan.New(p.data, nil, 0, p.Seed); err != nil {
 		p.costs.Warnings = append(p.costs.Warnings, "there are too few unrelated rows in a class to fit detectors, so fitting, scoring and writing are left out")
-		return nil, nil //nolint:nilerr // the passes are still worth reporting
+		return nil //nolint:nilerr // the passes are still worth reporting
 	}
 	progress.Note(p.Log, "Fitting and scoring %d rows with each set of views", len(p.plan.Rows))
 	var (
@@ -155,25 +155,24 @@ func (p *profiler) analyse(ctx context.Context, views []string) (fits map[string
 		sets = append(sets, []string{view}, without(views, view))
 	}
 	sets = append(slices.DeleteFunc(sets, func(set []string) bool { return beyondBenefit(set) == beyondBenefit(views) }), views)
-	fits = map[string][]Stage{}
 	for _, set := range sets {
-		if fits[beyondBenefit(set)] != nil {
+		if p.fits[beyondBenefit(set)] != nil {
 			continue
 		}
 		job := scoring.Job{Rows: p.plan.Rows, Classes: len(p.plan.Classes), Views: set, Seed: p.Seed, Features: p.borrow}
 		fit, err := costOf(func() (err error) { fitted, err = job.Fit(ctx, p.plan.Fit); return err })
 		if err != nil {
-			return nil, err
+			return err
 		}
 		score, err := costOf(func() (err error) { scores, err = fitted.Score(ctx, p.plan.Label); return err })
 		if err != nil {
-			return nil, err
+			return err
 		}
-		fits[beyondBenefit(set)] = []Stage{
+		p.fits[beyondBenefit(set)] = []Stage{
 			newStage("fit", len(p.plan.Fit), min(len(all), plan.MaxFit), fit), newStage("score", len(scores), len(all), score),
 		}
 	}
-	p.costs.Stages = append(p.costs.Stages, fits[beyondBenefit(views)]...)
+	p.costs.Stages = append(p.costs.Stages, p.fits[beyondBenefit(views)]...)
 
 	p.run.Dir = filepath.Join(p.dir, "run")
 	err = p.stage("write", len(scores), len(all), func() error {
@@ -185,7 +184,7 @@ func (p *profiler) analyse(ctx context.Context, views []string) (fits map[string
 	})
 	report := disk.Size(filepath.Join(p.run.Dir, "report.html")) // it does not grow with the rows
 	p.costs.RunBytes = report + (disk.Size(p.run.Dir)-report)*int64(len(all))/int64(len(scores))
-	return fits, err
+	return err
 }
 
 func (p *profiler) borrow(row int) (features.Pair, error) {

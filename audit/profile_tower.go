@@ -97,7 +97,7 @@ func (t *towerProfile[T]) encode(ctx context.Context, masked bool) (c Cost, err 
 	if err != nil {
 		return c, err
 	}
-	if masked == t.setup.Masked {
+	if t.loads[masked] = t.loads[masked].plus(1, load); masked == t.setup.Masked {
 		t.add(newStage("load", 1, 1, load))
 	}
 	feed := func(inputs []T, basis *features.Basis) (all []features.Item, err error) {

@@ -115,6 +115,7 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shel
 		if err := t.lanes.Load(ctx, t.modality); err != nil {
 			return err
 		}
+		progress.Note(t.Log, "Encoding %d %s", len(inputs)+later, t.unit)
 		t.bar = progress.Start(t.Log, "Encoding "+t.unit, int64(len(inputs)+later), t.unit)
 		break
 	}
