@@ -195,6 +195,7 @@ func TestUnusableCheckpointsAreExplained(t *testing.T) {
 		"model.safetensors is cut":                   rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
 		"values that are not finite":                 rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
 		"spiece.model: no such file":                 func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
+		"the bicubic filter":                         rewrite("preprocessor_config.json", func(s string) string { return `{"resample": 2, ` + s[1:] }),
 		"needs images resized to 32 px":              rewrite("preprocessor_config.json", func(string) string { return "{}" }),
 	} {
 		dir := tiny.Model(t, t.TempDir(), 1, nil)

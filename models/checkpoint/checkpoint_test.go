@@ -46,6 +46,12 @@ func TestACutPyTorchFileIsRefused(t *testing.T) {
 	}
 }
 
+func TestALengthPastTheEndIsNotAllocated(t *testing.T) {
+	for _, opcode := range []byte(lengthOf8) {
+		kit.WantError(t, readPyTorch([]byte{opcode, 0, 0, 0, 0, 0, 0x10, 0, 0}, catalogue{}), "is cut short")
+	}
+}
+
 func TestViewsStayInsideTheirStorage(t *testing.T) {
 	six := &storage{elementType{"U8", 1}, []byte{0, 1, 2, 3, 4, 5}}
 	if v := (view{six, 1, []int{2, 2}, []int{1, 3}}); !v.inBounds() || !bytes.Equal(v.rowMajor(), []byte{1, 4, 2, 5}) {

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 
 	"github.com/nlpodyssey/gopickle/pickle"
@@ -79,8 +78,8 @@ func findName(module, name string) (any, error) {
 // storages holds those that the pickles have named, by key.
 type storages map[string]*storage
 
-func (all storages) unpickle(r io.Reader) (any, error) {
-	u := pickle.NewUnpickler(r)
+func (all storages) unpickle(r *bytes.Reader) (any, error) {
+	u := pickle.NewUnpickler(&bounded{Reader: r})
 	u.FindClass = findName
 	u.PersistentLoad = func(id any) (any, error) {
 		fields := *as[*types.Tuple](id)

@@ -3,6 +3,7 @@ package vision
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/models/internal/config"
@@ -58,13 +59,14 @@ func (p *Processor) Read(find config.Finder, side int) (recipe pixels.Recipe, er
 		cropped := p.Crop && p.CropSize.square(side)
 		switch shortest := p.Size.Shortest; {
 		case !p.Resize || p.Resample != Bicubic:
+			return errors.New("it does not resize with the bicubic filter; use a model that does, as CLIP and SigLIP 1 do and SigLIP 2 does not")
 		case cropped && shortest >= side && shortest <= 2*side:
 			recipe.Shortest = shortest
 			return nil
 		case (cropped || !p.Crop) && shortest == 0 && p.Size.square(side):
 			return nil
 		}
-		return fmt.Errorf("the model needs images resized to %d px with the bicubic filter; use the processor config that came with the weights", side)
+		return fmt.Errorf("the model needs images resized to %d px; use the processor config that came with the weights", side)
 	}, "preprocessor_config.json", "processor_config.json")
 	return recipe, err
 }
