@@ -65,8 +65,8 @@ func (s cudaState) usable(ordinal int) error {
 
 func (s cudaState) release() string { return fmt.Sprintf("%d.%d", s.version/1000, s.version%1000/10) }
 
-// toolkitFolders lists where toolkits, conda and pip keep CUDA's libraries.
-func toolkitFolders() (folders []string) {
+// libraryFolders lists where toolkits, conda and pip keep CUDA's libraries. An empty name is the loader's own path.
+func libraryFolders() (folders []string) {
 	below := func(root string, patterns ...string) {
 		for _, pattern := range patterns {
 			if found, _ := filepath.Glob(filepath.Join(root, pattern)); root != "" {
@@ -77,6 +77,7 @@ func toolkitFolders() (folders []string) {
 	const pip = "lib/python3*/site-packages/nvidia/cu13/lib"
 	below(os.Getenv("CUDA_HOME"), "lib64", "lib")
 	below(os.Getenv("CUDA_PATH"), "lib64", "lib")
+	folders = append(folders, "")
 	below(os.Getenv("VIRTUAL_ENV"), pip)
 	below(os.Getenv("CONDA_PREFIX"), "lib", pip)
 	below("/usr/local", "cuda/lib64", "cuda-13*/lib64", pip)
@@ -92,7 +93,11 @@ func (w wheel) load() (from string) {
 	if from, ok := origins.Load(w.file); ok {
 		return fmt.Sprint(from)
 	}
-	for _, dir := range slices.Compact(slices.Concat([]string{w.cached(), ""}, toolkitFolders())) {
+	folders := libraryFolders()
+	if fetched := w.cached(); fetched != "" {
+		folders = slices.Insert(folders, 0, fetched)
+	}
+	for _, dir := range folders {
 		// cuBLAS and cuBLASLt must come from one place, and the first that is loaded stays.
 		fails := func(name string) bool { return !loadLibrary(filepath.Join(dir, name)) }
 		if dir != "" && !w.allIn(dir) || slices.ContainsFunc(w.libraries, fails) {
