@@ -63,7 +63,7 @@ func newStage(name string, items, all int, c Cost) Stage {
 
 // beyondBenefit names a set of views. Every view builds on the detectors that benefit fits, so that one is always there.
 func beyondBenefit(views []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(views), func(view string) bool { return view == analyzers.Benefit }), ",")
+	return strings.Join(without(views, analyzers.Benefit), ",")
 }
 
 func without(views []string, view string) []string {

@@ -1,32 +1,12 @@
 package encode
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
-// audit notes the inputs that a read-only job lacks. An image that does not decode is in no store, so while all
-// are such, they are faults. The first sound one settles that the job fails, and the rest are not opened.
-func (t *tower[T]) audit(ctx context.Context, absent []input) error {
-	for i, in := range absent {
-		_, err := t.prepare(in.sample)
-		fault, faulty := errors.AsType[*pixels.Fault](err)
-		if !faulty {
-			t.lacking = absent[i:]
-			return err
-		}
-		if t.faults[in.hash] = fault; ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
+// refuse names what a read-only job lacks. It is nil if that is nothing.
 func (j *Job) refuse(images, captions []input) error {
 	const named = 5
 	var parts []string

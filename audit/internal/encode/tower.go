@@ -58,8 +58,9 @@ func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err
 		}
 	}
 	switch {
-	case t.ReadOnly:
-		return t.audit(ctx, own)
+	case t.ReadOnly: // an image that does not decode is in no store, so only a sound one is lacking
+		t.lacking, err = t.fromFirstSound(ctx, own)
+		return err
 	case shelf == nil: // no input of the basis could be used
 		return nil
 	}
@@ -100,27 +101,14 @@ func (t *tower[T]) missing(ctx context.Context, inputs []input, shelf *store.She
 
 // encode puts the inputs' features on the shelf. later is how many more the following calls will bring.
 func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shelf, basis *features.Basis, later int) error {
-	// The model is loaded only for an input that can be used.
-	for ; len(inputs) > 0 && t.bar == nil; inputs = inputs[1:] {
-		_, err := t.prepare(inputs[0].sample)
-		if err = t.note(inputs[0], err); err != nil {
+	if t.bar == nil { // the model is loaded only for an input that can be used
+		var err error
+		if inputs, err = t.fromFirstSound(ctx, inputs); err != nil || len(inputs) == 0 {
 			return err
 		}
-		if t.faults[inputs[0].hash] != nil {
-			continue
-		}
-		if err := t.start(ctx); err != nil {
+		if err := t.load(ctx, len(inputs)+later); err != nil {
 			return err
 		}
-		if err := t.lanes.Load(ctx, t.modality); err != nil {
-			return err
-		}
-		progress.Note(t.Log, "Encoding %d %s", len(inputs)+later, t.unit)
-		t.bar = progress.Start(t.Log, "Encoding "+t.unit, int64(len(inputs)+later), t.unit)
-		break
-	}
-	if len(inputs) == 0 {
-		return nil
 	}
 
 	type prepared struct {
@@ -151,6 +139,33 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shel
 	})
 	t.Counts[t.modality].Encoded += int(encoded.Load())
 	return cmp.Or(failure, err)
+}
+
+// load readies the tower, and starts to show progress toward total.
+func (t *tower[T]) load(ctx context.Context, total int) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if err := t.lanes.Load(ctx, t.modality); err != nil {
+		return err
+	}
+	progress.Note(t.Log, "Encoding %d %s", total, t.unit)
+	t.bar = progress.Start(t.Log, "Encoding "+t.unit, int64(total), t.unit)
+	return nil
+}
+
+// fromFirstSound notes the faults of the inputs up to the first that can be used, and returns the rest unopened.
+func (t *tower[T]) fromFirstSound(ctx context.Context, inputs []input) ([]input, error) {
+	for i, in := range inputs {
+		_, err := t.prepare(in.sample)
+		if err == nil {
+			return inputs[i:], nil
+		}
+		if err := cmp.Or(t.note(in, err), ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 // note records an input's fault. It returns any other error.
