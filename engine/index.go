@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/modality-bias-eval/modbias/internal/download"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // findOnIndex looks a file up on a Python package index. It asks for the HTML form of the simple API, which every
@@ -19,7 +20,7 @@ import (
 func findOnIndex(ctx context.Context, index, project, file, otherwise string) (string, error) {
 	base, err := url.Parse(strings.TrimRight(index, "/") + "/" + project + "/")
 	if err != nil {
-		return "", fmt.Errorf("PIP_INDEX_URL is not a URL; correct or unset it")
+		return "", fault.Errorf(err, "PIP_INDEX_URL is not a URL; correct or unset it")
 	}
 	page, final, err := download.Page(ctx, base.String(), http.Header{"Accept": {"text/html"}})
 	if err != nil {

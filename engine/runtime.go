@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Runtime is ONNX Runtime, loaded and bound to a target.
@@ -50,7 +52,7 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 		ort.SetSharedLibraryPath(path)
 		// Errors come back as values, so the runtime's own log would only repeat them.
 		if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
-			return nil, fmt.Errorf("cannot load ONNX Runtime (%s); delete %s if it is a damaged download, or set %s to a library of version 1.24 or later",
+			return nil, fault.Errorf(err, "cannot load ONNX Runtime (%s); delete %s if it is a damaged download, or set %s to a library of version 1.24 or later",
 				oneLine(err), path, libraryVariable)
 		}
 		if err := ort.DisableTelemetry(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Session is a graph that is ready to run. Several goroutines may run it at once.
@@ -37,10 +38,10 @@ func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
 	}
 	inner, err := r.session(g, path)
 	if err != nil && outOfMemory.MatchString(err.Error()) {
-		return nil, fmt.Errorf("the model does not fit the free memory of %s; free some, or use another --device or a smaller model", r.Target.Device())
+		return nil, fault.Errorf(err, "the model does not fit the free memory of %s; free some, or use another --device or a smaller model", r.Target.Device())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",
+		return nil, fault.Errorf(err, "ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",
 			r.Version, r.Target.Device(), oneLine(err))
 	}
 	return &Session{inner, len(g.Outputs()), r.Target.Device()}, nil
@@ -100,10 +101,10 @@ func (s *Session) Run(ctx context.Context, inputs ...Input) ([][]float32, error)
 		return nil, ctx.Err()
 	}
 	if err != nil && outOfMemory.MatchString(err.Error()) {
-		return nil, fmt.Errorf("%w on %s; free some, or use a smaller --batch or model", ErrMemory, s.device)
+		return nil, fault.Errorf(err, "%w on %s; free some, or use a smaller --batch or model", ErrMemory, s.device)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a forward pass failed on %s (%s); run modbias doctor, or try another --device", s.device, oneLine(err))
+		return nil, fault.Errorf(err, "a forward pass failed on %s (%s); run modbias doctor, or try another --device", s.device, oneLine(err))
 	}
 	return out, nil
 }

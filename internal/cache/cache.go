@@ -2,9 +2,10 @@
 package cache
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Root is the user's cache folder, by the XDG rule on every system, as Hugging Face's libraries have it.
@@ -14,7 +15,7 @@ func Root() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", errors.New("there is no home folder to keep downloads in; set HOME or XDG_CACHE_HOME")
+		return "", fault.Errorf(err, "there is no home folder to keep downloads in; set HOME or XDG_CACHE_HOME")
 	}
 	return filepath.Join(home, ".cache"), nil
 }

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 const (
@@ -61,7 +63,7 @@ func retry(ctx context.Context, attempt func() error) error {
 func send(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
-		return nil, errors.New("its address is not a valid URL")
+		return nil, fault.Errorf(err, "its address is not a valid URL")
 	}
 	for key, values := range header {
 		req.Header[key] = values

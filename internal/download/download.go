@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 )
 
@@ -181,7 +182,7 @@ func (f File) resume(ctx context.Context, dst *os.File, task *progress.Task) err
 	if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
 		return err
 	}
-	return transient{errors.New("the transfer was cut short")}
+	return transient{fault.Errorf(err, "the transfer was cut short")}
 }
 
 type keepAlive struct{ timer *time.Timer }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -12,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // decode finds a file's encoding, and returns a way to read it as UTF-8 from the start. name is empty for UTF-8.
@@ -121,7 +122,7 @@ func (l *lines) peek(n int) (string, error) {
 		}
 		switch err := l.scanner.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			return "", fmt.Errorf("line %d is longer than the limit of %d MiB; check that this is a table", l.number+len(l.ahead)+1, maxLine>>20)
+			return "", fault.Errorf(err, "line %d is longer than the limit of %d MiB; check that this is a table", l.number+len(l.ahead)+1, maxLine>>20)
 		case err != nil:
 			return "", err
 		}

@@ -10,7 +10,8 @@ import (
 // headerWindow is how many rows are looked at to find the header below any title rows.
 const headerWindow = 50
 
-var errEmpty = errors.New("the file has no header and no rows; check that it was saved or downloaded whole")
+// ErrEmpty is in the error that Open gives for a file that has neither a header nor rows.
+var ErrEmpty = errors.New("the file has no header and no rows; check that it was saved or downloaded whole")
 
 // header is a candidate for a table's header.
 type header struct {
@@ -63,7 +64,7 @@ func findHeader(rows []Row, hints Hints) (best header) {
 func (t *Table) setColumns(columns []string) error {
 	switch {
 	case blank(columns):
-		return errEmpty
+		return ErrEmpty
 	case len(columns) > maxColumns:
 		return fmt.Errorf("the table has more than the limit of %d columns; keep only those that are needed", maxColumns)
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // jsonFilter enforces the limits before the decoder allocates, and makes JSON of the NaN and Infinity that Python writes.
@@ -101,7 +103,7 @@ func (d *document) lineAt(offset int64) int {
 
 func (d *document) explain(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("the JSON breaks off at line %d; download or save it again", d.lineAt(d.served))
+		return fault.Errorf(asCause(err), "the JSON breaks off at line %d; download or save it again", d.lineAt(d.served))
 	}
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("the JSON is not valid at or after line %d (%w); mend it there", d.lineAt(d.InputOffset()+2), err)
@@ -160,7 +162,7 @@ func (d *document) fields(visit func(key string) (stop bool, err error)) error {
 // end makes sure that no rows are lost behind the value that was read.
 func (d *document) end() error {
 	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("the JSON goes on after its end at line %d; save one list of objects, or one object on each line", d.lineAt(d.InputOffset()))
+		return fault.Errorf(err, "the JSON goes on after its end at line %d; save one list of objects, or one object on each line", d.lineAt(d.InputOffset()))
 	}
 	return nil
 }

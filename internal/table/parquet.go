@@ -3,7 +3,6 @@ package table
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -11,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // A leaf is one of Parquet's own columns, and says where its values go.
@@ -23,7 +24,7 @@ type leaf struct {
 // gives its path as the cell and its bytes as embedded content.
 func (t *Table) startParquet(size int64) error {
 	damaged := func(err error) error {
-		return fmt.Errorf("the Parquet file is cut short or damaged (%v); download it again", err) //nolint:errorlint // an io.EOF here is no end of rows
+		return fault.Errorf(asCause(err), "the Parquet file is cut short or damaged (%v); download it again", err)
 	}
 	file, err := parquet.OpenFile(t.file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {

@@ -16,6 +16,8 @@ import (
 	"unicode"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Limits. docs/data.md states them.
@@ -67,7 +69,7 @@ func Open(path string, hints Hints) (*Table, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: there is no such file; check the path", path)
+		return nil, fault.Errorf(err, "%s: there is no such file; check the path", path)
 	case err == nil && !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file; name a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file", path)
 	}
@@ -86,11 +88,21 @@ func Open(path string, hints Hints) (*Table, error) {
 // guard turns a panic of the xlsx or Parquet library, which damaged files can cause, into an error.
 func guard(read func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the file is damaged (%v); save or download it again", cause)
+		if failure := recover(); failure != nil {
+			err = fault.Errorf(asCause(failure), "the file is damaged (%v); save or download it again", failure)
 		}
 	}()
 	return read()
+}
+
+// asCause gives the error, if any, that a library's failure may pass on. It never gives io.EOF, which a reader of
+// rows would take for the end of a sound table.
+func asCause(failure any) error {
+	err, _ := failure.(error)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 func (t *Table) start(size int64, hints Hints) error {

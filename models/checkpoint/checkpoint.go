@@ -15,6 +15,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 	"golang.org/x/sys/unix"
 
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/floats"
 )
 
@@ -64,7 +65,7 @@ func Shards(path string) ([]string, error) {
 		Files map[string]string `json:"weight_map"`
 	}
 	if err := json.Unmarshal(data, &index); err != nil || len(index.Files) == 0 {
-		return nil, fmt.Errorf("%s is not an index of weights; download the model again", path)
+		return nil, fault.Errorf(err, "%s is not an index of weights; download the model again", path)
 	}
 	names := slices.Compact(slices.Sorted(maps.Values(index.Files)))
 	for _, name := range names {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nlpodyssey/gopickle/pickle"
 	"github.com/nlpodyssey/gopickle/types"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // A PyTorch file is a pickle, which may name any Python function to call. None is called here: the few names that
@@ -94,8 +96,10 @@ func (all storages) unpickle(r *bytes.Reader) (any, error) {
 
 func readPyTorch(content []byte, into catalogue) (err error) {
 	defer func() {
-		if _, foreign := errors.AsType[foreignName](err); recover() != nil || err != nil && !foreign {
-			err = errNotPyTorch
+		panicked := recover() != nil
+		_, foreign := errors.AsType[foreignName](err)
+		if panicked || err != nil && !foreign {
+			err = fault.Errorf(err, "%w", errNotPyTorch)
 		}
 	}()
 	read := storages.readStream

@@ -13,6 +13,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/download"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // fetch downloads a file into the cache, in the layout of huggingface_hub.
@@ -91,9 +92,9 @@ func (s *Source) explain(ctx context.Context, name string, err error) error {
 	if status, ok := errors.AsType[*download.StatusError](err); ok {
 		switch reason := status.Header.Get("X-Error-Code"); {
 		case reason == "GatedRepo":
-			return fmt.Errorf("model %s is gated; accept its terms on the hub and set HF_TOKEN", s.name)
+			return fault.Errorf(err, "model %s is gated; accept its terms on the hub and set HF_TOKEN", s.name)
 		case reason == "EntryNotFound", reason == "" && status.Code == http.StatusNotFound && s.commit != "":
-			return s.absent(name)
+			return s.absent(err, name)
 		case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden, status.Code == http.StatusNotFound:
 			return fmt.Errorf("model %s is neither a folder nor on the hub (%w); check its spelling, or set HF_TOKEN if it is private", s.name, err)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/download"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // ErrAbsent says that a model has no such file.
@@ -104,13 +105,13 @@ func (s *Source) First(ctx context.Context, names ...string) (name, path string,
 		}
 	}
 	if s.folder != "" {
-		return "", "", s.absent(names...)
+		return "", "", s.absent(fs.ErrNotExist, names...)
 	}
 	if s.offline {
 		return "", "", fmt.Errorf("%s of model %s is not on this machine and downloads are off; run modbias fetch on a connected machine and set MODBIAS_CACHE to a copy of its folder, or pass a model's folder to --model",
 			names[0], s.name)
 	}
-	failure := s.absent(names...)
+	failure := s.absent(nil, names...)
 	for _, name := range names {
 		err := s.fetch(ctx, name)
 		status, refused := errors.AsType[*download.StatusError](err)
@@ -155,8 +156,8 @@ func (s *Source) snapshot(name string) string {
 	return filepath.Join(s.cache, "snapshots", s.commit, name)
 }
 
-func (s *Source) absent(names ...string) error {
-	return fmt.Errorf("model %s: %s: %w; pass --model a full checkpoint in transformers' layout", s.name, strings.Join(names, " or "), ErrAbsent)
+func (s *Source) absent(cause error, names ...string) error {
+	return fault.Errorf(cause, "model %s: %s: %w; pass --model a full checkpoint in transformers' layout", s.name, strings.Join(names, " or "), ErrAbsent)
 }
 
 func home() (string, error) {

@@ -117,8 +117,12 @@ func TestFailuresPublishNothing(t *testing.T) {
 			t.Errorf("%v is wrongly ErrAbsent, or wrongly not", err)
 		}
 	}
+	_, err := kit.Must(Open("gated/model", false, nil))(t).File(t.Context(), "small")
+	if status, ok := errors.AsType[*download.StatusError](err); !ok || status.Code != http.StatusForbidden {
+		t.Errorf("%q has lost the server's answer", err)
+	}
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	_, err := kit.Must(Open("owner/model", false, nil))(t).File(t.Context(), "small")
+	_, err = kit.Must(Open("owner/model", false, nil))(t).File(t.Context(), "small")
 	kit.WantError(t, err, "downloads are off")
 	_, err = Open("../no/such/folder", false, nil)
 	kit.WantError(t, err, "neither a folder nor a hub name")

@@ -40,7 +40,18 @@ const (
 type Fault struct {
 	Reason string // one of the constants above
 	Detail string
+	cause  error
 }
+
+func refusal(reason, detail string) *Fault { return &Fault{Reason: reason, Detail: detail} }
+
+// unreadable words an error of the file system without its path, which the caller knows.
+func unreadable(err error) *Fault {
+	return &Fault{Reason: Unreadable, Detail: errors.Unwrap(err).Error(), cause: err}
+}
+
+// Unwrap gives the error of the file system or of the decoder, if there was one.
+func (f *Fault) Unwrap() error { return f.cause }
 
 func (f *Fault) Error() string { return f.Reason + ": " + f.Detail }
 
@@ -56,17 +67,17 @@ func ReadFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, &Fault{Missing, "there is no such file"}
+		return nil, &Fault{Reason: Missing, Detail: "there is no such file", cause: err}
 	case err != nil:
-		return nil, &Fault{Unreadable, errors.Unwrap(err).Error()}
+		return nil, unreadable(err)
 	case !info.Mode().IsRegular():
-		return nil, &Fault{NotImage, "it is not a file"}
+		return nil, refusal(NotImage, "it is not a file")
 	case info.Size() > MaxBytes:
-		return nil, &Fault{TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", info.Size()>>20, MaxBytes>>20)}
+		return nil, refusal(TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", info.Size()>>20, MaxBytes>>20))
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, &Fault{Unreadable, errors.Unwrap(err).Error()}
+		return nil, unreadable(err)
 	}
 	return content, nil
 }
@@ -81,11 +92,11 @@ func Check(content []byte) (Info, error) {
 	case err != nil:
 		return Info{}, undecodable(err)
 	case min(w, h) < 1:
-		return Info{}, &Fault{Empty, "it has no pixels"}
+		return Info{}, refusal(Empty, "it has no pixels")
 	case w > maxPixels/h:
-		return Info{}, &Fault{TooLarge, fmt.Sprintf("%d × %d pixels, and the limit is %d million", w, h, maxPixels/1_000_000)}
+		return Info{}, refusal(TooLarge, fmt.Sprintf("%d × %d pixels, and the limit is %d million", w, h, maxPixels/1_000_000))
 	case max(w, h) > maxAspect*min(w, h):
-		return Info{}, &Fault{TooLarge, fmt.Sprintf("%d × %d pixels, and one side may be at most %d times the other", w, h, maxAspect)}
+		return Info{}, refusal(TooLarge, fmt.Sprintf("%d × %d pixels, and one side may be at most %d times the other", w, h, maxAspect))
 	}
 	return Info{format, w, h, config.ColorModel}, nil
 }
@@ -103,18 +114,18 @@ func identify(content []byte) *Fault {
 	kind, _, _ := strings.Cut(http.DetectContentType(bytes.TrimPrefix(content, []byte("\uFEFF"))), ";")
 	switch {
 	case len(content) == 0:
-		return &Fault{Empty, "the file has 0 bytes; download it again"}
+		return refusal(Empty, "the file has 0 bytes; download it again")
 	case bytes.HasPrefix(content, []byte("version https://git-lfs")):
-		return &Fault{LFSPointer, "run git lfs pull"}
+		return refusal(LFSPointer, "run git lfs pull")
 	case kind == "text/html" || kind == "text/xml":
-		return &Fault{WebPage, "the download probably failed; fetch it again"}
+		return refusal(WebPage, "the download probably failed; fetch it again")
 	}
-	return &Fault{NotImage, "its content is " + kind + "; convert it to JPEG, PNG, GIF, WebP, BMP or TIFF"}
+	return refusal(NotImage, "its content is "+kind+"; convert it to JPEG, PNG, GIF, WebP, BMP or TIFF")
 }
 
 func undecodable(err error) *Fault {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return &Fault{Damaged, "the file is cut short; download it again"}
+		return &Fault{Reason: Damaged, Detail: "the file is cut short; download it again", cause: io.ErrUnexpectedEOF}
 	}
-	return &Fault{Damaged, err.Error()}
+	return &Fault{Reason: Damaged, Detail: err.Error(), cause: err}
 }

@@ -37,7 +37,7 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 func Decode(content []byte) (img *image.NRGBA, err error) {
 	defer func() {
 		if recover() != nil { // no scraped file may take a run of hours down
-			img, err = nil, &Fault{Damaged, "its decoder failed"}
+			img, err = nil, refusal(Damaged, "its decoder failed")
 		}
 	}()
 	info, err := Check(content)

@@ -10,6 +10,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -110,6 +111,9 @@ func TestReadFile(t *testing.T) {
 		if _, err := ReadFile(path); reason(err) != want {
 			t.Errorf("%s: got %q, want %q", path, reason(err), want)
 		}
+	}
+	if _, err := ReadFile(filepath.Join(dir, "absent.jpg")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%q has lost its cause", err)
 	}
 }
 
