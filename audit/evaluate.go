@@ -10,6 +10,8 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/gold"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
+	"github.com/modality-bias-eval/modbias/internal/interval"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/internal/table"
@@ -57,6 +59,17 @@ type labelled struct {
 	run          *run.Run // nil for a table
 }
 
+// groups gives the group of each of some samples. A table knows of none, so there each sample stands alone.
+func (l *labelled) groups(samples []int) []int {
+	groups := slices.Clone(samples)
+	if l.run != nil {
+		for k, i := range samples {
+			groups[k] = l.run.Samples[i].Group
+		}
+	}
+	return groups
+}
+
 // Evaluate compares labels with one or more gold files. target is a run folder, or a table with id and bias columns.
 func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if len(goldFiles) == 0 {
@@ -72,9 +85,10 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	}
 	e := &Evaluation{
 		N: len(v.Samples), Annotators: v.Annotators, NoMajority: v.NoMajority, CannotTell: v.CannotTell, Skipped: v.Skipped,
-		Methods: map[string]Method{}, Order: slices.Concat(l.views, l.votes, []string{"bias", "always-MB"}), Warnings: []string{},
-		GoldShare: measure(v.Labels, func(i int) analyzers.Label { return v.Labels[i] }).Share,
+		Methods: map[string]Method{}, Order: slices.Concat(l.views, l.votes, []string{"bias", "always-MB"}), Warnings: append([]string{}, v.Warnings...),
 	}
+	groups := l.groups(v.Samples)
+	e.GoldShare = measure(v.Labels, groups, func(i int) analyzers.Label { return v.Labels[i] }).Share
 	if alpha, defined := metrics.Alpha(v.Units); defined {
 		e.Alpha = &alpha
 	}
@@ -85,7 +99,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 		return l.label(v.Samples[i], method)
 	}
 	for _, method := range e.Order {
-		e.Methods[method] = measure(v.Labels, func(i int) analyzers.Label { return label(i, method) })
+		e.Methods[method] = measure(v.Labels, groups, func(i int) analyzers.Label { return label(i, method) })
 	}
 	e.Agreement = summary.Agreement(l.views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
 	if v.Skipped > 0 {
@@ -111,18 +125,23 @@ func (e *Evaluation) noteTuning(r *run.Run, samples []int) {
 	}
 	if e.Tuned > 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf(
-			"this run was tuned on %d of these %d gold samples, so the figures flatter it; its cross-validated accuracy was %.1f", e.Tuned, e.N, c.CrossValidated))
+			"this run was tuned on %d of these %d gold samples, so the figures flatter it; its cross-validated accuracy was %s", e.Tuned, e.N, figure.Tenths(c.CrossValidated)))
 	}
 }
 
-func measure(truth []analyzers.Label, given func(i int) analyzers.Label) Method {
+func measure(truth []analyzers.Label, groups []int, given func(i int) analyzers.Label) Method {
 	m := Method{Share: map[analyzers.Label]float64{}, Agreement: map[analyzers.Label]float64{}}
+	right := make([]float64, len(truth))
 	for i, label := range truth {
 		m.Confusion.Add(label, given(i))
+		if given(i) == label {
+			right[i] = 1
+		}
 	}
+	_, independent := interval.Mean(right, groups)
 	c := m.Confusion
 	m.Accuracy, m.MacroF1 = c.Accuracy(), c.MacroF1()
-	m.AccuracyInterval, m.MacroF1Interval = c.Bootstrap(seeded.Rand(0, "bootstrap"))
+	m.AccuracyInterval, m.MacroF1Interval = c.Intervals(independent, seeded.Rand(0, "bootstrap"))
 	for _, label := range analyzers.Labels() {
 		m.Share[label], m.Agreement[label] = c.Share(label), c.Agreement(label)
 	}

@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -26,9 +28,11 @@ var (
 	script string
 
 	page = template.Must(template.New("report").Funcs(template.FuncMap{
-		"percent": func(share float64) string { return fmt.Sprintf("%.1f", 100*share) },
-		"fixed":   func(v float64) string { return fmt.Sprintf("%.1f", v) },
-		"maybe":   maybe, "clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
+		"percent":     func(share float64) string { return figure.Tenths(100 * share) },
+		"fixed":       figure.Tenths,
+		"ends":        ends,
+		"probability": func(p float64) string { return figure.Fixed(p, 2) },
+		"maybe":       maybe, "clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
 		"share": func(shares run.Shares, l analyzers.Label) run.Share { return shares[l] },
 		"row":   func(name string, v any) map[string]any { return map[string]any{"Name": name, "Of": v} },
 	}).Parse(markup))
@@ -88,18 +92,19 @@ func headline(s *run.Summary) string {
 	return finding + "."
 }
 
-func rough(share float64) string {
-	if share > 0 && share < 0.01 {
-		return fmt.Sprintf("%.1g%%", 100*share)
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
+func rough(share float64) string { return figure.Rough(100*share) + "%" }
+
+// ends writes an interval in percent. scale is 100 for an interval of shares, and 1 for one of percentages.
+func ends(scale float64, interval metrics.Interval) string {
+	from, to := figure.Ends(scale*interval[0], scale*interval[1])
+	return from + "–" + to
 }
 
 func maybe(percent *float64) string {
 	if percent == nil {
 		return "–"
 	}
-	return fmt.Sprintf("%.1f", *percent)
+	return figure.Tenths(*percent)
 }
 
 func clip(s string) string {

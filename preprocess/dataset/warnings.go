@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
@@ -58,15 +59,19 @@ func (s *Set) warnOfSkips() (warnings []string) {
 		warnings = append(warnings, "only the first row of each id is kept; if the others are samples too, number the rows with --id-column none")
 	}
 
-	kept, read := s.Classes(), len(s.Samples)
+	if len(s.Samples) == 0 {
+		return warnings
+	}
+	kept := s.Classes()
+	read := len(s.Samples)
 	for _, n := range lost {
 		read += n
 	}
 	var shifts []string
 	for _, class := range slices.Sorted(maps.Keys(merged(kept, lost))) {
-		before, after := 100*float64(kept[class]+lost[class])/float64(read), 100*float64(kept[class])/float64(len(s.Samples))
+		before, after := figure.Percent(kept[class]+lost[class], read), figure.Percent(kept[class], len(s.Samples))
 		if math.Abs(after-before) >= shiftPoints {
-			shifts = append(shifts, fmt.Sprintf("%s from %.0f%% to %.0f%%", safe.Line(class), before, after))
+			shifts = append(shifts, fmt.Sprintf("%s from %s%% to %s%%", safe.Line(class), figure.Rough(before), figure.Rough(after)))
 		}
 	}
 	if shifts != nil {

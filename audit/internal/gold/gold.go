@@ -3,12 +3,9 @@ package gold
 
 import (
 	"fmt"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
@@ -30,7 +27,11 @@ func Read(path string, views ...string) ([]Rating, error) {
 	}
 	defer t.Close()
 	columns := map[string]int{}
-	for _, names := range slices.Concat([][]string{{"id"}, {"bias", "label"}, {"annotator"}}, slices.Collect(slices.Chunk(views, 1))) {
+	wanted := [][]string{{"id"}, {"bias", "label"}, {"annotator"}} // each with its other names
+	for _, view := range views {
+		wanted = append(wanted, []string{view})
+	}
+	for _, names := range wanted {
 		if columns[names[0]], err = t.Find(names...); err != nil {
 			return nil, err
 		}
@@ -71,7 +72,7 @@ func Read(path string, views ...string) ([]Rating, error) {
 		return nil
 	})
 	if err == nil && len(ratings) == 0 {
-		err = fmt.Errorf("%s has a header and no rows; check that it was saved whole", path)
+		err = fault.Errorf(table.ErrEmpty, "%s has a header and no rows; check that it was saved whole", path)
 	}
 	return ratings, err
 }
@@ -84,84 +85,4 @@ func parse(text, place string) (analyzers.Label, error) {
 		return "", nil
 	}
 	return "", fmt.Errorf(`%s: %s is not a bias label; use UI, MB, UT or "cannot tell"`, place, safe.Short(text))
-}
-
-// Verdicts is what the annotators together say of a run's samples.
-type Verdicts struct {
-	Samples []int             // those that have a majority, as indices of the run's
-	Labels  []analyzers.Label // of each of Samples
-	Units   [][3]int          // for every sample with a rating: how many gave each label
-
-	Annotators int
-	NoMajority int // samples on which no label has over half of the ratings
-	CannotTell int // samples that nobody could label
-	Skipped    int // ids whose rows the run skipped
-}
-
-// Collect reads gold files and matches them to a run. Without an annotator column, each file is one annotator.
-func Collect(paths []string, ids *table.IDs) (*Verdicts, error) {
-	type key struct {
-		sample    int
-		annotator string
-	}
-	given, tallies := map[key]Rating{}, map[int][3]int{}
-	annotators, skipped := map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		ratings, err := Read(path)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(ratings, func(r Rating) bool { _, found := ids.Find(r.ID); return found }) {
-			return nil, fmt.Errorf("%s: neither id %s nor any other in the file is among the run's, which look like %s; use gold for the same data",
-				ratings[0].Place, safe.Short(ratings[0].ID), safe.Short(ids.Example()))
-		}
-		for _, r := range ratings {
-			sample, found := ids.Find(r.ID)
-			if !found {
-				return nil, fmt.Errorf("%s: the run has no sample with id %s; correct the id, or analyze without --sample or --limit", r.Place, safe.Short(r.ID))
-			}
-			if sample == table.SkippedID {
-				skipped[r.ID] = true
-				continue
-			}
-			k := key{sample, "name " + strings.ToLower(r.Annotator)}
-			if r.Annotator == "" {
-				k.annotator = "file " + filepath.Clean(path)
-			}
-			if earlier, twice := given[k]; twice && earlier.Label != r.Label {
-				return nil, fmt.Errorf("%s: id %s has another label at %s; keep one of them, or tell their authors apart in an annotator column",
-					r.Place, safe.Short(r.ID), earlier.Place)
-			} else if twice {
-				continue
-			}
-			tally := tallies[sample]
-			if r.Label != "" {
-				tally[r.Label.Index()]++
-			}
-			given[k], tallies[sample], annotators[k.annotator] = r, tally, true
-		}
-	}
-
-	v := &Verdicts{Annotators: len(annotators), Skipped: len(skipped)}
-	for _, sample := range slices.Sorted(maps.Keys(tallies)) {
-		v.add(sample, tallies[sample])
-	}
-	if len(v.Samples) == 0 {
-		return nil, fmt.Errorf("%s: no sample has a majority label (%d tied, %d \"cannot tell\", %d skipped by the run); add ratings",
-			strings.Join(paths, ", "), v.NoMajority, v.CannotTell, v.Skipped)
-	}
-	return v, nil
-}
-
-func (v *Verdicts) add(sample int, tally [3]int) {
-	v.Units = append(v.Units, tally)
-	total, most := tally[0]+tally[1]+tally[2], slices.Max(tally[:])
-	switch {
-	case total == 0:
-		v.CannotTell++
-	case 2*most <= total:
-		v.NoMajority++
-	default:
-		v.Samples, v.Labels = append(v.Samples, sample), append(v.Labels, analyzers.Labels()[slices.Index(tally[:], most)])
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -97,21 +98,22 @@ func assess(p *plan.Plan, rows []int, trees [detector.Folds]*node) *run.Metadata
 		guess := trees[row.Folds[0]].predict(values(p.Samples[i]))
 		groups[k] = row.Group
 		actual[row.Class]++
-		if named[guess]++; guess == row.Class {
+		named[guess]++
+		if guess == row.Class {
 			hit[guess]++
 			correct[k] = 1
 		}
 	}
 	share, interval := metrics.Proportion(correct, groups)
 	m := &run.Metadata{Classes: map[string]run.Recognition{}}
-	m.Accuracy = run.Accuracy{Accuracy: 100 * share, Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
+	m.Accuracy = run.Accuracy{Accuracy: figure.Percent(share, 1), Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
 	for c, class := range p.Classes {
 		if actual[c] > 0 {
-			m.Classes[class] = run.Recognition{Precision: 100 * hit[c] / max(1, named[c]), Recall: 100 * hit[c] / actual[c]}
+			m.Classes[class] = run.Recognition{Precision: figure.Percent(hit[c], named[c]), Recall: figure.Percent(hit[c], actual[c])}
 			m.Balanced += m.Classes[class].Recall
 		}
 	}
-	m.Balanced /= float64(len(m.Classes))
+	m.Balanced = figure.Clean(m.Balanced / float64(len(m.Classes)))
 	return m
 }
 
@@ -129,13 +131,14 @@ func Warnings(m *run.Metadata) (warnings []string) {
 	chance := 100 / float64(len(m.Classes))
 	if m.Balanced >= chance+margin && m.Interval[0] > chance {
 		best := slices.MaxFunc(slices.Sorted(maps.Keys(m.Fields)), func(a, b string) int { return cmp.Compare(m.Fields[a], m.Fields[b]) })
-		warnings = append(warnings, fmt.Sprintf("metadata alone tells the class with a balanced accuracy of %.0f%% where chance is %.0f%%, most of all by %s; "+
+		warnings = append(warnings, fmt.Sprintf("metadata alone tells the class with a balanced accuracy of %s%% where chance is %s%%, most of all by %s; "+
 			"the views do not measure this, so MB does not mean clean",
-			m.Balanced, chance, best))
+			figure.Rough(m.Balanced), figure.Rough(chance), best))
 	}
 	for _, class := range slices.Sorted(maps.Keys(m.Classes)) {
 		if r := m.Classes[class]; min(r.Precision, r.Recall) >= givenAway && m.Balanced >= chance+margin {
-			warnings = append(warnings, fmt.Sprintf("metadata alone gives the class %s away (precision %.0f%%, recall %.0f%%)", safe.Short(class), r.Precision, r.Recall))
+			warnings = append(warnings, fmt.Sprintf("metadata alone gives the class %s away (precision %s%%, recall %s%%)",
+				safe.Short(class), figure.Rough(r.Precision), figure.Rough(r.Recall)))
 		}
 	}
 	return warnings

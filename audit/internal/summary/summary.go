@@ -9,6 +9,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
 // maxSlices is how many values of a column are shown apart. The rarer ones are pooled.
@@ -25,11 +26,14 @@ func Update(r *run.Run) {
 	for i := range r.Samples {
 		sample := &r.Samples[i]
 		if sample.Kind != analyzers.Repeat {
-			if sample.Bias, sample.Kind = r.Label(sample, r.Info.Settings.Vote), ""; sample.Bias == analyzers.MB {
+			sample.Bias = r.Label(sample, r.Info.Settings.Vote)
+			sample.Kind = ""
+			if sample.Bias == analyzers.MB {
 				sample.Kind = sample.Scores.Kind()
 			}
 		}
-		if s.Classes[sample.Class]++; sample.Kind != "" {
+		s.Classes[sample.Class]++
+		if sample.Kind != "" {
 			s.Kinds[sample.Kind]++
 		}
 		all[i] = sample
@@ -82,15 +86,16 @@ func Detectors(samples []*run.Sample) run.Detectors {
 	d := run.Detectors{N: len(samples)}
 	byClass := split(samples, func(s *run.Sample) string { return s.Class })
 	for _, members := range byClass {
-		d.Majority = max(d.Majority, 100*float64(len(members))/float64(len(samples)))
+		d.Majority = max(d.Majority, figure.Percent(len(members), len(samples)))
 	}
 	measure := func(correct func(*run.Sample) float64) run.Accuracy {
 		p, interval := proportion(samples, correct)
-		a := run.Accuracy{Accuracy: 100 * p, Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
+		a := run.Accuracy{Accuracy: figure.Percent(p, 1), Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
 		for _, class := range slices.Sorted(maps.Keys(byClass)) {
 			recall, _ := proportion(byClass[class], correct)
 			a.Balanced += 100 * recall / float64(len(byClass))
 		}
+		a.Balanced = figure.Clean(a.Balanced)
 		return a
 	}
 	d.Image = measure(func(s *run.Sample) float64 { return s.Scores.CorrectImage })
@@ -135,7 +140,8 @@ func Agreement(views []string, n int, reference func(i int) analyzers.Label, lab
 			same, total := map[bool]int{}, map[bool]int{}
 			for i := range n {
 				balanced := reference(i) == analyzers.MB
-				if total[balanced]++; label(i, first) == label(i, second) {
+				total[balanced]++
+				if label(i, first) == label(i, second) {
 					same[balanced]++
 				}
 			}
@@ -152,5 +158,5 @@ func percent(part, whole int) *float64 {
 	if whole == 0 {
 		return nil
 	}
-	return new(100 * float64(part) / float64(whole))
+	return new(figure.Percent(part, whole))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detector"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
 // Example is a sample with its gold label.
@@ -33,7 +34,7 @@ func hits(r analyzers.Rule, method string, examples []Example) (n int) {
 
 // Accuracy is the percentage of examples that the rule's vote labels as gold does.
 func Accuracy(r analyzers.Rule, examples []Example) float64 {
-	return 100 * float64(hits(r, r.Vote, examples)) / float64(len(examples))
+	return figure.Percent(hits(r, r.Vote, examples), len(examples))
 }
 
 // Fit gives each view the threshold at which it is most accurate by itself, and then the vote its best weights and,
@@ -85,7 +86,8 @@ func withWeights(r analyzers.Rule) (rules []analyzers.Rule) {
 	for code := range int(math.Pow(3, float64(len(r.Views)))) {
 		r.Weights = map[string]float64{}
 		for _, view := range r.Views {
-			r.Weights[view], code = [3]float64{1, 2, 0}[code%3], code/3
+			r.Weights[view] = [3]float64{1, 2, 0}[code%3]
+			code /= 3
 		}
 		if slices.Contains(slices.Collect(maps.Values(r.Weights)), 1) {
 			rules = append(rules, r)
@@ -100,7 +102,8 @@ func CrossValidate(r analyzers.Rule, examples []Example, rng *rand.Rand) float64
 	for i, e := range examples {
 		groups[i], strata[i] = e.Group, e.Gold.Index()
 	}
-	folds, right := detector.Split(groups, strata, rng), 0
+	folds := detector.Split(groups, strata, rng)
+	right := 0
 	for fold := range detector.Folds {
 		parts := map[bool][]Example{}
 		for i, e := range examples {
@@ -108,5 +111,5 @@ func CrossValidate(r analyzers.Rule, examples []Example, rng *rand.Rand) float64
 		}
 		right += hits(Fit(r, parts[false]), r.Vote, parts[true])
 	}
-	return 100 * float64(right) / float64(len(examples))
+	return figure.Percent(right, len(examples))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
@@ -60,7 +61,7 @@ func describeGold(e *audit.Evaluation) string {
 	if e.Annotators > 1 {
 		alpha := "undefined"
 		if e.Alpha != nil {
-			alpha = fmt.Sprintf("%.3f", *e.Alpha)
+			alpha = figure.Fixed(*e.Alpha, 3)
 		}
 		parts = append(parts, fmt.Sprintf("%d annotators, Krippendorff's alpha %s", e.Annotators, alpha), fmt.Sprintf("%d more without a majority", e.NoMajority))
 	}
@@ -73,7 +74,7 @@ func describeGold(e *audit.Evaluation) string {
 func methods(e *audit.Evaluation) grid {
 	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)"}, {"gold"}}
 	for _, label := range analyzers.Labels() {
-		g[1] = append(g[1], fmt.Sprintf("%.2f", e.GoldShare[label]))
+		g[1] = append(g[1], figure.Fixed(e.GoldShare[label], 2))
 	}
 	for _, name := range e.Order {
 		m := e.Methods[name]
@@ -84,7 +85,7 @@ func methods(e *audit.Evaluation) grid {
 		}
 		row := []string{name}
 		for _, label := range analyzers.Labels() {
-			row = append(row, fmt.Sprintf("%.2f[%.2f]", m.Share[label], m.Agreement[label]))
+			row = append(row, fmt.Sprintf("%s[%s]", figure.Fixed(m.Share[label], 2), figure.Fixed(m.Agreement[label], 2)))
 		}
 		g.add(append(row, within(m.Accuracy, m.AccuracyInterval, 1), within(m.MacroF1, m.MacroF1Interval, 1))...)
 	}

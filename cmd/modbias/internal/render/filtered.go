@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/modality-bias-eval/modbias/audit/filter"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -22,7 +23,7 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 		}
 		row := []string{[]string{"before", "kept", "control"}[i], strconv.Itoa(s.Samples)}
 		if d := s.Detectors; d != nil {
-			row = append(row, fmt.Sprintf("%.1f", d.Majority), accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
+			row = append(row, figure.Tenths(d.Majority), accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
 		}
 		g.add(row...)
 	}

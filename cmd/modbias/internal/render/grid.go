@@ -9,6 +9,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
@@ -71,12 +72,13 @@ func (g grid) latex(w io.Writer) {
 
 // within shows a figure with its interval, both times scale.
 func within(value float64, interval metrics.Interval, scale float64) string {
-	return fmt.Sprintf("%.1f (%4.1f-%4.1f)", scale*value, scale*interval[0], scale*interval[1])
+	from, to := figure.Ends(scale*interval[0], scale*interval[1])
+	return fmt.Sprintf("%s (%4s-%4s)", figure.Tenths(scale*value), from, to)
 }
 
 func optional(percent *float64) string {
 	if percent == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%.1f", *percent)
+	return figure.Tenths(*percent)
 }

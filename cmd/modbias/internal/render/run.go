@@ -10,6 +10,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -52,7 +53,8 @@ func Run(w io.Writer, r *run.Run) {
 	}
 	if c := r.Info.Calibration; c != nil {
 		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
-		fmt.Fprintf(w, "Accuracy on them: %.1f before, %.1f cross-validated (report this one), %.1f as tuned\n", c.Before, c.CrossValidated, c.Tuned)
+		fmt.Fprintf(w, "Accuracy on them: %s before, %s cross-validated (report this one), %s as tuned\n",
+			figure.Tenths(c.Before), figure.Tenths(c.CrossValidated), figure.Tenths(c.Tuned))
 	}
 	fmt.Fprintf(w, "\nResults are in %s: report.html, samples.csv, summary.json\n", safe.Line(r.Dir))
 }
@@ -72,8 +74,8 @@ func accuracy(a run.Accuracy) string { return within(a.Accuracy, a.Interval, 1) 
 
 func detectors(s *run.Summary) grid {
 	d := s.Detectors
-	g := grid{{"Detector", "accuracy, % (95% interval)", "balanced"}, {"majority class", fmt.Sprintf("%.1f%12s", d.Majority, "")}}
-	add := func(name string, a run.Accuracy) { g.add(name, accuracy(a), fmt.Sprintf("%.1f", a.Balanced)) }
+	g := grid{{"Detector", "accuracy, % (95% interval)", "balanced"}, {"majority class", fmt.Sprintf("%s%12s", figure.Tenths(d.Majority), "")}}
+	add := func(name string, a run.Accuracy) { g.add(name, accuracy(a), figure.Tenths(a.Balanced)) }
 	add("image only", d.Image)
 	add("text only", d.Text)
 	add("joint", d.Joint)
