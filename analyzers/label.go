@@ -1,8 +1,11 @@
-// Package analyzers turns a sample's scores into bias labels. Its sub-packages compute the scores, one view each.
-// None of them knows of files, ONNX or flags.
+// Package analyzers turns a sample's scores into bias labels. It knows nothing of files, ONNX or flags.
 package analyzers
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/internal/views"
+)
 
 // Label is a sample's bias.
 type Label string
@@ -63,14 +66,4 @@ const (
 )
 
 // Views lists the views, in the order in which they break ties.
-func Views() []string { return []string{Benefit, Flow, Causal} }
-
-// damping keeps a gap small when there is little evidence on either side.
-const damping = 2
-
-// DampedGap compares evidence from the image with evidence from the text. Each argument is a term of the logit,
-// signed toward the sample's class; what speaks against the class counts as nothing.
-func DampedGap(image, text, cross float64) float64 {
-	image, text, cross = max(0, image), max(0, text), max(0, cross)
-	return (image - text) / (image + text + cross + damping)
-}
+func Views() []string { return views.Table.Names() }

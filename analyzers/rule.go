@@ -1,10 +1,12 @@
 package analyzers
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 // The rules.
@@ -40,56 +42,30 @@ type Rule struct {
 	// Aggregation is how the paper rule pools the tokens' flow: sum, mean or max.
 	Aggregation string `json:"flow_aggregation"`
 	Seed        int64  `json:"vote_seed"` // of the random vote
+	// Chance is the probability that a detector which knows nothing gives a sample's class. 0 stands for one half, as
+	// it is for modbias's own detectors with any number of classes.
+	Chance float64 `json:"chance,omitempty"`
 }
 
 // Gap says how far a view leans toward the image (positive) or the text (negative), from -1 to 1.
-func (r Rule) Gap(view string, s *Scores) float64 {
-	switch paper := r.Name == Paper; {
-	case view == Benefit && paper:
-		return s.PaperPhiImage - s.PaperPhiText
-	case view == Benefit:
-		return s.GapBenefit
-	case view == Flow && paper:
-		return r.paperFlow(s)
-	case view == Flow:
-		return s.GapFlow
-	case paper:
-		return paperCausal(s)
-	}
-	return s.GapCausal
-}
-
-func (r Rule) paperFlow(s *Scores) float64 {
-	image, text := s.SumImage, s.SumText
-	switch r.Aggregation {
-	case "mean":
-		image, text = s.MeanImage, s.MeanText
-	case "max":
-		image, text = s.MaxImage, s.MaxText
-	}
-	if image+text == 0 {
-		return 0
-	}
-	return (image - text) / (image + text)
-}
-
-// paperCausal follows the path with the largest effect, if any is positive.
-func paperCausal(s *Scores) float64 {
-	image, cross, text := max(s.NDEContext, s.NDEEntity), max(s.TIEEntity, s.TIEWords), max(s.NDEWords, s.NDERest)
+// It is NaN for a view that is not known.
+func (r Rule) Gap(name string, s *Scores) float64 {
+	view, err := views.Find(name)
 	switch {
-	case image > 0 && image >= max(cross, text):
-		return 1
-	case text > 0 && text > cross:
-		return -1
+	case err != nil:
+		return math.NaN()
+	case r.Name == Paper:
+		return view.PaperGap((*views.Scores)(s), r.Aggregation)
 	}
-	return 0
+	return view.Gap((*views.Scores)(s))
 }
 
 // MeanGap is the weighted mean of the views' gaps.
 func (r Rule) MeanGap(s *Scores) float64 {
 	var sum, total float64
 	for _, view := range r.Views {
-		sum, total = sum+r.weight(view)*r.Gap(view, s), total+r.weight(view)
+		sum += r.weight(view) * r.Gap(view, s)
+		total += r.weight(view)
 	}
 	return sum / total
 }
@@ -101,25 +77,20 @@ func (r Rule) Evidence(s *Scores) (image, text float64) {
 	for _, view := range r.Views {
 		gap := r.Gap(view, s)
 		shared := min(r.shared(view, s), 1-math.Abs(gap))
-		image, text = image+r.weight(view)*(shared+max(0, gap)), text+r.weight(view)*(shared+max(0, -gap))
+		image += r.weight(view) * (shared + max(0, gap))
+		text += r.weight(view) * (shared + max(0, -gap))
 		total += r.weight(view)
 	}
 	return image / total, text / total
 }
 
 // shared is the evidence that both modalities have, and that cancels in a view's gap.
-func (r Rule) shared(view string, s *Scores) float64 {
-	damped := func(image, text, cross float64) float64 {
-		image, text = max(0, image), max(0, text)
-		return min(image, text) / (image + text + max(0, cross) + damping)
+func (r Rule) shared(name string, s *Scores) float64 {
+	view, err := views.Find(name)
+	if err != nil {
+		return math.NaN()
 	}
-	switch view {
-	case Benefit:
-		return max(0, 2*min(s.PImage, s.PText)-1)
-	case Flow:
-		return damped(s.FlowImage, s.FlowText, s.FlowMatch)
-	}
-	return damped(s.CausalImage, s.CausalText, s.CausalCross)
+	return view.Shared((*views.Scores)(s), cmp.Or(r.Chance, views.Even))
 }
 
 func (r Rule) weight(view string) float64 {
@@ -131,6 +102,8 @@ func (r Rule) weight(view string) float64 {
 
 func threshold(gap, epsilon float64) Label {
 	switch {
+	case math.IsNaN(gap):
+		return ""
 	case gap > epsilon:
 		return UI
 	case gap < -epsilon:
@@ -139,7 +112,15 @@ func threshold(gap, epsilon float64) Label {
 	return MB
 }
 
-// Label is the verdict of one view or vote. The sample's id seeds the random vote.
+// Check returns an error if the rule, or any of some methods, names a view that is not known.
+func (r Rule) Check(methods ...string) error {
+	names := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return slices.Contains(Votes(), method) })
+	_, err := views.Select(append(names, r.Views...))
+	return err
+}
+
+// Label is the verdict of one method, which is a view or a vote. The sample's id seeds the random vote.
+// The label is empty where Check gives an error.
 func (r Rule) Label(method, id string, s *Scores) Label {
 	if method == Mean {
 		return threshold(r.MeanGap(s), r.Epsilon)
@@ -164,6 +145,9 @@ func (r Rule) count(vote, id string, s *Scores) Label {
 			weight = r.weight(view)
 		}
 		cast[i] = r.Label(view, id, s)
+		if cast[i] == "" {
+			return ""
+		}
 		tally[cast[i].Index()] += weight
 	}
 	most := slices.Max(tally[:])

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"testing"
+
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 func TestViewsAndVotes(t *testing.T) {
@@ -47,7 +49,8 @@ func TestRandomVoteBreaksOnlyTies(t *testing.T) {
 	tie := &Scores{GapBenefit: 1, GapFlow: -1}
 	for i := range 900 {
 		id := fmt.Sprint(i)
-		if drawn[rule.Label(Random, id, tie)]++; rule.Label(Random, id, tie) != other.Label(Random, id, tie) {
+		drawn[rule.Label(Random, id, tie)]++
+		if rule.Label(Random, id, tie) != other.Label(Random, id, tie) {
 			changed++
 		}
 		if got := rule.Label(Random, id, &Scores{GapBenefit: 1, GapFlow: -1, GapCausal: -1}); got != UT {
@@ -70,6 +73,26 @@ func TestKindsGapsAndEvidence(t *testing.T) {
 	}
 	s := Scores{PImage: 0.9, PText: 0.7, GapBenefit: 0.4, FlowImage: 4, FlowText: 1, FlowMatch: 1, GapFlow: 3.0 / 8}
 	if image, text := (Rule{Views: Views()[:2]}).Evidence(&s); math.Abs(image-(0.8+0.5)/2)+math.Abs(text-(0.4+0.125)/2) > 1e-12 {
+		t.Errorf("evidence %v and %v", image, text)
+	}
+}
+
+func TestAnUnknownViewIsNeverTheCausalOne(t *testing.T) {
+	s := &Scores{GapCausal: 1}
+	sound, misspelt := Rule{Views: Views(), Epsilon: 0.25}, Rule{Views: []string{"casual"}, Epsilon: 0.25}
+	kit.OK(t, sound.Check(Causal, Mean))
+	kit.WantError(t, sound.Check("bias"), `the view "bias" is not known`, "benefit, flow, causal")
+	kit.WantError(t, misspelt.Check(), `"casual"`)
+	for _, label := range []Label{sound.Label("bias", "", s), misspelt.Label(Mean, "", s), misspelt.Label(Majority, "", s)} {
+		if label != "" {
+			t.Errorf("an unknown view gives %s", label)
+		}
+	}
+}
+
+func TestEvidenceStartsFromChance(t *testing.T) {
+	rule := Rule{Views: []string{Benefit}, Chance: 0.2}
+	if image, text := rule.Evidence(&Scores{PImage: 0.4, PText: 0.4}); math.Abs(image-0.25) > 1e-12 || image != text {
 		t.Errorf("evidence %v and %v", image, text)
 	}
 }

@@ -1,22 +1,10 @@
 package analyzers
 
-// Scores holds everything that is measured for one sample. All is signed toward the sample's own class.
-// Columns says what each field means.
-type Scores struct {
-	PImage, PText, PBoth                   float64
-	CorrectImage, CorrectText, CorrectBoth float64
+import "github.com/modality-bias-eval/modbias/internal/views"
 
-	PhiImage, PhiText, GapBenefit float64
-	PaperPhiImage, PaperPhiText   float64
-
-	FlowImage, FlowText, FlowMatch, GapFlow float64
-	SumImage, SumText                       float64
-	MeanImage, MeanText, MaxImage, MaxText  float64
-
-	CausalImage, CausalText, CausalCross, GapCausal float64
-	NDEContext, NDEEntity, TIEEntity                float64
-	TIEWords, NDEWords, NDERest                     float64
-}
+// Scores holds everything that is measured for one sample, in float64 fields such as PImage, PText, PBoth, GapBenefit,
+// GapFlow and GapCausal. All is signed toward the sample's own class. Columns gives each score by its name in files.
+type Scores views.Scores
 
 // Column is one score, as files name it.
 type Column struct {
@@ -27,42 +15,17 @@ type Column struct {
 
 // Columns lists the scores in the order of samples.csv. docs/files.md gives their meaning.
 func Columns() []Column {
-	return []Column{
-		{"p_image", "", func(s *Scores) *float64 { return &s.PImage }},
-		{"p_text", "", func(s *Scores) *float64 { return &s.PText }},
-		{"p_both", "", func(s *Scores) *float64 { return &s.PBoth }},
-		{"correct_image", "", func(s *Scores) *float64 { return &s.CorrectImage }},
-		{"correct_text", "", func(s *Scores) *float64 { return &s.CorrectText }},
-		{"correct_both", "", func(s *Scores) *float64 { return &s.CorrectBoth }},
-
-		{"gap_benefit", Benefit, func(s *Scores) *float64 { return &s.GapBenefit }},
-		{"phi_image", Benefit, func(s *Scores) *float64 { return &s.PhiImage }},
-		{"phi_text", Benefit, func(s *Scores) *float64 { return &s.PhiText }},
-		{"paper_phi_image", Benefit, func(s *Scores) *float64 { return &s.PaperPhiImage }},
-		{"paper_phi_text", Benefit, func(s *Scores) *float64 { return &s.PaperPhiText }},
-
-		{"gap_flow", Flow, func(s *Scores) *float64 { return &s.GapFlow }},
-		{"flow_image", Flow, func(s *Scores) *float64 { return &s.FlowImage }},
-		{"flow_text", Flow, func(s *Scores) *float64 { return &s.FlowText }},
-		{"flow_match", Flow, func(s *Scores) *float64 { return &s.FlowMatch }},
-		{"s_it", Flow, func(s *Scores) *float64 { return &s.SumImage }},
-		{"s_tt", Flow, func(s *Scores) *float64 { return &s.SumText }},
-		{"s_it_mean", Flow, func(s *Scores) *float64 { return &s.MeanImage }},
-		{"s_tt_mean", Flow, func(s *Scores) *float64 { return &s.MeanText }},
-		{"s_it_max", Flow, func(s *Scores) *float64 { return &s.MaxImage }},
-		{"s_tt_max", Flow, func(s *Scores) *float64 { return &s.MaxText }},
-
-		{"gap_causal", Causal, func(s *Scores) *float64 { return &s.GapCausal }},
-		{"causal_image", Causal, func(s *Scores) *float64 { return &s.CausalImage }},
-		{"causal_text", Causal, func(s *Scores) *float64 { return &s.CausalText }},
-		{"causal_cross", Causal, func(s *Scores) *float64 { return &s.CausalCross }},
-		{"nde_c", Causal, func(s *Scores) *float64 { return &s.NDEContext }},
-		{"nde_e", Causal, func(s *Scores) *float64 { return &s.NDEEntity }},
-		{"tie_e", Causal, func(s *Scores) *float64 { return &s.TIEEntity }},
-		{"tie_w", Causal, func(s *Scores) *float64 { return &s.TIEWords }},
-		{"nde_w", Causal, func(s *Scores) *float64 { return &s.NDEWords }},
-		{"nde_r", Causal, func(s *Scores) *float64 { return &s.NDERest }},
+	var all []Column
+	add := func(view string, columns []views.Column) {
+		for _, c := range columns {
+			all = append(all, Column{c.Name, view, func(s *Scores) *float64 { return c.Of((*views.Scores)(s)) }})
+		}
 	}
+	add("", views.Set{}.Columns())
+	for _, view := range views.Table {
+		add(view.Name, view.Columns)
+	}
+	return all
 }
 
 // confident is the probability from which a detector counts as having solved a sample.

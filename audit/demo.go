@@ -1,11 +1,13 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/plant"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/scenes"
@@ -25,14 +27,19 @@ type DemoOptions struct {
 func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	analysis := Options{Out: o.Out, Encoding: o.Encoding, Seed: o.Seed, Overwrite: o.Overwrite, Log: o.Log}
 	// What would stop the analysis should do so before anything is drawn.
-	_, unusable := o.Encoding.target()
-	_, taken := run.Existing(o.Out, o.Overwrite)
-	if err := cmp.Or(analysis.check(), unusable, taken); err != nil {
+	request, err := analysis.request()
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := request.Encoder.Target(); err != nil {
+		return nil, nil, err
+	}
+	if _, err := request.Destination(); err != nil {
 		return nil, nil, err
 	}
 
 	dir := filepath.Join(o.Out, "demo-data")
-	pairs, err := scenes.Write(dir, scenes.Count)
+	pairs, err := drawScenes(dir, o.Overwrite)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,4 +54,18 @@ func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	}
 	e, err := Evaluate(o.Out, planted.Gold)
 	return r, e, err
+}
+
+func drawScenes(dir string, overwrite bool) (manifest string, err error) {
+	manifest, contents := scenes.Files(dir, scenes.Count)
+	var files []output.File
+	for _, path := range slices.Sorted(maps.Keys(contents)) {
+		file := output.Holding(path, contents[path], " and holds something else")
+		file.Picture = true
+		files = append(files, file)
+	}
+	if err := (output.Policy{Overwrite: overwrite, WayOut: "name another folder with -o"}).Check(files...); err != nil {
+		return "", err
+	}
+	return manifest, scenes.Save(contents)
 }

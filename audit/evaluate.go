@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
@@ -12,7 +11,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/interval"
-	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/usage"
@@ -51,43 +49,24 @@ type Method struct {
 	Confusion        metrics.Confusion           `json:"confusion"`
 }
 
-// labelled is a run, or a table in its place.
-type labelled struct {
-	ids          *table.IDs
-	views, votes []string
-	label        func(sample int, method string) analyzers.Label
-	run          *run.Run // nil for a table
-}
-
-// groups gives the group of each of some samples. A table knows of none, so there each sample stands alone.
-func (l *labelled) groups(samples []int) []int {
-	groups := slices.Clone(samples)
-	if l.run != nil {
-		for k, i := range samples {
-			groups[k] = l.run.Samples[i].Group
-		}
-	}
-	return groups
-}
-
 // Evaluate compares labels with one or more gold files. target is a run folder, or a table with id and bias columns.
 func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if len(goldFiles) == 0 {
 		return nil, usage.Errorf("no gold file was named; give one with --gold")
 	}
-	l, err := openLabelled(target)
+	l, err := gold.OpenLabelled(target)
 	if err != nil {
 		return nil, err
 	}
-	v, err := gold.Collect(goldFiles, l.ids)
+	v, err := gold.Collect(goldFiles, l.IDs)
 	if err != nil {
 		return nil, err
 	}
 	e := &Evaluation{
 		N: len(v.Samples), Annotators: v.Annotators, NoMajority: v.NoMajority, CannotTell: v.CannotTell, Skipped: v.Skipped,
-		Methods: map[string]Method{}, Order: slices.Concat(l.views, l.votes, []string{"bias", "always-MB"}), Warnings: append([]string{}, v.Warnings...),
+		Methods: map[string]Method{}, Order: slices.Concat(l.Views, l.Votes, []string{"bias", "always-MB"}), Warnings: append([]string{}, v.Warnings...),
 	}
-	groups := l.groups(v.Samples)
+	groups := l.Groups(v.Samples)
 	e.GoldShare = measure(v.Labels, groups, func(i int) analyzers.Label { return v.Labels[i] }).Share
 	if alpha, defined := metrics.Alpha(v.Units); defined {
 		e.Alpha = &alpha
@@ -96,36 +75,36 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 		if method == "always-MB" {
 			return analyzers.MB
 		}
-		return l.label(v.Samples[i], method)
+		return l.Label(v.Samples[i], method)
 	}
 	for _, method := range e.Order {
 		e.Methods[method] = measure(v.Labels, groups, func(i int) analyzers.Label { return label(i, method) })
 	}
-	e.Agreement = summary.Agreement(l.views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
+	e.Agreement = summary.Agreement(l.Views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
 	if v.Skipped > 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("%d gold samples are left out because the run skipped their rows", v.Skipped))
 	}
-	if l.run != nil {
-		e.Rule, e.Vote = l.run.Info.Settings.Name, l.run.Info.Settings.Vote
-		e.noteTuning(l.run, v.Samples)
+	if l.Run != nil {
+		e.Rule, e.Vote = l.Run.Info.Settings.Name, l.Run.Info.Settings.Vote
+		e.noteTuning(l.Run, v.Samples)
+		e.Warnings = append(e.Warnings, summary.WarnOfChance(&l.Run.Info)...)
 	}
 	return e, nil
 }
 
 func (e *Evaluation) noteTuning(r *run.Run, samples []int) {
-	c := r.Info.Calibration
-	if c == nil {
-		return
+	ids, honest := r.Info.TunedOn, "its rule has been changed since, and keeps some of the tuned values"
+	if c := r.Info.Calibration; c != nil {
+		ids, honest = c.IDs, "its cross-validated accuracy was "+figure.Tenths(c.CrossValidated)
 	}
-	tuned := table.NewIDs(len(c.IDs), func(i int) string { return c.IDs[i] })
+	tuned := table.NewIDs(len(ids), func(i int) string { return ids[i] })
 	for _, i := range samples {
 		if _, found := tuned.Find(r.Samples[i].ID); found {
 			e.Tuned++
 		}
 	}
 	if e.Tuned > 0 {
-		e.Warnings = append(e.Warnings, fmt.Sprintf(
-			"this run was tuned on %d of these %d gold samples, so the figures flatter it; its cross-validated accuracy was %s", e.Tuned, e.N, figure.Tenths(c.CrossValidated)))
+		e.Warnings = append(e.Warnings, fmt.Sprintf("this run was tuned on %d of these %d gold samples, so the figures flatter it; %s", e.Tuned, e.N, honest))
 	}
 }
 
@@ -146,55 +125,4 @@ func measure(truth []analyzers.Label, groups []int, given func(i int) analyzers.
 		m.Share[label], m.Agreement[label] = c.Share(label), c.Agreement(label)
 	}
 	return m
-}
-
-func openLabelled(target string) (*labelled, error) {
-	if info, err := os.Stat(target); err != nil || !info.IsDir() {
-		return openTable(target)
-	}
-	r, err := run.Open(target)
-	if err != nil {
-		return nil, err
-	}
-	return &labelled{ids: runIDs(r), views: r.Info.Settings.Views, votes: analyzers.Votes(), run: r, label: func(i int, method string) analyzers.Label {
-		if method == "bias" {
-			return r.Samples[i].Bias
-		}
-		return r.Label(&r.Samples[i], method)
-	}}, nil
-}
-
-func runIDs(r *run.Run) *table.IDs {
-	ids := table.NewIDs(len(r.Samples), func(i int) string { return r.Samples[i].ID })
-	for _, skip := range r.Skipped {
-		if skip.Source < len(r.Info.Sources) {
-			ids.Skip(skip.ID)
-		}
-	}
-	return ids
-}
-
-// openTable also takes a view's labels, if every row has one, as in samples.csv.
-func openTable(path string) (*labelled, error) {
-	rows, err := gold.Read(path, analyzers.Views()...)
-	if err != nil {
-		return nil, err
-	}
-	l := &labelled{ids: table.NewIDs(len(rows), func(i int) string { return safe.Uncell(rows[i].ID) }), views: analyzers.Views()}
-	for _, row := range rows {
-		switch first, _ := l.ids.Find(row.ID); {
-		case row.Label == "":
-			return nil, fmt.Errorf("%s: the row has no label; give it UI, MB or UT", row.Place)
-		case rows[first].Label != row.Label:
-			return nil, fmt.Errorf("%s: id %s has another label at %s; keep one of them", row.Place, safe.Short(row.ID), rows[first].Place)
-		}
-		l.views = slices.DeleteFunc(l.views, func(view string) bool { return row.Views[view] == "" })
-	}
-	l.label = func(i int, method string) analyzers.Label {
-		if method == "bias" {
-			return rows[i].Label
-		}
-		return rows[i].Views[method]
-	}
-	return l, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -31,8 +30,8 @@ const examplesPerReason = 3
 // Inspect reads a data set as Analyze would, decodes its images, and loads no model.
 // seed picks the rows under a limit. Progress goes to log, which may be nil.
 func Inspect(ctx context.Context, data []string, reading dataset.Options, seed int64, log io.Writer) (*Inspection, error) {
-	if reading.Limit < 0 {
-		return nil, usage.Errorf("--limit takes a number of rows above 0")
+	if err := checkLimit(reading); err != nil {
+		return nil, err
 	}
 	set, err := dataset.Read(ctx, data, reading, dataset.Survey, seed, log)
 	if err != nil {
@@ -54,7 +53,8 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 	in.Skipped, in.SkippedByClass = set.SkipCounts()
 	shown := map[string]int{}
 	for _, skip := range set.Skipped {
-		if shown[skip.Reason]++; skip.Faulty() && shown[skip.Reason] <= examplesPerReason {
+		shown[skip.Reason]++
+		if skip.Faulty() && shown[skip.Reason] <= examplesPerReason {
 			in.Examples = append(in.Examples, set.Describe(skip))
 		}
 	}

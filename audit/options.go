@@ -1,18 +1,18 @@
 // Package audit is modbias as a library: each function does what the command of its name does.
 //
-// Errors are single sentences, meant for the user. When the context ends, a function returns its error, and
-// calling it again with the same options takes up the work where it stopped.
+// Errors are single sentences, meant for the user. They keep their causes, so errors.Is finds fs.ErrNotExist,
+// fs.ErrPermission and the errors that this package names. When the context ends, a function returns its error,
+// and calling it again with the same options takes up the work where it stopped.
 package audit
 
 import (
-	"cmp"
 	"io"
-	"maps"
-	"math"
-	"slices"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
+	"github.com/modality-bias-eval/modbias/audit/internal/rules"
 	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -58,79 +58,35 @@ type Labelling struct {
 	Aggregation string
 }
 
-func (o Options) check() error {
+// request checks the options.
+func (o Options) request() (r pipeline.Request, err error) {
+	r = pipeline.Request{
+		Input:   pipeline.Input{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed},
+		Encoder: encode.Choice(o.Encoding), Sample: o.Sample, Predictions: o.Predictions, NoEncode: o.NoEncode,
+		Out: o.Out, Overwrite: o.Overwrite, Log: o.Log,
+	}
 	switch {
 	case o.Out == "":
-		return usage.Errorf("no run folder was named; give one with -o")
+		return r, usage.Errorf("no run folder was named; give one with -o")
 	case o.Sample < 0, o.Reading.Limit < 0:
-		return usage.Errorf("--sample and --limit take a number of rows above 0")
+		return r, usage.Errorf("--sample and --limit take a number of rows above 0")
 	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
-		return usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
+		return r, usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
 	}
-	return o.Encoding.checkBatch()
+	if err := r.Encoder.CheckBatch(); err != nil {
+		return r, err
+	}
+	possible := views.Table
+	if o.Predictions != "" {
+		possible = views.Set{&views.Benefit}
+	}
+	r.Rule, r.Views, err = rules.Choice(o.Labelling).New(possible, o.Seed)
+	return r, err
 }
 
-func defaultRule(name string, views []string, seed int64) analyzers.Rule {
-	r := analyzers.Rule{Name: cmp.Or(name, analyzers.Calibrated), Views: views, Vote: analyzers.Mean, Epsilon: analyzers.DefaultEpsilon, Aggregation: "sum", Seed: seed}
-	if r.Name == analyzers.Paper {
-		r.Vote = analyzers.Majority
-	}
-	return r
-}
-
-// over lays the choices over a rule. scored lists the views that there are scores for.
-func (l Labelling) over(r analyzers.Rule, scored []string) (analyzers.Rule, error) {
-	if l.Rule != "" && l.Rule != r.Name { // thresholds and weights do not carry over to another rule
-		r = defaultRule(l.Rule, r.Views, r.Seed)
-	}
-	r.Vote, r.Aggregation = cmp.Or(l.Vote, r.Vote), cmp.Or(l.Aggregation, r.Aggregation)
-	if l.Epsilon != nil {
-		r.Epsilon, r.Thresholds = *l.Epsilon, nil
-	}
-	if len(l.Thresholds) > 0 {
-		r.Thresholds = l.Thresholds
-	}
-	if len(l.Weights) > 0 {
-		r.Weights = l.Weights
-	}
-	if len(l.Views) > 0 {
-		r.Views = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return !slices.Contains(l.Views, view) })
-	}
-
-	problems := []error{
-		usage.OneOf("--rule", r.Name, analyzers.Calibrated, analyzers.Paper),
-		usage.OneOf("--vote", r.Vote, analyzers.Votes()...),
-		usage.OneOf("--flow-aggregation", r.Aggregation, "sum", "mean", "max"),
-	}
-	for _, view := range l.Views {
-		if problems = append(problems, usage.OneOf("--views", view, analyzers.Views()...)); !slices.Contains(scored, view) {
-			problems = append(problems, usage.Errorf("there are no scores for the %s view; leave it out of --views, or run analyze with a model and that view", view))
-		}
-	}
-	for _, view := range slices.Concat(slices.Sorted(maps.Keys(l.Thresholds)), slices.Sorted(maps.Keys(l.Weights))) {
-		problems = append(problems, usage.OneOf("the view", view, r.Views...))
-	}
-	return r, cmp.Or(append(problems, checkNumbers(r))...)
-}
-
-func checkNumbers(r analyzers.Rule) error {
-	for _, epsilon := range append(slices.Collect(maps.Values(r.Thresholds)), r.Epsilon) {
-		if !(epsilon >= 0 && epsilon < 1) {
-			return usage.Errorf("a threshold of %v cannot be used; gaps lie between -1 and 1, so choose one from 0 to under 1", epsilon)
-		}
-	}
-	total := 0.0
-	for _, view := range r.Views {
-		weight, given := r.Weights[view]
-		if !given {
-			weight = 1
-		}
-		if total += weight; weight < 0 {
-			total = math.NaN()
-		}
-	}
-	if !(total > 0) || math.IsInf(total, 0) {
-		return usage.Errorf("--weights takes numbers that are not negative, and not all 0")
+func checkLimit(reading dataset.Options) error {
+	if reading.Limit < 0 {
+		return usage.Errorf("--limit takes a number of rows above 0")
 	}
 	return nil
 }

@@ -3,37 +3,30 @@ package audit
 import (
 	"context"
 
-	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// validatedRows is how many rows' images Validate opens.
-const validatedRows = 200
-
-// Validate finds in seconds what would stop Analyze at its start: a wrong option, manifest, column, model or run
-// folder. It writes no run. It is for a job that will wait in a queue.
+// Validate is Preflight, for a caller that only wants to know of a fault.
 func Validate(ctx context.Context, o Options) error {
-	a, err := prepare(o)
+	_, err := Preflight(ctx, o)
+	return err
+}
+
+// Preflight runs the checks with which Analyze begins, for a job that will wait in a queue. It writes no run. To stay
+// quick it opens only some hundreds of images, and it returns sentences that say what it therefore could not check.
+func Preflight(ctx context.Context, o Options) (unchecked []string, err error) {
+	request, err := o.request()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := run.Existing(o.Out, o.Overwrite); err != nil {
-		return err
-	}
-	a.Reading.Limit = validatedRows
 	if o.Predictions != "" {
-		return a.read(ctx, dataset.Rows)
+		_, err := pipeline.Predict(ctx, request, pipeline.NewStopwatch())
+		return nil, err
 	}
-	target, err := a.target()
+	prepared, err := pipeline.Prepare(ctx, request, dataset.Glance, pipeline.NewStopwatch())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := a.read(ctx, dataset.Pairs); err != nil {
-		return err
-	}
-	job, err := a.open(ctx, target)
-	if err != nil {
-		return err
-	}
-	return job.Close()
+	return prepared.Unchecked(), prepared.Job.Close()
 }

@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"os"
 	"path/filepath"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
@@ -41,6 +42,9 @@ type Options struct {
 	Seed      int64
 	Overwrite bool      // replace a page that shows something else
 	Log       io.Writer // for progress; may be nil
+	// Data and Images name the run's manifest (or a folder that holds it) and its image folder, if they have moved
+	// away from the run.
+	Data, Images string
 }
 
 // Result says what was written.
@@ -63,6 +67,12 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 	if o.N < 1 {
 		return nil, usage.Errorf("-n takes a number of samples above 0")
 	}
+	now, err := moved.FollowForPictures(ctx, r, moved.Hints{Data: o.Data, Images: o.Images})
+	if err != nil {
+		return nil, err
+	}
+	policy := output.Policy{Inputs: output.InputsOf(r, now.Run), Overwrite: o.Overwrite, WayOut: "name another folder with -o"}
+	r = now.Run
 	// With the same seed, this is the subset that analyze --sample labels.
 	chosen := seeded.Order(o.Seed, "sample", len(r.Samples), func(i int) string { return r.Samples[i].ID })
 	result := &Result{Page: filepath.Join(dir, "index.html"), Samples: min(o.N, len(chosen)), Warnings: []string{}}
@@ -77,15 +87,19 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 	}
 
 	var html bytes.Buffer
-	err := page.Execute(&html, map[string]any{
+	err = page.Execute(&html, map[string]any{
 		"Style": template.CSS(style), "Script": template.JS(script),
 		"Task": map[string]any{"key": fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", items))), "classes": r.Info.Classes, "items": items},
 	})
 	if err != nil {
 		return nil, err
 	}
-	if old, err := os.ReadFile(result.Page); err == nil && !bytes.Equal(old, html.Bytes()) && !o.Overwrite {
-		return nil, fmt.Errorf("%s exists and shows something else; name another folder with -o, or pass --overwrite", result.Page)
+	files := []output.File{output.Holding(result.Page, html.Bytes(), " and shows something else")}
+	for _, it := range items {
+		files = append(files, output.Hashed(filepath.Join(dir, it.Image)))
+	}
+	if err := policy.Check(files...); err != nil {
+		return nil, err
 	}
 
 	bar := progress.Start(o.Log, "Copying images", int64(len(items)), "images")
@@ -95,7 +109,7 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 		s := &r.Samples[chosen[k]]
 		jpeg, _, _, err := picture.Thumbnail(s, side)
 		if err != nil {
-			return fmt.Errorf("%s, of sample %s: %w; put the data back where the run read it", s.Image, safe.Short(s.ID), err)
+			return fmt.Errorf("%s, of sample %s: %w; put the data back where the run read it, or name its new place with --data or --images", s.Image, safe.Short(s.ID), err)
 		}
 		return atomicfile.WriteBytes(filepath.Join(dir, items[k].Image), jpeg)
 	})

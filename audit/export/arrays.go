@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -55,7 +56,7 @@ func scoreArrays(r *run.Run) (all []array) {
 // cursor keeps the features of the row that was asked for last, since Parquet asks for a row's arrays in turn.
 type cursor struct {
 	run   *run.Run
-	store *stored.Features
+	store *runstore.Features
 	at    [2]int
 	pair  features.Pair
 }
@@ -75,7 +76,10 @@ func (c *cursor) flow(i int, m features.Modality) ([]float64, error) {
 	return c.store.Flow(&c.run.Samples[i], &c.pair)[m], nil
 }
 
-func featureArrays(r *run.Run, store *stored.Features) (all []array, err error) {
+// featureSuffixes lists what may follow "image" or "text" in the name of a feature's array.
+var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow"}
+
+func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error) {
 	c := &cursor{run: r, store: store, at: [2]int{-1, -1}}
 	for _, m := range []features.Modality{features.Image, features.Text} {
 		first, err := c.item(0, m)
@@ -92,7 +96,7 @@ func featureArrays(r *run.Run, store *stored.Features) (all []array, err error) 
 			}})
 		}
 		embeddings := []string{"", "_core", "_rest"}
-		if !slices.Contains(r.Views(), analyzers.Causal) && !store.Masked(m) {
+		if scored, _ := views.Select(r.Views()); !scored.Needs().Masked && !store.Masked(m) {
 			embeddings = embeddings[:1]
 		}
 		for part, suffix := range embeddings {

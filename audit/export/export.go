@@ -4,10 +4,11 @@ package export
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -19,6 +20,8 @@ type Options struct {
 	Features bool      // embeddings, tokens, attention, cores and each token's flow
 	Store    string    // the feature store, if it has moved since the run
 	Log      io.Writer // for progress; may be nil
+	// Overwrite allows replacing a file that is not an earlier export. Manifests, predictions and images never are.
+	Overwrite bool
 }
 
 // Array describes one array of an export.
@@ -28,20 +31,31 @@ type Array struct {
 	Shape []int  `json:"shape"`
 }
 
-var writers = map[string]func(io.Writer, *sheet) error{
-	".npz": writeNPZ, ".safetensors": writeSafetensors, ".parquet": writeParquet,
+// format is a kind of file.
+type format struct {
+	write func(io.Writer, *sheet) error
+	names func(file *os.File, size int64) ([]string, error) // of the arrays in a file
+}
+
+var formats = map[string]format{
+	".npz":         {writeNPZ, namesInNPZ},
+	".safetensors": {writeSafetensors, namesInSafetensors},
+	".parquet":     {writeParquet, namesInParquet},
 }
 
 // Write exports a run to a file whose name ends in .npz, .safetensors or .parquet.
 // It holds one sample's features at a time.
 func Write(ctx context.Context, r *run.Run, path string, o Options) ([]Array, error) {
-	write, ok := writers[strings.ToLower(filepath.Ext(path))]
+	f, ok := formats[strings.ToLower(filepath.Ext(path))]
 	if !ok {
 		return nil, usage.Errorf("the format of %s is not known; end its name in .npz, .safetensors or .parquet", path)
 	}
+	if err := checkOutput(ctx, r, path, f, o.Overwrite); err != nil {
+		return nil, err
+	}
 	s := &sheet{ctx: ctx, rows: len(r.Samples), arrays: scoreArrays(r)}
 	if o.Features {
-		features, err := stored.Open(r, o.Store)
+		features, err := runstore.Open(r, o.Store)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +73,7 @@ func Write(ctx context.Context, r *run.Run, path string, o Options) ([]Array, er
 	for _, a := range s.arrays {
 		written = append(written, Array{a.name, a.kind.name, append([]int{s.rows}, a.shape...)})
 	}
-	return written, atomicfile.Write(path, func(w io.Writer) error { return write(w, s) })
+	return written, atomicfile.Write(path, func(w io.Writer) error { return f.write(w, s) })
 }
 
 // sheet is the arrays to write, which all have the same rows.

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -49,4 +50,15 @@ func npyHeader(descr string, shape []int) []byte {
 	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, sizes)
 	header += strings.Repeat(" ", 63-(len(magic)+2+len(header))%64) + "\n"
 	return append(le.AppendUint16([]byte(magic), uint16(len(header))), header...)
+}
+
+func namesInNPZ(file *os.File, size int64) (names []string, err error) {
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range archive.File {
+		names = append(names, strings.TrimSuffix(entry.Name, ".npy"))
+	}
+	return names, nil
 }

@@ -2,11 +2,14 @@ package export
 
 import (
 	"io"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
 // groupBytes is about the size of a row group, which the writer holds in memory.
@@ -67,4 +70,13 @@ func appendValues(row parquet.Row, a array, cell []byte, column int) parquet.Row
 		at++
 	}
 	return row
+}
+
+func namesInParquet(file *os.File, _ int64) ([]string, error) {
+	t, err := table.Open(file.Name(), table.Hints{})
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	return t.Columns, nil
 }

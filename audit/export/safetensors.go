@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
+	"os"
 	"slices"
 )
 
@@ -43,4 +45,11 @@ func writeSafetensors(w io.Writer, s *sheet) error {
 		}
 	}
 	return nil
+}
+
+func namesInSafetensors(file *os.File, _ int64) ([]string, error) {
+	const lengthBytes, longestHeader = 8, 1 << 20 // an export's header has a few thousand bytes
+	var header map[string]json.RawMessage
+	err := json.NewDecoder(io.NewSectionReader(file, lengthBytes, longestHeader)).Decode(&header)
+	return slices.Collect(maps.Keys(header)), err
 }

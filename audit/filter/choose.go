@@ -26,7 +26,8 @@ func units(r *run.Run, o Options, purpose string) (all [][]*run.Sample) {
 		if at, seen := place[s.Group]; seen && o.WholeGroups {
 			ordered[at] = append(ordered[at], s)
 		} else {
-			place[s.Group], ordered = len(ordered), append(ordered, []*run.Sample{s})
+			place[s.Group] = len(ordered)
+			ordered = append(ordered, []*run.Sample{s})
 		}
 	}
 	for _, at := range seeded.Order(o.Seed, purpose, len(ordered), func(i int) string { return ordered[i][0].ID }) {

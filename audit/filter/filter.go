@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/usage"
@@ -25,10 +26,13 @@ type Options struct {
 	Balance     bool     // keep equally many of each class
 	WholeGroups bool     // keep a group only if all its samples qualify, and never part of one
 
-	Store     string // the feature store, if it has moved since the run
-	Seed      int64
-	Overwrite bool
-	Log       io.Writer // for progress; may be nil
+	Store string // the feature store, if it has moved since the run
+	// Data and Images name the run's manifest (or a folder that holds it) and its image folder, if they have moved
+	// away from the run.
+	Data, Images string
+	Seed         int64
+	Overwrite    bool
+	Log          io.Writer // for progress; may be nil
 }
 
 // Result compares what was kept with the whole.
@@ -54,9 +58,14 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := o.checkFiles(r); err != nil {
+	now, err := moved.Follow(r, moved.Hints{Data: o.Data, Images: o.Images})
+	if err != nil {
 		return nil, err
 	}
+	if err := o.checkFiles(r, now.Run); err != nil {
+		return nil, err
+	}
+	r = now.Run
 	qualifies := func(s *run.Sample) bool { return wanted[string(s.Bias)] || wanted[string(s.Kind)] }
 	kept := choose(r, qualifies, o)
 	if len(kept) == 0 {
@@ -64,39 +73,44 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	}
 
 	result := &Result{Before: Subset{Samples: len(r.Samples), Classes: r.Summary.Classes, Detectors: &r.Summary.Detectors}, Warnings: []string{}}
-	if either := count(kept, func(s *run.Sample) analyzers.Kind { return s.Kind })[analyzers.Either]; either > 0 && !wanted[string(analyzers.Either)] {
+	either := count(kept, func(s *run.Sample) analyzers.Kind { return s.Kind })[analyzers.Either]
+	if either > 0 && !wanted[string(analyzers.Either)] {
 		result.warn("%d of the %d samples kept are of the kind either: one modality is enough for them, so they make a split easier; for a harder one, use --keep needs-both,unsolved",
 			either, len(kept))
 	}
 	if r.Info.Settings.Sample > 0 || r.Info.Settings.Reading.Limit > 0 {
 		result.warn("the run labelled only %d of %d rows, and no others can be kept", len(r.Samples), r.Summary.Rows)
 	}
-	subsets := map[*Subset][]*run.Sample{&result.Kept: kept}
-	if result.Kept.File = o.Out; o.Control != "" {
-		result.Control = &Subset{File: o.Control}
-		subsets[result.Control] = control(r, kept, o)
+	if len(now.Lost) > 0 {
+		result.warn("%s", now.Describe("their rows' paths will lead nowhere"))
 	}
-	for _, subset := range []*Subset{&result.Kept, result.Control} {
-		if subset == nil {
-			continue
-		}
-		samples := subsets[subset]
-		subset.Samples, subset.Classes = len(samples), count(samples, class)
-		if subset.Detectors, err = refit(ctx, r, samples, o); err != nil {
+
+	files, rows := []string{o.Out}, [][]*run.Sample{kept}
+	subsets := []*Subset{&result.Kept}
+	if o.Control != "" {
+		result.Control = &Subset{}
+		files = append(files, o.Control)
+		rows = append(rows, control(r, kept, o))
+		subsets = append(subsets, result.Control)
+	}
+	for k, subset := range subsets {
+		*subset = Subset{File: files[k], Samples: len(rows[k]), Classes: count(rows[k], class)}
+		if subset.Detectors, err = refit(ctx, r, rows[k], o); err != nil {
 			return nil, err
 		}
 		if subset.Detectors == nil {
 			result.warn("%s has too few groups in its classes to fit detectors on", subset.File)
 		}
 	}
-	for subset, samples := range subsets {
+	err = atomicfile.Together(files, func(k int, temporary string) error {
 		images := map[int]string{}
-		for _, s := range samples {
+		for _, s := range rows[k] {
 			images[s.Row] = s.Image
 		}
-		if err := dataset.Copy(ctx, r.Info.Sources, r.Info.Settings.Reading, images, subset.File); err != nil {
-			return nil, err
-		}
+		return dataset.Copy(ctx, r.Info.Sources, r.Info.Settings.Reading, images, temporary)
+	})
+	if err != nil {
+		return nil, err
 	}
 	return result, nil
 }
@@ -123,20 +137,20 @@ func parseKeep(keep []string) (map[string]bool, error) {
 	return wanted, nil
 }
 
-func (o Options) checkFiles(r *run.Run) error {
-	if o.Out == "" || filepath.Clean(o.Out) == filepath.Clean(o.Control) {
+// checkFiles spares the run's files both where they were and where they are now.
+func (o Options) checkFiles(old, now *run.Run) error {
+	if o.Out == "" || o.Control != "" && output.Overlap(o.Out, o.Control) {
 		return usage.Errorf("name one file with -o and, for a control, another with --control")
 	}
-	own := strings.ToLower(filepath.Ext(r.Info.Sources[0].Path))
+	source := old.Info.Sources[0]
+	own := strings.ToLower(filepath.Ext(source.Path))
+	policy := output.Policy{Inputs: output.InputsOf(old, now), Overwrite: o.Overwrite, WayOut: "name another file"}
 	for _, path := range slices.DeleteFunc([]string{o.Out, o.Control}, func(p string) bool { return p == "" }) {
 		if ext := strings.ToLower(filepath.Ext(path)); ext != own && slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"}, ext) {
-			return usage.Errorf("%s would hold rows in the input's format, %s; end its name in %q", path, r.Info.Sources[0].Format, own)
+			return usage.Errorf("%s would hold rows in the input's format, %s; end its name in %q", path, source.Format, own)
 		}
-		if slices.ContainsFunc(slices.Concat(r.Info.Sources, r.Info.Train), func(s dataset.Source) bool { return atomicfile.Same(s.Path, path) }) {
-			return fmt.Errorf("%s is the run's own input; name another file", path)
-		}
-		if _, err := os.Stat(path); err == nil && !o.Overwrite {
-			return fmt.Errorf("%s exists; name another file, or pass --overwrite", path)
+		if err := policy.Check(output.File{Path: path}); err != nil {
+			return err
 		}
 	}
 	return nil

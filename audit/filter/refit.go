@@ -2,11 +2,13 @@ package filter
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -26,29 +28,30 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 		})
 	}
 	p, err := plan.New(set, nil, 0, r.Info.Settings.Seed)
-	if err != nil {
-		return nil, nil //nolint:nilerr // a plan fails only for want of groups
+	if errors.Is(err, plan.ErrTooFewGroups) || errors.Is(err, dataset.ErrUnusable) {
+		return nil, nil
 	}
-	store, err := stored.Open(r, o.Store)
+	if err != nil {
+		return nil, err
+	}
+	store, err := runstore.Open(r, o.Store)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
-	fitted, err := scoring.Job{
-		Rows: p.Rows, Classes: len(p.Classes), Log: o.Log,
-		Features: func(row int) (features.Pair, error) { return store.Pair(samples[p.Samples[row].Row]) },
-	}.Fit(ctx, p.Fit)
+	data := p.With(func(row int) (features.Pair, error) { return store.Pair(samples[p.Samples[row].Row]) })
+	detectors, err := scoring.Fit(ctx, data, p.Fit, nil, 0, o.Log)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := fitted.Score(ctx, p.Label)
+	scores, err := scoring.Score(ctx, detectors, data, p.Label, o.Log)
 	if err != nil {
 		return nil, err
 	}
 	var scored []*run.Sample
 	for i, row := range p.Label {
 		if _, repeat := p.Forced[row]; !repeat {
-			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.Rows[row].Group, Scores: scores[i]})
+			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.Rows[row].Group, Scores: analyzers.Scores(scores[i])})
 		}
 	}
 	return new(summary.Detectors(scored)), nil

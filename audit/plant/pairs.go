@@ -1,7 +1,6 @@
 package plant
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -16,13 +15,9 @@ const fewest = 20
 // trueClasses are the names that benchmarks give to honest pairs.
 var trueClasses = []string{"true", "real", "original", "orig", "pristine"}
 
-// truePairs reads the rows whose caption belongs to their image, without repeats: a swap between two rows with the
+// truePairs picks the rows whose caption belongs to their image, without repeats: a swap between two rows with the
 // same picture or caption would plant nothing.
-func truePairs(ctx context.Context, o Options) (pairs []*dataset.Sample, warnings []string, err error) {
-	set, err := dataset.Read(ctx, o.Data, o.Reading, dataset.Unlabelled, o.Seed, o.Log)
-	if err != nil {
-		return nil, nil, err
-	}
+func truePairs(set *dataset.Set, o Options) (pairs []*dataset.Sample, warnings []string, err error) {
 	if len(set.Samples) == 0 {
 		return nil, nil, set.Unusable()
 	}
@@ -46,7 +41,8 @@ func truePairs(ctx context.Context, o Options) (pairs []*dataset.Sample, warning
 		case seen[s.Image.Hash] || seen[s.Text]:
 			repeats++
 		default:
-			seen[s.Image.Hash], seen[s.Text], pairs = true, true, append(pairs, s)
+			seen[s.Image.Hash], seen[s.Text] = true, true
+			pairs = append(pairs, s)
 		}
 	}
 	if len(pairs) < fewest {

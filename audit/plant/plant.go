@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/disintegration/imaging"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -75,7 +75,11 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 	case !(rate >= 0 && rate <= 1 && strength > 0 && strength <= 1):
 		return nil, usage.Errorf("--rate takes a number from 0 to 1, and --strength one above 0 and up to 1")
 	}
-	pairs, warnings, err := truePairs(ctx, o)
+	set, err := dataset.Read(ctx, o.Data, o.Reading, dataset.Unlabelled, o.Seed, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	pairs, warnings, err := truePairs(set, o)
 	if err != nil {
 		return nil, err
 	}
@@ -88,19 +92,20 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 		r := &rows[i]
 		result.Labels[r.bias]++
 		result.Cues[r.cue]++
-		if r.image = table.PathFrom(o.Out, r.Image.Path); r.alteration != nil {
+		r.image = table.PathFrom(o.Out, r.Image.Path)
+		if r.alteration != nil {
 			r.image = fmt.Sprintf("images/%.12x.jpg", sha256.Sum256(fmt.Append(nil, r.Image.Hash, r.cue, strength)))
 		}
 	}
 
-	files, err := tables(rows, result, o)
-	if err != nil {
+	paths, contents := []string{result.Data, result.Gold}, tables(rows)
+	if err := checkOutputs(set, paths, contents, o.Overwrite); err != nil {
 		return nil, err
 	}
 	if err := alter(ctx, rows, strength, o); err != nil {
 		return nil, err
 	}
-	return result, cmp.Or(atomicfile.WriteBytes(result.Gold, files[result.Gold]), atomicfile.WriteBytes(result.Data, files[result.Data]))
+	return result, atomicfile.Together(paths, func(i int, temporary string) error { return atomicfile.WriteBytes(temporary, contents[i]) })
 }
 
 // assign deals the pairs out in a seeded order, so that each label has both classes, and each cue its share.
@@ -132,23 +137,26 @@ func assign(pairs []*dataset.Sample, rate, strength float64, seed int64) []row {
 	return rows
 }
 
-// tables makes the two CSV files, and refuses to put them in place of others.
-func tables(rows []row, result *Result, o Options) (map[string][]byte, error) {
+// tables makes data.csv and gold.csv.
+func tables(rows []row) [][]byte {
 	var data, gold bytes.Buffer
 	_ = table.WriteCSV(&data, []string{"id", "image", "text", "label", "cue"}, len(rows), func(i int) []string {
 		return []string{rows[i].ID, rows[i].image, rows[i].text, classes[rows[i].class], rows[i].cue}
 	})
 	_ = table.WriteCSV(&gold, []string{"id", "bias"}, len(rows), func(i int) []string { return []string{rows[i].ID, string(rows[i].bias)} })
-	files := map[string][]byte{result.Data: data.Bytes(), result.Gold: gold.Bytes()}
-	for _, path := range []string{result.Data, result.Gold} {
-		if slices.ContainsFunc(o.Data, func(input string) bool { return atomicfile.Same(input, path) }) {
-			return nil, fmt.Errorf("%s is the data that is being read; name another folder with -o", path)
-		}
-		if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, files[path]) && !o.Overwrite {
-			return nil, fmt.Errorf("%s exists and holds something else; name another folder with -o, or pass --overwrite", path)
-		}
+	return [][]byte{data.Bytes(), gold.Bytes()}
+}
+
+func checkOutputs(set *dataset.Set, paths []string, contents [][]byte, overwrite bool) error {
+	read := output.Input{Role: "the data that is being read"}
+	for _, source := range set.Sources {
+		read.Paths = append(read.Paths, source.Path)
 	}
-	return files, nil
+	var files []output.File
+	for i, path := range paths {
+		files = append(files, output.Holding(path, contents[i], " and holds something else"))
+	}
+	return output.Policy{Inputs: []output.Input{read}, Overwrite: overwrite, WayOut: "name another folder with -o"}.Check(files...)
 }
 
 func alter(ctx context.Context, rows []row, strength float64, o Options) error {

@@ -10,18 +10,18 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 )
 
 const (
-	cardsPerShelf = 12
-	thumbnailSide = 280
+	cardsPerSection = 12
+	thumbnailSide   = 280
 )
 
-// shelves are the cases that the gallery shows, each with what makes an example of it strong.
-var shelves = []struct {
+// sections are the cases that the gallery shows, each with what makes an example of it strong.
+var sections = []struct {
 	name     string
 	strength func(s *analyzers.Scores, gap float64) float64
 }{
@@ -34,14 +34,14 @@ var shelves = []struct {
 }
 
 type gallery struct {
-	Cards            []card
-	Shelves, Classes []string
-	NoFlow           string // why no flow is shown, if none is
+	Cards             []card
+	Sections, Classes []string
+	NoFlow            string // why no flow is shown, if none is
 }
 
 type card struct {
 	*run.Sample
-	Shelf         string
+	Section       string
 	Picture       template.URL
 	Width, Height int
 	Missing       string       // why there is no picture
@@ -50,18 +50,20 @@ type card struct {
 }
 
 func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
-	for _, shelf := range shelves {
-		for _, s := range strongest(r, shelf.name, shelf.strength) {
-			g.Cards, g.Shelves, g.Classes = append(g.Cards, card{Sample: s, Shelf: shelf.name}), append(g.Shelves, shelf.name), append(g.Classes, s.Class)
+	for _, section := range sections {
+		for _, s := range strongest(r, section.name, section.strength) {
+			g.Cards = append(g.Cards, card{Sample: s, Section: section.name})
+			g.Sections = append(g.Sections, section.name)
+			g.Classes = append(g.Classes, s.Class)
 		}
 	}
 	slices.Sort(g.Classes)
-	g.Shelves, g.Classes = slices.Compact(g.Shelves), slices.Compact(g.Classes)
+	g.Sections, g.Classes = slices.Compact(g.Sections), slices.Compact(g.Classes)
 
-	var features *stored.Features
+	var features *runstore.Features
 	if r.Networks == nil {
 		g.NoFlow = "This run has no flow view."
-	} else if features, err = stored.Open(r, ""); err != nil {
+	} else if features, err = runstore.Open(r, ""); err != nil {
 		g.NoFlow = "The run's feature store was not found, so no flow is shown."
 	} else {
 		defer features.Close()
@@ -69,10 +71,13 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 	return g, parallel.For(ctx, len(g.Cards), func(i int) error {
 		c := &g.Cards[i]
 		jpeg, width, height, err := picture.Thumbnail(c.Sample, thumbnailSide)
-		if c.Picture, c.Width, c.Height = dataURL("image/jpeg", jpeg), width, height; err != nil {
+		c.Picture = dataURL("image/jpeg", jpeg)
+		c.Width, c.Height = width, height
+		if err != nil {
 			c.Missing = err.Error()
 		}
-		c.overlay, c.Seen = newOverlay(c.Sample, features), cropped(r.Info.Model.Crop, width, height)
+		c.overlay = newOverlay(c.Sample, features)
+		c.Seen = cropped(r.Info.Model.Crop, width, height)
 		return nil
 	})
 }
@@ -82,7 +87,7 @@ func dataURL(kind string, content []byte) template.URL {
 }
 
 // strongest takes the classes in turn, so that each is seen, and no two samples that share a group or a picture.
-func strongest(r *run.Run, shelf string, strength func(*analyzers.Scores, float64) float64) (chosen []*run.Sample) {
+func strongest(r *run.Run, section string, strength func(*analyzers.Scores, float64) float64) (chosen []*run.Sample) {
 	type candidate struct {
 		*run.Sample
 		strength float64
@@ -90,7 +95,7 @@ func strongest(r *run.Run, shelf string, strength func(*analyzers.Scores, float6
 	}
 	var all []candidate
 	for i := range r.Samples {
-		if s := &r.Samples[i]; cmp.Or(string(s.Kind), string(s.Bias)) == shelf {
+		if s := &r.Samples[i]; cmp.Or(string(s.Kind), string(s.Bias)) == section {
 			all = append(all, candidate{Sample: s, strength: strength(&s.Scores, r.Info.Settings.MeanGap(&s.Scores))})
 		}
 	}
@@ -98,14 +103,15 @@ func strongest(r *run.Run, shelf string, strength func(*analyzers.Scores, float6
 	var distinct []candidate
 	seen, perClass := map[any]bool{}, map[string]int{}
 	for _, c := range all {
-		if picture := cmp.Or(c.ImageHash, c.ID); perClass[c.Class] < cardsPerShelf && !seen[c.Group] && !seen[picture] {
-			c.rank, seen[c.Group], seen[picture] = perClass[c.Class], true, true
+		if picture := cmp.Or(c.ImageHash, c.ID); perClass[c.Class] < cardsPerSection && !seen[c.Group] && !seen[picture] {
+			c.rank = perClass[c.Class]
+			seen[c.Group], seen[picture] = true, true
 			perClass[c.Class]++
 			distinct = append(distinct, c)
 		}
 	}
 	slices.SortStableFunc(distinct, func(a, b candidate) int { return a.rank - b.rank })
-	for _, c := range distinct[:min(len(distinct), cardsPerShelf)] {
+	for _, c := range distinct[:min(len(distinct), cardsPerSection)] {
 		chosen = append(chosen, c.Sample)
 	}
 	return chosen

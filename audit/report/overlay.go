@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -35,7 +35,7 @@ type span struct {
 }
 
 // newOverlay gives the plain caption if store is nil, or lacks the sample.
-func newOverlay(s *run.Sample, store *stored.Features) overlay {
+func newOverlay(s *run.Sample, store *runstore.Features) overlay {
 	plain := overlay{Spans: []span{{Text: clip(s.Text)}}}
 	if store == nil {
 		return plain

@@ -13,6 +13,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -60,7 +61,11 @@ type view struct {
 
 // Write writes the report. Where images or features are gone, it says so and shows the rest.
 func Write(ctx context.Context, w io.Writer, r *run.Run) error {
-	cards, err := newGallery(ctx, r)
+	now, err := moved.Follow(r, moved.Hints{})
+	if err != nil {
+		return err
+	}
+	cards, err := newGallery(ctx, now.Run)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func TestTheReportStaysSmall(t *testing.T) {
 
 	var page bytes.Buffer
 	kit.OK(t, Write(t.Context(), &page, r))
-	if cards := strings.Count(page.String(), "data:image/jpeg"); page.Len() >= 10<<20 || cards != len(shelves)*cardsPerShelf {
+	if cards := strings.Count(page.String(), "data:image/jpeg"); page.Len() >= 10<<20 || cards != len(sections)*cardsPerSection {
 		t.Errorf("the page has %d bytes and %d pictures", page.Len(), cards)
 	}
 }

@@ -2,6 +2,8 @@ package run
 
 import (
 	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,53 +15,63 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
-// The files of a run. Users may edit or delete those at the top, but for run.json; Open reads the others.
+// The files in a run's state folder, beside its scores.
 const (
-	infoFile = "run.json"
-
-	stateDir     = "state"
-	summaryState = stateDir + "/summary.json"
-	samplesState = stateDir + "/samples.jsonl"
-	skippedState = stateDir + "/skipped.jsonl"
-	scoresState  = stateDir + "/scores.npy"
-	networkState = stateDir + "/networks.npy"
+	summaryState = rundir.State + "/summary.json"
+	samplesState = rundir.State + "/samples.jsonl"
+	skippedState = rundir.State + "/skipped.jsonl"
+	networkState = rundir.State + "/networks.npy"
 )
 
 // ErrNoRun says that a folder holds no finished run.
 var ErrNoRun = errors.New("no finished run")
 
-// Open reads a run folder.
+// Open reads a run folder, and changes nothing in it. If the run is replaced meanwhile, it gives the old or the new one, whole.
 func Open(dir string) (*Run, error) {
-	info, err := readInfo(dir)
-	if err != nil {
-		return nil, err
+	for {
+		info, before, err := readInfo(dir)
+		if err != nil {
+			return nil, err
+		}
+		r, err := readState(dir, info)
+		if err == nil {
+			return r, nil
+		}
+		// State that does not fit run.json is damaged, unless a writer has put another run.json in its place.
+		_, after, _ := readInfo(dir)
+		if after == nil || os.SameFile(before, after) && before.ModTime().Equal(after.ModTime()) {
+			return nil, err
+		}
 	}
+}
+
+func readState(dir string, info *Info) (*Run, error) {
 	r := &Run{Dir: dir, Info: *info}
 	var scores tensor.Dense
 	readers := map[string]func(io.Reader) error{
-		summaryState: func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
-		samplesState: func(in io.Reader) error { return readLines(in, &r.Samples) },
-		skippedState: func(in io.Reader) error { return readLines(in, &r.Skipped) },
-		scoresState:  scores.ReadNpy,
+		summaryState:  func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
+		samplesState:  func(in io.Reader) error { return readLines(in, &r.Samples) },
+		skippedState:  func(in io.Reader) error { return readLines(in, &r.Skipped) },
+		rundir.Scores: scores.ReadNpy,
 	}
 	if _, ok := info.Files[networkState]; ok {
 		r.Networks = new(tensor.Dense)
 		readers[networkState] = r.Networks.ReadNpy
 	}
 	for name, read := range readers {
-		path := filepath.Join(dir, name)
-		if err := readChecked(path, info.Files[name], read); err != nil {
-			return nil, fmt.Errorf("%s is missing or damaged; restore it, or run analyze again", path)
+		if err := readChecked(dir, name, info.Files[name], read); err != nil {
+			return nil, fault.Errorf(err, "%s is missing or damaged; restore it, or run analyze again", filepath.Join(dir, name))
 		}
 	}
 
 	columns := r.columns()
 	values, _ := scores.Data().([]float64)
 	if len(columns) != len(info.Scores) || len(values) != len(columns)*len(r.Samples) || len(values) == 0 {
-		return nil, fmt.Errorf("%s does not describe the stored scores; restore it, or run analyze again", filepath.Join(dir, infoFile))
+		return nil, fmt.Errorf("%s does not describe the stored scores; restore it, or run analyze again", filepath.Join(dir, rundir.Info))
 	}
 	for _, c := range columns {
 		at := slices.Index(info.Scores, c.Name)
@@ -70,42 +82,63 @@ func Open(dir string) (*Run, error) {
 	return r, nil
 }
 
-func readInfo(dir string) (*Info, error) {
-	if err := finishCommit(dir); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(dir, infoFile)
-	data, err := os.ReadFile(path)
+// readInfo reads run.json. It also returns what tells that file from a later one of the same name.
+func readInfo(dir string) (*Info, fs.FileInfo, error) {
+	f, err := rundir.Open(dir, rundir.Info)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds %w; name the folder that analyze wrote, or run analyze again to finish it", dir, ErrNoRun)
+		return nil, nil, fmt.Errorf("%s holds %w; name the folder that analyze wrote, or run analyze again to finish it", dir, ErrNoRun)
+	}
+	var data []byte
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(f)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a run folder (%w); name the folder that analyze wrote", dir, errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("%s is not a run folder (%w); name the folder that analyze wrote", dir, errors.Unwrap(err))
 	}
+	file, err := f.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := parseInfo(dir, data)
+	return info, file, err
+}
+
+func parseInfo(dir string, data []byte) (*Info, error) {
 	// The version comes first: a later format may use any other field in another way.
 	var version struct{ Format int }
 	if json.Unmarshal(data, &version) == nil && version.Format > Format {
 		return nil, fmt.Errorf("%w: %s has format %d and this modbias reads up to %d; upgrade modbias", errNewer, dir, version.Format, Format)
 	}
 	var info Info
-	if json.Unmarshal(data, &info) != nil || info.Format < 1 || len(info.Settings.Views) == 0 {
-		return nil, fmt.Errorf("%s is damaged or was not written by modbias; restore it, or run analyze again with --overwrite", path)
+	err := json.Unmarshal(data, &info)
+	if err == nil {
+		err = info.Settings.Check(info.Settings.Vote)
+	}
+	if err != nil || info.Format < 1 || len(info.Settings.Views) == 0 {
+		return nil, fault.Errorf(err, "%s is damaged or was not written by modbias; restore it, or run analyze again with --overwrite", filepath.Join(dir, rundir.Info))
 	}
 	return &info, nil
 }
 
 var errNewer = errors.New("the run is from a later release")
 
-func readChecked(path, sha256 string, read func(io.Reader) error) error {
-	if got, err := digest.File(path); err != nil || got != sha256 {
-		return errors.New("wrong checksum")
-	}
-	f, err := os.Open(path)
+// readChecked hashes and reads through one handle, so that both see the same file even if it is replaced.
+func readChecked(dir, name, want string, read func(io.Reader) error) error {
+	f, err := rundir.Open(dir, name)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return read(bufio.NewReaderSize(f, 1<<16))
+	sum := sha256.New()
+	size, err := io.Copy(sum, f)
+	if err != nil {
+		return err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != want {
+		return errors.New("wrong checksum")
+	}
+	return read(bufio.NewReaderSize(io.NewSectionReader(f, 0, size), 1<<16))
 }
 
 func readLines[T any](in io.Reader, into *[]T) error {

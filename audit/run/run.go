@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -72,6 +73,9 @@ type Info struct {
 	Seconds map[string]float64 `json:"seconds"`
 	// Calibration is set if the thresholds and weights were picked on gold labels.
 	Calibration *Calibration `json:"calibration,omitempty"`
+	// TunedOn lists the ids of the gold samples on which some of the rule's values were picked, if others have been
+	// changed since. Calibration is then nil, since its accuracies were of another rule.
+	TunedOn []string `json:"tuned_on,omitempty"`
 	// Files holds the SHA-256 of each file that Open reads.
 	Files map[string]string `json:"files"`
 }
@@ -111,6 +115,7 @@ type Calibration struct {
 	Before         float64  `json:"accuracy_before"`
 	Tuned          float64  `json:"accuracy_tuned"`
 	CrossValidated float64  `json:"accuracy_cross_validated"`
+	Warnings       []string `json:"warnings,omitempty"` // of the gold files
 }
 
 // FeaturesDir is the folder of the run's feature store.
@@ -121,22 +126,36 @@ func (r *Run) FeaturesDir() string {
 	return filepath.Join(r.Dir, r.Info.Features.Dir)
 }
 
-// Label is a sample's label by one view or vote, under the run's rule. A repeat has the same label by all.
+// Label is a sample's label by one view or vote under the run's rule, or by "bias", its own. A repeat has the same
+// label by all. The label is empty for any other method, and for a view that the run has no scores for.
 func (r *Run) Label(sample *Sample, method string) analyzers.Label {
-	if sample.Kind == analyzers.Repeat {
+	switch {
+	case method == "bias":
+		return sample.Bias
+	case !r.labelsBy(method):
+		return ""
+	case sample.Kind == analyzers.Repeat:
 		return sample.Bias
 	}
 	return r.Info.Settings.Label(method, sample.ID, &sample.Scores)
 }
 
+func (r *Run) labelsBy(method string) bool {
+	if slices.Contains(r.Info.Settings.Views, method) || slices.Contains(analyzers.Votes(), method) {
+		return true
+	}
+	view, err := views.Find(method)
+	return err == nil && slices.Contains(r.Info.Scores, view.Columns[0].Name)
+}
+
 // Views lists the views that the run has scores for. Its rule may use fewer.
-func (r *Run) Views() (views []string) {
+func (r *Run) Views() (names []string) {
 	for _, c := range r.columns() {
-		if c.View != "" && !slices.Contains(views, c.View) {
-			views = append(views, c.View)
+		if c.View != "" && !slices.Contains(names, c.View) {
+			names = append(names, c.View)
 		}
 	}
-	return views
+	return names
 }
 
 // Scores returns every score as a float64 matrix: a row for each sample, a column for each of Info.Scores.

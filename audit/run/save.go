@@ -9,53 +9,50 @@ import (
 	"strconv"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
-// The files that are written for people and their programs.
-const (
-	samplesFile = "samples.csv"
-	skippedFile = "skipped.csv"
-	summaryFile = "summary.json"
-	reportFile  = "report.html"
-)
-
 // Save writes the run to its folder, in place of any that is there. All files appear together or not at all.
 // report writes report.html.
 func (r *Run) Save(report func(io.Writer) error) error {
-	if err := finishCommit(r.Dir); err != nil {
-		return err
-	}
+	return r.SaveIf(report, func() error { return nil })
+}
+
+// SaveIf is Save, unless allow returns an error. It calls allow last of all, while no other process can save to the
+// folder, so what allow finds there with Existing is what will be replaced.
+func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	staging := atomicfile.TempName(r.Dir)
 	defer os.RemoveAll(staging)
 
 	summary := func(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
 	writers := map[string]func(io.Writer) error{
-		samplesFile: r.writeSamples, skippedFile: r.writeSkipped, summaryFile: summary, reportFile: report,
-		summaryState: summary, scoresState: r.Scores().WriteNpy,
+		rundir.Samples: r.writeSamples, rundir.Skipped: r.writeSkipped, rundir.Summary: summary, rundir.Report: report,
+		summaryState: summary, rundir.Scores: r.Scores().WriteNpy,
 		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
 		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
 	}
 	if r.Networks != nil {
 		writers[networkState] = r.Networks.WriteNpy
 	}
-	r.Info.Format, r.Info.Files = Format, map[string]string{}
+	r.Info.Format = Format
+	r.Info.Files = map[string]string{}
 	for name, write := range writers {
 		path := filepath.Join(staging, name)
 		err := atomicfile.Write(path, write)
-		if err == nil && filepath.Dir(name) == stateDir {
+		if err == nil && filepath.Dir(name) == rundir.State {
 			r.Info.Files[name], err = digest.File(path)
 		}
 		if err != nil {
 			return atomicfile.Blame(err, filepath.Join(r.Dir, name))
 		}
 	}
-	if err := atomicfile.WriteJSON(filepath.Join(staging, infoFile), r.Info); err != nil {
-		return atomicfile.Blame(err, filepath.Join(r.Dir, infoFile))
+	if err := atomicfile.WriteJSON(filepath.Join(staging, rundir.Info), r.Info); err != nil {
+		return atomicfile.Blame(err, filepath.Join(r.Dir, rundir.Info))
 	}
-	return commit(staging, r.Dir)
+	return rundir.Commit(staging, r.Dir, allow)
 }
 
 func writeLines[T any](w io.Writer, values []T) error {

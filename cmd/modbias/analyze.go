@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -27,10 +28,7 @@ If the run is interrupted, the same command resumes it.`,
 		RunE: func(c *cobra.Command, args []string) error {
 			o.Data, o.Log = args, a.log()
 			if check {
-				if err := audit.Validate(c.Context(), o); err != nil {
-					return err
-				}
-				return a.print(map[string]bool{"ok": true}, nil, func(w io.Writer) { fmt.Fprintln(w, "The flags, data and model can be used.") })
+				return a.check(c.Context(), o)
 			}
 			r, err := audit.Analyze(c.Context(), o)
 			if err != nil {
@@ -42,7 +40,7 @@ If the run is interrupted, the same command resumes it.`,
 	f := c.Flags()
 	outputFlag(c, &o.Out, "run `folder` to write")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished run that has other settings or data")
-	f.BoolVar(&check, "check", false, "only check the flags, the model and a few rows, as before queueing a job")
+	f.BoolVar(&check, "check", false, "only run the checks that the job begins with, as before queueing it")
 	readingFlags(f, &o.Reading)
 	f.StringArrayVar(&o.Reading.By, "by", nil, "break the results down by this `column` (repeatable)")
 	f.IntVar(&o.Sample, "sample", 0, "label only `N` random rows; detectors still learn from the rest")
@@ -54,4 +52,13 @@ If the run is interrupted, the same command resumes it.`,
 	labellingFlags(f, &o.Labelling)
 	seedFlag(f, &o.Seed)
 	return c
+}
+
+func (a *app) check(ctx context.Context, o audit.Options) error {
+	unchecked, err := audit.Preflight(ctx, o)
+	if err != nil {
+		return err
+	}
+	result := map[string]bool{"ok": true}
+	return a.print(result, unchecked, func(w io.Writer) { fmt.Fprintln(w, "The flags, data and model can be used.") })
 }

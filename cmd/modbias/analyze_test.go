@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -141,7 +142,8 @@ func TestAWidespreadRepeatIsItselfTheShortcut(t *testing.T) {
 	repeats := 0
 	editData(t, func(_ int, row []string) {
 		if row[3] == "fake" && repeats < 20 {
-			row[2], repeats = []string{"Deleted post!", "deleted  post"}[repeats%2], repeats+1
+			row[2] = []string{"Deleted post!", "deleted  post"}[repeats%2]
+			repeats++
 		}
 	})
 	s := result[run.Summary](t, analyze+"-o run")
@@ -162,8 +164,11 @@ func TestSampleViewsAndTrain(t *testing.T) {
 
 	succeed(t, analyze+shared+"-o some --sample 30")
 	some := readCSV(t, "some/samples.csv")
+	if len(some) != 31 {
+		t.Fatalf("%d rows were sampled", len(some)-1)
+	}
 	for _, row := range some {
-		if !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(row, other) }) || len(some) != 31 {
+		if !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(row, other) }) {
 			t.Fatalf("%q, one of %d sampled rows, is not as the whole run has it", row[:4], len(some)-1)
 		}
 	}
@@ -201,9 +206,18 @@ func TestMetadataAndWordsNameTheShortcut(t *testing.T) {
 func TestDemoPrintsWhatEvaluateWould(t *testing.T) {
 	workspace(t, 20)
 	got := result[audit.Evaluation](t, "demo --model model")
-	if want := result[audit.Evaluation](t, "evaluate modbias-demo --gold modbias-demo/demo-data/gold.csv"); got.N != 240 || !reflect.DeepEqual(got, want) {
-		t.Errorf("demo gives %+v", got)
+	// The demo calls evaluate, so the expected table is counted here, from the files.
+	var want [3][3]int
+	samples := readCSV(t, "modbias-demo/samples.csv")
+	for i, gold := range readCSV(t, "modbias-demo/demo-data/gold.csv")[1:] {
+		want[analyzers.Label(gold[1]).Index()][analyzers.Label(samples[i+1][2]).Index()]++
 	}
+	accuracy := 100 * float64(want[0][0]+want[1][1]+want[2][2]) / 240
+	if m := got.Methods["bias"]; got.N != 240 || m.Confusion != want || math.Abs(m.Accuracy-accuracy) > 1e-9 {
+		t.Errorf("demo gives %+v, and the files %v", m, want)
+	}
+	table := succeed(t, "evaluate modbias-demo --gold modbias-demo/demo-data/gold.csv")
+	kit.WantText(t, succeed(t, "demo --model model"), "Against what was planted: "+table, fmt.Sprintf(" %.1f (", accuracy))
 }
 
 func TestAnUnusableRuntimeIsExplained(t *testing.T) {

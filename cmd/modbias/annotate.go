@@ -27,7 +27,8 @@ Give every annotator a copy of the same folder. Each downloads a gold file for e
 			if err != nil {
 				return err
 			}
-			if o.Log = a.log(); !c.Flags().Changed("seed") {
+			o.Log = a.log()
+			if !c.Flags().Changed("seed") {
 				o.Seed = r.Info.Settings.Seed
 			}
 			result, err := annotate.Write(c.Context(), r, dir, o)
@@ -45,5 +46,6 @@ Give every annotator a copy of the same folder. Each downloads a gold file for e
 	f.IntVarP(&o.N, "samples", "n", 300, "`number` of samples")
 	f.Int64Var(&o.Seed, "seed", 0, "seed of the subset (default the run's)")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a page that shows something else")
+	movedFlags(f, &o.Data, &o.Images)
 	return c
 }

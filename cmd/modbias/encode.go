@@ -40,9 +40,10 @@ A shard can be run again, or with another N, and repeats nothing that is finishe
 	_ = c.MarkFlagRequired("features") // it was just declared
 	f.Func("shard", "do only part `I/N` of the work; I counts from 0", func(text string) error {
 		index, count, _ := strings.Cut(text, "/")
-		var problems [2]error
-		o.Shard, problems[0] = strconv.Atoi(index)
-		if o.Shards, problems[1] = strconv.Atoi(count); errors.Join(problems[:]...) != nil || o.Shards < 1 {
+		var badIndex, badCount error
+		o.Shard, badIndex = strconv.Atoi(index)
+		o.Shards, badCount = strconv.Atoi(count)
+		if badIndex != nil || badCount != nil || o.Shards < 1 {
 			return errors.New("give I/N, such as 0/8")
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -26,7 +27,8 @@ func TestShardsInTurnRepeatNothing(t *testing.T) {
 			fail(t, failed, analyze+"-o run --features store --no-encode", "the feature store", "images (ids ", "captions (ids ", "shards")
 		}
 		e := result[audit.Encoded](t, encode+"--features store --shard "+shard)
-		encoded, all = encoded+e.Images.Encoded+e.Captions.Encoded, e.Images.All+e.Captions.All
+		encoded += e.Images.Encoded + e.Captions.Encoded
+		all = e.Images.All + e.Captions.All
 		if e.Shards == 2 {
 			owned += e.Images.Shard + e.Captions.Shard
 		}
@@ -36,7 +38,8 @@ func TestShardsInTurnRepeatNothing(t *testing.T) {
 	}
 	before := disk.Size("store")
 	succeed(t, "analyze data/data.csv --model model -o run --features store --no-encode --device cuda:7")
-	if sameFile(t, "single/samples.csv", "run/samples.csv"); disk.Size("store") != before {
+	sameFile(t, "single/samples.csv", "run/samples.csv")
+	if disk.Size("store") != before {
 		t.Error("analyze --no-encode wrote to the store")
 	}
 }
@@ -46,22 +49,30 @@ func TestRacingShardsAKilledOneAndAReader(t *testing.T) {
 	succeed(t, analyze+"-o single")
 	stopWhen(t, encode+"--features store --batch 1 --shard 1/4", syscall.SIGKILL, func() bool { return storeSize("store") > 30_000 })
 	for _, dir := range []string{"store", "new-store"} {
-		var running sync.WaitGroup
+		line := analyze + "--no-encode --features " + dir + " -o run-" + dir
+		fail(t, failed, line, "lacks")
+		var (
+			running sync.WaitGroup
+			ended   atomic.Int64
+		)
 		for shard := range 4 {
 			c := script(t, fmt.Sprintf("modbias %s --features %s --shard %d/4 --json", encode, dir, shard))
 			running.Go(func() {
+				defer ended.Add(1)
 				var e audit.Encoded
 				if out, err := c.Output(); err != nil || json.Unmarshal(out, &e) != nil || e.Images.Encoded >= e.Images.All {
 					t.Errorf("shard %d: %v, %s", shard, err, out)
 				}
 			})
 		}
-		line := analyze + "--no-encode --features " + dir + " -o run-" + dir
-		for status := failed; status != done && !matches(dir+"/*/text.basis") && !t.Failed(); {
-			var stderr string
-			if _, stderr, status = call(t.Context(), line); status != done {
-				kit.WantText(t, stderr, "lacks")
+		// The reader tries at least once, and for as long as any shard writes. It gets all or a plain refusal.
+		for writing := true; writing; writing = ended.Load() < 4 {
+			_, stderr, status := call(t.Context(), line)
+			if status == done {
+				sameFile(t, "single/samples.csv", "run-"+dir+"/samples.csv")
+				break
 			}
+			kit.WantText(t, stderr, "lacks")
 		}
 		running.Wait()
 		succeed(t, line)

@@ -37,6 +37,7 @@ func (a *app) export() *cobra.Command {
 	}
 	outputFlag(c, &path, "`file` to write; its ending picks the format")
 	c.Flags().BoolVar(&o.Features, "features", false, "add embeddings, tokens, attention, core masks and each token's flow")
+	c.Flags().BoolVar(&o.Overwrite, "overwrite", false, "replace a file that is not an earlier export, but never a manifest, predictions or an image")
 	storeFlag(c.Flags(), &o.Store)
 	return c
 }

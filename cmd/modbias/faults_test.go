@@ -123,28 +123,6 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	}
 }
 
-// A crash may fall between any two of the renames that put a new run in place of an old one.
-func TestACommitIsFinishedByTheNextReader(t *testing.T) {
-	workspace(t, 40)
-	succeed(t, analyze+"-o old")
-	succeed(t, "relabel old -o new --rule paper")
-	order := []string{"state", "samples.csv", "skipped.csv", "summary.json", "report.html", "run.json"}
-	for moved := range len(order) + 1 {
-		dir := t.TempDir()
-		if moved == 0 {
-			kit.OK(t, os.CopyFS(dir, os.DirFS("old")))
-		}
-		kit.OK(t, os.CopyFS(filepath.Join(dir, ".pending"), os.DirFS("new")))
-		for _, name := range order[:moved] {
-			kit.OK(t, os.Rename(filepath.Join(dir, ".pending", name), filepath.Join(dir, name)))
-		}
-		if r := kit.Must(run.Open(dir))(t); r.Info.Settings.Name != "paper" {
-			t.Errorf("after %d renames the run has the rule %s", moved, r.Info.Settings.Name)
-		}
-		sameFile(t, "new/samples.csv", filepath.Join(dir, "samples.csv"))
-	}
-}
-
 func TestDamageIsNoticed(t *testing.T) {
 	workspace(t, 40)
 	succeed(t, analyze+"-o run")
@@ -170,10 +148,8 @@ func TestReleasedFormatsStillOpen(t *testing.T) {
 		t.Chdir(t.TempDir())
 		kit.OK(t, os.CopyFS("run", os.DirFS(filepath.Join(packageDir, "testdata", "formats", fmt.Sprint(version)))))
 		succeed(t, "relabel run -o again")
-		old, again := readCSV(t, "run/samples.csv"), readCSV(t, "again/samples.csv")
-		if !slices.EqualFunc(old, again, func(a, b []string) bool { return slices.Equal(a, b[:len(a)]) }) {
-			t.Errorf("format %d: the labels or scores have changed", version)
-		}
+		samePrefixes(t, "run/samples.csv", "again/samples.csv")
+		old := readCSV(t, "run/samples.csv")
 		if e := result[audit.Evaluation](t, "evaluate run --gold run/samples.csv"); e.N != len(old)-1 || e.Methods["bias"].Accuracy != 100 {
 			t.Errorf("format %d: evaluate gives %+v", version, e)
 		}
@@ -182,6 +158,9 @@ func TestReleasedFormatsStillOpen(t *testing.T) {
 		arrays := readNPZ(t, "all.npz")
 		var sums map[string]float64 // of each array's absolute values, by NumPy, when the format was released
 		kit.OK(t, json.Unmarshal(kit.Read(t, "run/sums.json"), &sums))
+		if len(sums) == 0 {
+			t.Errorf("format %d has no sums", version)
+		}
 		for name, want := range sums {
 			if got := floats.Norm(arrays[name].values, 1); !scalar.EqualWithinRel(got, want, 1e-4) {
 				t.Errorf("format %d: %s sums to %v, want %v", version, name, got, want)

@@ -38,7 +38,8 @@ Detectors are then fitted on what was kept, to show how far one modality still g
 	f.StringVar(&o.Control, "control", "", "also write this `file`, of random rows with the same size and class mix")
 	f.BoolVar(&o.Balance, "balance", false, "keep equally many rows of each class")
 	f.BoolVar(&o.WholeGroups, "whole-groups", false, "keep a group only if all its rows qualify, and never part of one")
-	f.BoolVar(&o.Overwrite, "overwrite", false, "replace files that exist")
+	f.BoolVar(&o.Overwrite, "overwrite", false, "replace files that exist, but never the run's own, its inputs or an image")
+	movedFlags(f, &o.Data, &o.Images)
 	storeFlag(f, &o.Store)
 	seedFlag(f, &o.Seed)
 	return c

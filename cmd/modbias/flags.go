@@ -120,3 +120,8 @@ func takes(what string, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+func movedFlags(f *pflag.FlagSet, data, images *string) {
+	f.StringVar(data, "data", "", "the run's manifest, or a `folder` that holds it, if it has moved away from the run")
+	f.StringVar(images, "images", "", "`folder` that the run's image paths now start from, if it has moved away from the manifest")
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,6 +110,14 @@ func sameFile(t *testing.T, a, b string) {
 	t.Helper()
 	if !bytes.Equal(kit.Read(t, a), kit.Read(t, b)) {
 		t.Errorf("%s and %s differ", a, b)
+	}
+}
+
+// samePrefixes checks that a later table has an earlier one's cells, whatever columns follow them.
+func samePrefixes(t *testing.T, earlier, later string) {
+	t.Helper()
+	if !slices.EqualFunc(readCSV(t, earlier), readCSV(t, later), func(a, b []string) bool { return slices.Equal(a, b[:len(a)]) }) {
+		t.Errorf("%s does not have the labels and scores of %s", later, earlier)
 	}
 }
 

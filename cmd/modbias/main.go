@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,7 +54,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return done
 	}
 	status, message := failed, err.Error()
-	if _, wrong := errors.AsType[usage.Error](err); wrong {
+	if usage.Wrong(err) {
 		status = wrongUsage
 	} else if !a.started {
 		status, message = wrongUsage, fmt.Sprintf("%s; see %s --help", strings.Join(strings.Fields(message), " "), command.CommandPath())
@@ -96,7 +95,8 @@ Start with "modbias demo", or "modbias inspect" on your own data.`,
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
-			command.GroupID, command.Flags().SortFlags = group.title, false
+			command.GroupID = group.title
+			command.Flags().SortFlags = false
 			work := command.RunE
 			command.RunE = func(c *cobra.Command, args []string) error {
 				a.started = true
@@ -118,7 +118,8 @@ func (a *app) log() io.Writer {
 
 // print shows a result as JSON or as text, and then its warnings, which --quiet does not hide.
 func (a *app) print(result any, warnings []string, text func(io.Writer)) (err error) {
-	if a.printed = true; a.json {
+	a.printed = true
+	if a.json {
 		err = atomicfile.EncodeJSON(a.stdout, result)
 	} else {
 		var out strings.Builder

@@ -42,7 +42,8 @@ func diagnose(t *testing.T, flags string) (statuses map[string]string, details s
 	}
 	statuses = map[string]string{}
 	for _, check := range d.Checks {
-		statuses[check.Name], details = check.Status, details+check.Detail+"\n"
+		statuses[check.Name] = check.Status
+		details += check.Detail + "\n"
 	}
 	return statuses, details
 }
@@ -54,7 +55,8 @@ func TestAFetchedFolderServesOffline(t *testing.T) {
 	kit.OK(t, os.RemoveAll("folder"))
 	disconnect(t)
 	statuses, details := diagnose(t, "--device cpu")
-	if kit.WantText(t, details, "modbias fetch"); statuses["runtime"] != "fault" || statuses["model"] != "fault" || statuses["batch"] != "skipped" {
+	kit.WantText(t, details, "modbias fetch")
+	if statuses["runtime"] != "fault" || statuses["model"] != "fault" || statuses["batch"] != "skipped" {
 		t.Errorf("on an empty machine: %v", statuses)
 	}
 	fail(t, failed, "demo --offline --device cpu", "downloads are off", "modbias fetch")
@@ -70,7 +72,8 @@ func TestAFetchedFolderServesOffline(t *testing.T) {
 	library := slices.DeleteFunc(kit.Must(fs.Glob(os.DirFS("."), "copy/runtime/*/libonnxruntime.*"))(t), func(name string) bool { return filepath.Ext(name) == ".sha256" })[0]
 	kit.OK(t, os.Truncate(library, 1000))
 	statuses, details = diagnose(t, flags)
-	if kit.WantText(t, details, library+" does not match its checksum"); statuses["files"] != "fault" {
+	kit.WantText(t, details, library+" does not match its checksum")
+	if statuses["files"] != "fault" {
 		t.Errorf("with a cut library: %v", statuses)
 	}
 	fail(t, wrongUsage, "fetch --platform plan9/mips", "linux/arm64")

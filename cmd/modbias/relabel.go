@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,9 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 			return takes("a run folder", 1)(c, args)
 		},
 		RunE: func(c *cobra.Command, args []string) error {
-			if o.Run, o.Calibrate = args[0], append(o.Calibrate, args[1:]...); c.Flags().Changed("seed") {
+			o.Run = args[0]
+			o.Calibrate = append(o.Calibrate, args[1:]...)
+			if c.Flags().Changed("seed") {
 				o.Seed = &seed
 			}
 			r, err := audit.Relabel(c.Context(), o)
@@ -41,7 +44,11 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 				Rule        analyzers.Rule   `json:"settings"`
 				Calibration *run.Calibration `json:"calibration,omitempty"`
 			}{r.Summary, r.Info.Settings.Rule, r.Info.Calibration}
-			return a.print(result, r.Summary.Warnings, func(w io.Writer) { render.Run(w, r) })
+			warnings := r.Summary.Warnings
+			if tuning := r.Info.Calibration; tuning != nil {
+				warnings = slices.Concat(warnings, tuning.Warnings)
+			}
+			return a.print(result, warnings, func(w io.Writer) { render.Run(w, r) })
 		},
 	}
 	f := c.Flags()
@@ -51,5 +58,7 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 	f.StringArrayVar(&o.Calibrate, "calibrate", nil, "pick thresholds and weights on this gold `file`; more may follow")
 	f.StringArrayVar(&o.By, "by", nil, "also break the results down by this `column` (repeatable)")
 	f.Int64Var(&seed, "seed", 0, "seed of the random vote and the cross-validation (default the run's)")
+	movedFlags(f, &o.Data, &o.Images)
+	storeFlag(f, &o.Store)
 	return c
 }

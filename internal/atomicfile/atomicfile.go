@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -131,34 +130,50 @@ func Same(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// Explain words a failure to write path, without the temporary name that the system's error carries.
-func Explain(path string, err error) error {
-	if err == nil {
-		return nil
+// Probe finds out whether files can be made in a folder, which need not exist yet. It leaves nothing behind.
+func Probe(dir string) error {
+	existing := filepath.Clean(dir)
+	for {
+		_, err := os.Lstat(existing)
+		if !errors.Is(err, fs.ErrNotExist) || existing == filepath.Dir(existing) {
+			break
+		}
+		existing = filepath.Dir(existing)
 	}
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		err = e.Err
-	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
-		err = e.Err
+	trial := filepath.Join(existing, prefix+rand.Text())
+	defer os.Remove(trial)
+	return Explain(dir, os.Mkdir(trial, 0o777))
+}
+
+// Together writes several files so that a failure leaves all of them as they were. write makes the i-th under a
+// temporary name, in the folder that it is meant for.
+func Together(paths []string, write func(i int, temporary string) error) error {
+	made := make([]string, len(paths))
+	for i, path := range paths {
+		made[i] = TempName(filepath.Dir(path))
+		defer os.Remove(made[i])
+		if err := write(i, made[i]); err != nil {
+			return Blame(err, path)
+		}
 	}
-	return &writeError{path, err}
-}
-
-// Blame makes a failure to write a file in a staging folder speak of the path that it was meant for.
-func Blame(err error, path string) error {
-	if e, ok := errors.AsType[*writeError](err); ok {
-		return &writeError{path, e.cause}
+	var undo []func()
+	for i, path := range paths {
+		earlier := TempName(filepath.Dir(path))
+		defer os.Remove(earlier)
+		err := os.Rename(path, earlier)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			undo = append(undo, func() {
+				_ = os.Remove(path)
+				_ = os.Rename(earlier, path) // it fails if there was none
+			})
+			err = os.Rename(made[i], path)
+		}
+		if err != nil {
+			for _, step := range undo {
+				step()
+			}
+			return Explain(path, err)
+		}
 	}
-	return err
+	return nil
 }
-
-type writeError struct {
-	path  string
-	cause error
-}
-
-func (e *writeError) Error() string {
-	return fmt.Sprintf("cannot write %s: %v; make room or choose another place, then run the same command again", e.path, e.cause)
-}
-
-func (e *writeError) Unwrap() error { return e.cause }

@@ -21,11 +21,17 @@ const (
 	logEvery = 15 * time.Second // between lines, when the writer is no terminal
 )
 
-// Note writes one line.
+// writing lets one goroutine at a time use a log, which may be a plain buffer.
+var writing sync.Mutex
+
+// Note writes one line. It is safe to call from several goroutines.
 func Note(w io.Writer, format string, args ...any) {
-	if w != nil {
-		fmt.Fprintf(w, format+"\n", args...)
+	if w == nil {
+		return
 	}
+	writing.Lock()
+	defer writing.Unlock()
+	fmt.Fprintf(w, format+"\n", args...)
 }
 
 // Task is one piece of long work. It draws a bar on a terminal and writes plain lines to a log.

@@ -2,11 +2,11 @@
 package scenes
 
 import (
+	"bytes"
 	"fmt"
 	"image"
 	"image/color"
 	"image/png"
-	"io"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -87,16 +87,37 @@ func Draw(n int) (*image.NRGBA, string) {
 	return img, fmt.Sprintf("one %s %s on a %s background", fore.name, shape.name, back.name)
 }
 
-// Write draws the first n scenes into a folder, and returns their manifest, which has no classes.
-func Write(dir string, n int) (manifest string, err error) {
+// Files draws the first n scenes. It returns their files by path, and which is their manifest. That has no classes.
+func Files(dir string, n int) (manifest string, contents map[string][]byte) {
+	contents = map[string][]byte{}
 	rows := make([][]string, n)
 	for i := range rows {
 		img, caption := Draw(i)
-		rows[i] = []string{fmt.Sprintf("scene-%03d", i), fmt.Sprintf("scenes/%03d.png", i), caption}
-		if err := atomicfile.Write(filepath.Join(dir, rows[i][1]), func(w io.Writer) error { return png.Encode(w, img) }); err != nil {
-			return "", err
+		name := fmt.Sprintf("scenes/%03d.png", i)
+		rows[i] = []string{fmt.Sprintf("scene-%03d", i), name, caption}
+		var encoded bytes.Buffer
+		_ = png.Encode(&encoded, img) // a buffer takes everything
+		contents[filepath.Join(dir, name)] = encoded.Bytes()
+	}
+	var listed bytes.Buffer
+	_ = table.WriteCSV(&listed, []string{"id", "image", "text"}, n, func(i int) []string { return rows[i] })
+	manifest = filepath.Join(dir, "scenes.csv")
+	contents[manifest] = listed.Bytes()
+	return manifest, contents
+}
+
+// Save writes what Files has drawn.
+func Save(contents map[string][]byte) error {
+	for path, content := range contents {
+		if err := atomicfile.WriteBytes(path, content); err != nil {
+			return err
 		}
 	}
-	manifest = filepath.Join(dir, "scenes.csv")
-	return manifest, table.SaveCSV(manifest, []string{"id", "image", "text"}, n, func(i int) []string { return rows[i] })
+	return nil
+}
+
+// Write draws and saves the first n scenes, and returns their manifest.
+func Write(dir string, n int) (manifest string, err error) {
+	manifest, contents := Files(dir, n)
+	return manifest, Save(contents)
 }

@@ -2,6 +2,7 @@
 package usage
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,4 +22,10 @@ func OneOf(flag, value string, allowed ...string) error {
 		return nil
 	}
 	return Errorf("%s %q is not known; use one of %s", flag, value, strings.Join(allowed, ", "))
+}
+
+// Wrong tells whether an error is, or was caused by, an Error.
+func Wrong(err error) bool {
+	_, wrong := errors.AsType[Error](err)
+	return wrong
 }

@@ -5,9 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -21,6 +24,9 @@ func (r *reader) admit(ctx context.Context) error {
 	if r.options.Limit > 0 {
 		wanted = min(wanted, r.options.Limit)
 	}
+	if r.need == Glance && wanted > glanced {
+		r.chooseGlanced()
+	}
 	bar := progress.Start(r.log, "Reading images", int64(wanted), "files")
 	defer bar.End()
 
@@ -31,7 +37,8 @@ func (r *reader) admit(ctx context.Context) error {
 		order = order[len(round):]
 		faults := make([]*pixels.Fault, len(round))
 		err := parallel.For(ctx, len(round), func(k int) error {
-			if faults[k] = r.look(&r.Samples[round[k]]); faults[k] == nil || r.options.Limit == 0 {
+			faults[k] = r.look(&r.Samples[round[k]])
+			if faults[k] == nil || r.options.Limit == 0 {
 				bar.Add(1)
 			}
 			return nil
@@ -46,7 +53,8 @@ func (r *reader) admit(ctx context.Context) error {
 			} else if taken {
 				r.skip(sample, duplicate, r.place(&r.Samples[first], sample)+" has it too")
 			} else {
-				owners[sample.ID], admitted[i] = i, true
+				owners[sample.ID] = i
+				admitted[i] = true
 			}
 		}
 	}
@@ -57,6 +65,9 @@ func (r *reader) admit(ctx context.Context) error {
 		}
 	}
 	r.Samples = kept
+	if r.opened != nil {
+		r.dropUnsoundManifests()
+	}
 	return nil
 }
 
@@ -91,6 +102,10 @@ type imageCell struct {
 // look fills in a sample's image.
 func (r *reader) look(s *Sample) (fault *pixels.Fault) {
 	cell := imageCell{s.Source, s.Image.Path}
+	if r.opened != nil && !r.opened[cell] {
+		s.Image.Path = filepath.Join(r.Sources[s.Source].Images, cell.text)
+		return nil
+	}
 	r.mu.Lock()
 	examine, seen := r.examined[cell]
 	if !seen {
@@ -119,7 +134,7 @@ func (r *reader) examine(cell imageCell) (Image, *pixels.Fault) {
 		info, err = pixels.Check(content)
 	}
 	// An encoder meets damaged pixels when it comes to them, but a strict run should not fail after hours.
-	if err == nil && (r.need != Pairs || r.options.Strict) {
+	if err == nil && (r.need == Survey || r.need == Unlabelled || r.options.Strict) {
 		_, err = pixels.Decode(content)
 	}
 	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
@@ -135,7 +150,7 @@ func (r *reader) checkRoots() error {
 		if at < 0 || r.locators[i].hits() > 0 || slices.ContainsFunc(r.Samples, func(s Sample) bool { return s.Source == i }) {
 			continue
 		}
-		err := fmt.Errorf("%s: none of its images is under %s (line %d: %s)%s",
+		err := fault.Errorf(fs.ErrNotExist, "%s: none of its images is under %s (line %d: %s)%s",
 			source.Path, source.Images, r.Skipped[at].Line, safe.Line(r.Skipped[at].Detail), r.locators[i].suggestion())
 		if r.need != Survey {
 			return err

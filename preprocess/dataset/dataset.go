@@ -5,6 +5,7 @@ package dataset
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -39,6 +40,9 @@ const (
 	Unlabelled
 	// Rows needs ids and classes alone, and opens no image.
 	Rows
+	// Glance is Pairs for a quick check. Of many images it opens a few hundred, and takes the others to be as sound as
+	// those. An image that it has not opened has only a Path.
+	Glance
 )
 
 // Sample is a usable row.
@@ -165,9 +169,15 @@ func (s *Set) Describe(skip Skip) string {
 	return fmt.Sprintf("%s line %d: %s (%s)", s.Sources[skip.Source].Path, skip.Line, skip.Reason, safe.Line(skip.Detail))
 }
 
+// ErrUnusable says that a data set has no row that can be used.
+var ErrUnusable = errors.New("no row can be used")
+
 // Unusable words why a set has no samples.
 func (s *Set) Unusable() error {
+	if len(s.Skipped) == 0 {
+		return ErrUnusable
+	}
 	byReason, _ := s.SkipCounts()
 	first := s.Skipped[max(0, slices.IndexFunc(s.Skipped, Skip.Faulty))]
-	return fmt.Errorf("no row can be used (%s), starting with %s; mend the rows, or check the column flags", Tally(byReason), s.Describe(first))
+	return fmt.Errorf("%w (%s), starting with %s; mend the rows, or check the column flags", ErrUnusable, Tally(byReason), s.Describe(first))
 }

@@ -44,6 +44,8 @@ type reader struct {
 	matched  map[string]bool   // which of Options.Classes have been met
 	interned map[string]string // so that rows share their classes' and groups' strings
 
+	opened map[imageCell]bool // the only images to open; nil for all
+
 	mu       sync.Mutex
 	examined map[imageCell]func() (Image, *pixels.Fault)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
@@ -19,7 +20,7 @@ func reread(ctx context.Context, sources []Source, o Options, begin func(*table.
 	number := -1
 	for _, source := range sources {
 		if hash, err := digest.File(source.Path); err != nil || hash != source.Hash {
-			return fmt.Errorf("%s is gone or has changed since the run; put it back, or run analyze again", source.Path)
+			return fault.Errorf(err, "%s is gone or has changed since the run; put it back, name its new place with --data, or run analyze again", source.Path)
 		}
 		t, err := table.Open(source.Path, hints(o))
 		if err != nil {
@@ -35,7 +36,8 @@ func reread(ctx context.Context, sources []Source, o Options, begin func(*table.
 				return cmp.Or(ctx.Err(), visit(number, row))
 			})
 		}
-		if t.Close(); err != nil {
+		t.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -46,7 +48,10 @@ func reread(ctx context.Context, sources []Source, o Options, begin func(*table.
 func Values(ctx context.Context, sources []Source, o Options, columns []string) (values [][]string, err error) {
 	o.By = columns
 	var by []int
-	begin := func(_ *table.Table, l layout, _ Source) error { by = l.by; return nil }
+	begin := func(_ *table.Table, l layout, _ Source) error {
+		by = l.by
+		return nil
+	}
 	err = reread(ctx, sources, o, begin, func(_ int, row table.Row) error {
 		cells := make([]string, len(by))
 		for i, column := range by {
@@ -80,8 +85,11 @@ func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string,
 				return nil
 			}
 			column := ""
-			if first, image = t, l.image; moved && image != absent {
-				if column = t.Columns[image]; image == l.id { // as in Fakeddit, whose ids must stay
+			first = t
+			image = l.image
+			if moved && image != absent {
+				column = t.Columns[image]
+				if image == l.id { // as in Fakeddit, whose ids must stay
 					column = "image_path"
 				}
 			}
@@ -90,9 +98,11 @@ func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string,
 		}
 		err := reread(ctx, sources, o, begin, func(number int, row table.Row) error {
 			file, kept := keep[number]
-			if _, embedded := row.Embedded[image]; !kept {
+			if !kept {
 				return nil
-			} else if !moved || embedded || image == absent || file == "" {
+			}
+			_, embedded := row.Embedded[image]
+			if !moved || embedded || image == absent || file == "" {
 				return out.Put(row, "")
 			}
 			return out.Put(row, table.PathFrom(dir, file))

@@ -14,7 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// open finds the store's basis and its shelf. In a new store it first encodes the inputs that the basis is fitted
+// open finds the store's basis and its records. In a new store it first encodes the inputs that the basis is fitted
 // on. These wait unprojected in the store, so they are encoded once, and a crash loses none of them.
 func (t *tower[T]) open(ctx context.Context, all, own []input) error {
 	basis, err := t.Store.Basis(t.modality)
@@ -31,29 +31,31 @@ func (t *tower[T]) open(ctx context.Context, all, own []input) error {
 		progress.Note(t.Log, "The feature store has a token basis from other rows; for the flow view at its best, stop now and use an empty one")
 	}
 
-	// Another process discards what waits only after it has shelved it, so in this order nothing falls between.
-	waiting, err := t.Store.Shelf(t.modality, store.Unprojected)
+	// Another process discards what waits only after it has stored it projected. Opening these first therefore misses nothing.
+	waiting, err := t.Store.Records(t.modality, store.Unprojected)
 	if err != nil {
 		return err
 	}
 	defer waiting.Close()
-	shelf, err := t.Store.Shelf(t.modality, basis.ID)
+	records, err := t.Store.Records(t.modality, basis.ID)
 	if err != nil {
 		return err
 	}
-	if t.Bases[t.modality], t.Shelves[t.modality] = basis, shelf; t.ReadOnly {
+	t.Bases[t.modality] = basis
+	t.Records[t.modality] = records
+	if t.ReadOnly {
 		return nil
 	}
 	hashes := waiting.Hashes()
 	err = parallel.For(ctx, len(hashes), func(i int) error {
 		item, damaged := waiting.Get(hashes[i])
-		if done, _ := shelf.Check(hashes[i], item.Core != nil); done || damaged != nil {
+		if done, _ := records.Check(hashes[i], item.Core != nil); done || damaged != nil {
 			return nil //nolint:nilerr // a damaged record is encoded again
 		}
-		return shelf.Put(hashes[i], basis.Project(item))
+		return records.Put(hashes[i], basis.Project(item))
 	})
 	if err == nil {
-		err = shelf.Sync()
+		err = records.Sync()
 	}
 	if err == nil {
 		waiting.Discard()
@@ -64,18 +66,18 @@ func (t *tower[T]) open(ctx context.Context, all, own []input) error {
 // makeBasis uses the inputs with the lowest hashes: a random draw that depends on no seed, no order of rows and no
 // sharding. It returns nil if none of them can be used.
 //
-// A shard encodes its own share of them first. It then waits for as long as others add to the shelf, and takes over
+// A shard encodes its own share of them first. It then waits for as long as others add records, and takes over
 // what nobody does, so shards neither repeat each other's work nor need to run at the same time.
 func (t *tower[T]) makeBasis(ctx context.Context, all, own []input) (*store.Basis, error) {
 	drawn := slices.SortedFunc(slices.Values(all), func(a, b input) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 	drawn = drawn[:min(len(drawn), features.BasisItems)]
 	b := basisMaker[T]{tower: t, drawn: drawn, later: len(own) - shared(own, hashesOf(drawn)), left: -1}
 	for {
-		waiting, err := t.Store.Shelf(t.modality, store.Unprojected)
+		waiting, err := t.Store.Records(t.modality, store.Unprojected)
 		if err != nil {
 			return nil, err
 		}
-		// Whoever publishes a basis clears that shelf, and so explains a short shelf, or a failure to read it.
+		// Whoever publishes a basis discards the waiting records. So if some are gone or unreadable, look for a basis first.
 		basis, err := t.Store.Basis(t.modality)
 		done := basis != nil || err != nil
 		if !done {
@@ -102,7 +104,7 @@ type basisMaker[T any] struct {
 }
 
 // step does one piece of the work, and reports whether that was the last.
-func (b *basisMaker[T]) step(ctx context.Context, waiting *store.Shelf) (done bool, err error) {
+func (b *basisMaker[T]) step(ctx context.Context, waiting *store.Records) (done bool, err error) {
 	lacking, err := b.missing(ctx, b.drawn, waiting)
 	if err != nil {
 		return false, err
@@ -111,7 +113,8 @@ func (b *basisMaker[T]) step(ctx context.Context, waiting *store.Shelf) (done bo
 		return true, b.fit(ctx, waiting)
 	}
 	if b.left >= 0 && len(lacking) > b.left {
-		if b.losses++; b.losses > 3 {
+		b.losses++
+		if b.losses > 3 {
 			return false, fmt.Errorf("what is written to %s does not read back; check the disk, or name another folder with --features", b.Store.Root())
 		}
 	}
@@ -132,11 +135,13 @@ func (b *basisMaker[T]) step(ctx context.Context, waiting *store.Shelf) (done bo
 	}
 	start := time.Now()
 	err = b.encode(ctx, next, waiting, features.Identity(b.Model.Shape(b.modality)), b.later)
-	b.left, b.pace = len(lacking)-len(next), time.Since(start)/time.Duration((len(next)+round-1)/round)
+	rounds := (len(next) + round - 1) / round
+	b.pace = time.Since(start) / time.Duration(rounds)
+	b.left = len(lacking) - len(next)
 	return false, err
 }
 
-func (b *basisMaker[T]) fit(ctx context.Context, waiting *store.Shelf) error {
+func (b *basisMaker[T]) fit(ctx context.Context, waiting *store.Records) error {
 	var items []features.Item
 	for _, in := range b.drawn {
 		if b.faults[in.hash] != nil {

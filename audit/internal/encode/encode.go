@@ -7,7 +7,9 @@ import (
 	"context"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -25,18 +27,18 @@ type Job struct {
 
 	// These are set by Fill, for each modality that it has come to.
 	Bases   [2]*store.Basis
-	Shelves [2]*store.Shelf
+	Records [2]*store.Records
 	Counts  [2]Count
 	// Borrowed says that a basis was fitted mostly on other data, or on little of this.
 	Borrowed bool
 
-	lanes *Lanes
+	workers *Workers
 }
 
 // Count tells how a modality's distinct inputs fared.
 type Count struct {
-	All, Own int // needed, and of those this shard's
-	Encoded  int // by this job, which may have done some of other shards' for the basis
+	All, Shard int // needed, and of those this shard's
+	Encoded    int // by this job, which may have done some of other shards' for the basis
 }
 
 // Key is what the store knows a sample's image or caption by.
@@ -77,19 +79,45 @@ func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[stor
 
 // Features reads a sample's features from the store.
 func (j *Job) Features(s *dataset.Sample) (pair features.Pair, err error) {
-	for m, shelf := range j.Shelves {
-		if pair[m], err = shelf.Get(Key(s, features.Modality(m))); err != nil {
+	for m, records := range j.Records {
+		if pair[m], err = records.Get(Key(s, features.Modality(m))); err != nil {
 			break
 		}
 	}
 	return pair, err
 }
 
+// Warnings says what a user should know of the features, for an analysis with the given needs.
+func (j *Job) Warnings(needs views.Needs) (warnings []string) {
+	if j.Target.Caveat != "" {
+		warnings = append(warnings, j.Target.Caveat)
+	}
+	if j.Borrowed && needs.Tokens {
+		warnings = append(warnings, "the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, use an empty --features folder")
+	}
+	return warnings
+}
+
+// CheckWritable refuses a store that is sure to be written to, and cannot be. A store that has both bases may be full,
+// and a full one may well be read-only.
+func (j *Job) CheckWritable() error {
+	for _, m := range []features.Modality{features.Image, features.Text} {
+		basis, err := j.Store.Basis(m)
+		if err != nil {
+			return err
+		}
+		if basis == nil && !j.ReadOnly {
+			return atomicfile.Probe(j.Store.Root())
+		}
+	}
+	return nil
+}
+
 // Close flushes the store.
 func (j *Job) Close() (err error) {
-	for _, shelf := range j.Shelves {
-		if shelf != nil {
-			err = cmp.Or(err, shelf.Close())
+	for _, records := range j.Records {
+		if records != nil {
+			err = cmp.Or(err, records.Close())
 		}
 	}
 	return err
@@ -97,15 +125,16 @@ func (j *Job) Close() (err error) {
 
 // start loads the runtime, when the first input needs it.
 func (j *Job) start(ctx context.Context) (err error) {
-	if j.lanes != nil {
+	if j.workers != nil {
 		return nil
 	}
-	if j.lanes, err = j.Start(ctx); err != nil {
+	if j.workers, err = j.Start(ctx); err != nil {
 		return err
 	}
 	for _, other := range j.Store.Others() {
 		progress.Note(j.Log, "The feature store also holds features of model %.8s in %s, which are kept apart and not used", other.Model, other.Precision)
 	}
-	j.Store.Runtime, j.Store.Device = j.lanes.Runtime, j.Target.Device()
+	j.Store.Runtime = j.workers.Runtime
+	j.Store.Device = j.Target.Device()
 	return nil
 }

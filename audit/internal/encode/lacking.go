@@ -1,10 +1,16 @@
 package encode
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
+
+// ErrLacking says that a read-only job did not find all its features.
+var ErrLacking = errors.New("features are not encoded")
 
 // refuse names what a read-only job lacks. It is nil if that is nothing.
 func (j *Job) refuse(images, captions []input) error {
@@ -32,9 +38,9 @@ func (j *Job) refuse(images, captions []input) error {
 		for _, other := range j.Store.Others() {
 			advice += fmt.Sprintf(" (it has model %.8s in %s)", other.Model, other.Precision)
 		}
-	} else if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Shelves[0].Lists(in.hash, false) }) {
+	} else if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Records[0].Lists(in.hash, false) }) {
 		advice = "run encode with the same --views, since the causal view needs the masked passes"
 	}
-	return fmt.Errorf("the feature store %s lacks %s for model %.8s in %s; %s, or leave --no-encode out",
+	return fault.Errorf(ErrLacking, "the feature store %s lacks %s for model %.8s in %s; %s, or leave --no-encode out",
 		j.Store.Root(), strings.Join(parts, " and "), j.Model.Hash, j.Target.Precision(), advice)
 }

@@ -40,20 +40,20 @@ func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err
 	defer func() {
 		if t.bar != nil {
 			t.bar.End()
-			t.lanes.Unload() // the other tower needs the memory
+			t.workers.Unload() // the other tower needs the memory
 		}
 	}()
 	inputs := distinct(needed, t.modality)
 	own := t.Shard.share(inputs)
-	t.Counts[t.modality].All, t.Counts[t.modality].Own = len(inputs), len(own)
-	if t.Shelves[t.modality] == nil {
+	t.Counts[t.modality].All, t.Counts[t.modality].Shard = len(inputs), len(own)
+	if t.Records[t.modality] == nil {
 		if err := t.open(ctx, distinct(all, t.modality), own); err != nil {
 			return err
 		}
 	}
-	shelf := t.Shelves[t.modality]
-	if shelf != nil {
-		if own, err = t.missing(ctx, own, shelf); err != nil {
+	records := t.Records[t.modality]
+	if records != nil {
+		if own, err = t.missing(ctx, own, records); err != nil {
 			return err
 		}
 	}
@@ -61,29 +61,39 @@ func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err
 	case t.ReadOnly: // an image that does not decode is in no store, so only a sound one is lacking
 		t.lacking, err = t.fromFirstSound(ctx, own)
 		return err
-	case shelf == nil: // no input of the basis could be used
+	case records == nil: // no input of the basis could be used
 		return nil
 	}
-	return t.encode(ctx, own, shelf, t.Bases[t.modality].Basis, 0)
+	return t.encode(ctx, own, records, t.Bases[t.modality].Basis, 0)
+}
+
+// Distinct keeps the first sample with each image, or with each caption.
+func Distinct(samples []*dataset.Sample, m features.Modality) (first []*dataset.Sample) {
+	for _, in := range distinct(samples, m) {
+		first = append(first, in.sample)
+	}
+	return first
 }
 
 func distinct(samples []*dataset.Sample, m features.Modality) (inputs []input) {
 	seen := map[store.Hash]bool{}
 	for _, s := range samples {
 		if hash := Key(s, m); !seen[hash] {
-			seen[hash], inputs = true, append(inputs, input{hash, s})
+			seen[hash] = true
+			inputs = append(inputs, input{hash, s})
 		}
 	}
 	return inputs
 }
 
 // missing returns the inputs that have no intact record, and are not known to be unusable.
-func (t *tower[T]) missing(ctx context.Context, inputs []input, shelf *store.Shelf) (lacking []input, err error) {
+func (t *tower[T]) missing(ctx context.Context, inputs []input, records *store.Records) (lacking []input, err error) {
 	have := make([]bool, len(inputs))
 	var damaged atomic.Int64
 	err = parallel.For(ctx, len(inputs), func(i int) error {
 		var broken bool
-		if have[i], broken = shelf.Check(inputs[i].hash, t.Masked); broken {
+		have[i], broken = records.Check(inputs[i].hash, t.Masked)
+		if broken {
 			damaged.Add(1)
 		}
 		return nil
@@ -99,8 +109,8 @@ func (t *tower[T]) missing(ctx context.Context, inputs []input, shelf *store.She
 	return lacking, err
 }
 
-// encode puts the inputs' features on the shelf. later is how many more the following calls will bring.
-func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shelf, basis *features.Basis, later int) error {
+// encode puts the inputs' features into the records. later is how many more the following calls will bring.
+func (t *tower[T]) encode(ctx context.Context, inputs []input, records *store.Records, basis *features.Basis, later int) error {
 	if t.bar == nil { // the model is loaded only for an input that can be used
 		var err error
 		if inputs, err = t.fromFirstSound(ctx, inputs); err != nil || len(inputs) == 0 {
@@ -117,19 +127,22 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, shelf *store.Shel
 	}
 	var failure error
 	usable := func(yield func(int, T) bool) {
-		for i, p := range parallel.Ahead(len(inputs), lookahead*t.Batch*len(t.lanes.encoders), func(i int) prepared {
+		for i, p := range parallel.Ahead(len(inputs), lookahead*t.Batch*len(t.workers.encoders), func(i int) prepared {
 			value, err := t.prepare(inputs[i].sample)
 			return prepared{value, err}
 		}) {
-			if failure = t.note(inputs[i], p.err); failure != nil || p.err == nil && !yield(i, p.value) {
+			if failure = t.note(inputs[i], p.err); failure != nil {
+				return
+			}
+			if p.err == nil && !yield(i, p.value) {
 				return
 			}
 		}
 	}
 	var encoded atomic.Int64
-	err := Feed(ctx, t.lanes, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
+	err := Feed(ctx, t.workers, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
 		for i, item := range items {
-			if err := shelf.Put(inputs[numbers[i]].hash, item); err != nil {
+			if err := records.Put(inputs[numbers[i]].hash, item); err != nil {
 				return err
 			}
 		}
@@ -146,7 +159,7 @@ func (t *tower[T]) load(ctx context.Context, total int) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
-	if err := t.lanes.Load(ctx, t.modality); err != nil {
+	if err := t.workers.Load(ctx, t.modality); err != nil {
 		return err
 	}
 	progress.Note(t.Log, "Encoding %d %s", total, t.unit)

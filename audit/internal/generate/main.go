@@ -51,7 +51,7 @@ func generate(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	shelves, err := openShelves(ctx, args[0], filepath.Join(dir, "features"))
+	records, err := openRecords(ctx, args[0], filepath.Join(dir, "features"))
 	if err != nil {
 		return err
 	}
@@ -66,27 +66,27 @@ func generate(ctx context.Context, args []string) error {
 	err = parallel.For(ctx, rows, func(i int) error {
 		content, path := fmt.Append(slices.Clone(picture.Bytes()), i), filepath.Join(dir, row(i)[0])
 		return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content, 0o666),
-			shelves[features.Image].Put(sha256.Sum256(content), item(noise, i, patches)),
-			shelves[features.Text].Put(store.CaptionHash(row(i)[1]), item(noise, i, words)))
+			records[features.Image].Put(sha256.Sum256(content), item(noise, i, patches)),
+			records[features.Text].Put(store.CaptionHash(row(i)[1]), item(noise, i, words)))
 	})
-	return cmp.Or(err, shelves[0].Close(), shelves[1].Close(), atomicfile.Write(filepath.Join(dir, "data.csv"), func(w io.Writer) error {
+	return cmp.Or(err, records[0].Close(), records[1].Close(), atomicfile.Write(filepath.Join(dir, "data.csv"), func(w io.Writer) error {
 		return table.WriteCSV(w, []string{"image", "text", "label"}, rows, row)
 	}))
 }
 
-func openShelves(ctx context.Context, name, dir string) (shelves [2]*store.Shelf, err error) {
+func openRecords(ctx context.Context, name, dir string) (records [2]*store.Records, err error) {
 	model, err := models.Load(ctx, name, true, nil)
 	if err != nil {
-		return shelves, err
+		return records, err
 	}
-	s, err := store.Open(dir, store.Identity{Model: model.Hash, Precision: "fp32", Encoding: features.Encoding})
+	s, err := store.Open(dir, store.Identity{Model: model.Hash, Precision: "fp32", FeatureVersion: features.Encoding})
 	for m := features.Image; m <= features.Text && err == nil; m++ {
 		var basis *store.Basis
 		if basis, err = s.Publish(m, features.Identity(patches, features.Components)); err == nil {
-			shelves[m], err = s.Shelf(m, basis.ID)
+			records[m], err = s.Records(m, basis.ID)
 		}
 	}
-	return shelves, err
+	return records, err
 }
 
 func item(noise []float32, i, tokens int) features.Item {

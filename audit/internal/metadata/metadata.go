@@ -10,10 +10,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/modality-bias-eval/modbias/analyzers/detector"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -72,7 +72,7 @@ func values(s *dataset.Sample) []float64 {
 	return v
 }
 
-func fit(p *plan.Plan, chosen []int) (trees [detector.Folds]*node) {
+func fit(p *plan.Plan, chosen []int) (trees [detect.Folds]*node) {
 	for fold := range trees {
 		var examples []example
 		counts := make([]float64, len(p.Classes))
@@ -90,7 +90,7 @@ func fit(p *plan.Plan, chosen []int) (trees [detector.Folds]*node) {
 	return trees
 }
 
-func assess(p *plan.Plan, rows []int, trees [detector.Folds]*node) *run.Metadata {
+func assess(p *plan.Plan, rows []int, trees [detect.Folds]*node) *run.Metadata {
 	correct, groups := make([]float64, len(rows)), make([]int, len(rows))
 	actual, named, hit := make([]float64, len(p.Classes)), make([]float64, len(p.Classes)), make([]float64, len(p.Classes))
 	for k, i := range rows {

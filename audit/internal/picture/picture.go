@@ -6,7 +6,7 @@ import (
 
 	"github.com/disintegration/imaging"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/stored"
+	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -17,7 +17,7 @@ func read(s *run.Sample) ([]byte, error) {
 	if s.ImageHash == "" { // a run from predictions never opened it
 		return pixels.ReadFile(s.Image)
 	}
-	return dataset.Image{Path: s.Image, Hash: stored.Key(s, features.Image)}.Content()
+	return dataset.Image{Path: s.Image, Hash: runstore.Key(s, features.Image)}.Content()
 }
 
 // Thumbnail returns a sample's image as a JPEG whose longer side is at most side, and that JPEG's size.

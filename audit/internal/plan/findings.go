@@ -17,48 +17,6 @@ const (
 	listedRepeats             = 20
 )
 
-// shortfall is the size of a class that is left out. It is nil for the others.
-type shortfall struct{ groups int }
-
-func (s *shortfall) reason() (reason, detail string) {
-	if s == nil {
-		return "", ""
-	}
-	return "class too small", fmt.Sprintf("it has %d groups to learn from, and %d are needed", s.groups, minimum)
-}
-
-// smallClasses finds the classes to leave out, and refuses to go on if too little would remain.
-func (p *Plan) smallClasses(data, train *dataset.Set) (map[string]*shortfall, error) {
-	small := map[string]*shortfall{}
-	for class, n := range p.Groups {
-		if n < minimum {
-			small[class] = &shortfall{n}
-		}
-	}
-	learner, wayOut := data, "add data, or fit the detectors on other data with --train"
-	if train != nil {
-		learner, wayOut = train, "give --train more data"
-	}
-	for _, set := range []*dataset.Set{data, learner} {
-		if len(set.Samples) == 0 {
-			return nil, set.Unusable()
-		}
-	}
-	path := learner.Sources[0].Path
-	switch classes := learner.Classes(); {
-	case len(classes) == 1:
-		return nil, fmt.Errorf("%s: the usable rows have only one class (%s) and detectors need two; check --class-column, %s",
-			path, dataset.Tally(classes), wayOut)
-	case len(p.Groups)-len(small) < 2:
-		return nil, fmt.Errorf("%s: detectors need two classes with at least %d groups of unrelated rows each, and there are %s; %s",
-			path, minimum, dataset.Tally(p.Groups), wayOut)
-	case !slices.ContainsFunc(data.Samples, func(s dataset.Sample) bool { return small[s.Class] == nil }):
-		return nil, fmt.Errorf("%s: none of its classes (%s) can be learned from %s (%s); give both the same class names",
-			data.Sources[0].Path, dataset.Tally(data.Classes()), path, dataset.Tally(classes))
-	}
-	return small, nil
-}
-
 // Warnings says where the data is too small or too repetitive for the result to be taken as it stands.
 func (p *Plan) Warnings() (warnings []string) {
 	tiers := []struct {

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/analyzers/detector"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -25,6 +25,8 @@ const (
 
 // Plan is the part that each row plays. Rows are numbered through the data, and then through the training data.
 type Plan struct {
+	Data, Train *dataset.Set // Train is nil if detectors learn from Data
+
 	Samples []*dataset.Sample
 	Rows    []scoring.Row
 	Classes []string // sorted
@@ -35,10 +37,12 @@ type Plan struct {
 	// Groups counts the groups of each class among the rows that can be learned from.
 	Groups map[string]int
 
+	sample   int // as given to New
+	seed     int64
 	data     int // how many rows are not training data
 	eligible []int
-	content  []detector.Row
-	repeats  []detector.Repeat
+	content  []detect.Row
+	repeats  []detect.Repeat
 }
 
 // New plans an analysis of data. Detectors learn from train, or from data if train is nil. If sample is not 0,
@@ -46,20 +50,18 @@ type Plan struct {
 func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
 	for {
 		p := Group(data, train)
-		small, err := p.smallClasses(data, train)
+		small, err := p.smallClasses()
 		if err != nil {
 			return nil, err
 		}
 		if len(small) == 0 {
+			p.sample, p.seed = sample, seed
 			p.split(seed)
 			p.choose(sample, seed)
 			return p, nil
 		}
 		// What counts as widespread depends on the number of rows, so the rest is grouped again.
-		for _, set := range []*dataset.Set{data, train} {
-			if set == nil {
-				continue
-			}
+		for _, set := range p.Sets() {
 			if err := set.Drop(func(s *dataset.Sample) (string, string) { return small[s.Class].reason() }); err != nil {
 				return nil, err
 			}
@@ -67,22 +69,33 @@ func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
 	}
 }
 
+// Again plans afresh, after rows have been dropped from the sets.
+func (p *Plan) Again() (*Plan, error) { return New(p.Data, p.Train, p.sample, p.seed) }
+
+// Sets lists the data, and any training data.
+func (p *Plan) Sets() []*dataset.Set {
+	if p.Train == nil {
+		return []*dataset.Set{p.Data}
+	}
+	return []*dataset.Set{p.Data, p.Train}
+}
+
 // Group makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
 func Group(data, train *dataset.Set) *Plan {
-	p := &Plan{data: len(data.Samples), Forced: map[int]analyzers.Label{}, Groups: map[string]int{}}
-	for _, set := range []*dataset.Set{data, train} {
-		for i := 0; set != nil && i < len(set.Samples); i++ {
+	p := &Plan{Data: data, Train: train, data: len(data.Samples), Forced: map[int]analyzers.Label{}, Groups: map[string]int{}}
+	for _, set := range p.Sets() {
+		for i := range set.Samples {
 			p.Samples = append(p.Samples, &set.Samples[i])
 			p.Groups[set.Samples[i].Class] = 0
 		}
 	}
 	p.Classes = slices.Sorted(maps.Keys(p.Groups))
-	p.content, p.Rows = make([]detector.Row, len(p.Samples)), make([]scoring.Row, len(p.Samples))
+	p.content, p.Rows = make([]detect.Row, len(p.Samples)), make([]scoring.Row, len(p.Samples))
 	for i, s := range p.Samples {
 		class, _ := slices.BinarySearch(p.Classes, s.Class)
-		p.content[i] = detector.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+		p.content[i] = detect.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
 	}
-	groups, repeats := detector.Group(p.content)
+	groups, repeats := detect.Group(p.content)
 	p.repeats = repeats
 	for _, repeat := range repeats {
 		if repeat.Shortcut {
@@ -113,7 +126,7 @@ func Given(data *dataset.Set, sample int, seed int64) *Plan {
 	return p
 }
 
-func (p *Plan) force(shortcut detector.Repeat) {
+func (p *Plan) force(shortcut detect.Repeat) {
 	for _, row := range shortcut.Rows {
 		switch _, twice := p.Forced[row]; {
 		case twice: // its image and its caption are each a shortcut, so neither dominates
@@ -152,11 +165,12 @@ func (p *Plan) split(seed int64) {
 	for i, row := range p.Rows {
 		groups[i], strata[i] = row.Group, 2*row.Class
 	}
-	for _, i := range p.eligible { // so that these are spread evenly by themselves
+	// Each class is two strata, so that the rows to learn from are spread evenly whatever the others do.
+	for _, i := range p.eligible {
 		strata[i]++
 	}
-	for split := range detector.Splits {
-		for i, fold := range detector.Split(groups, strata, seeded.Rand(seed, fmt.Sprint("split ", split))) {
+	for split := range detect.Splits {
+		for i, fold := range detect.Split(groups, strata, seeded.Rand(seed, fmt.Sprint("split ", split))) {
 			p.Rows[i].Folds[split] = fold
 		}
 	}
@@ -189,4 +203,9 @@ func (p *Plan) Needed() (samples []*dataset.Sample) {
 		samples = append(samples, p.Samples[row])
 	}
 	return samples
+}
+
+// With joins the planned rows to their features.
+func (p *Plan) With(read func(row int) (features.Pair, error)) scoring.Data {
+	return scoring.Data{Rows: p.Rows, Classes: len(p.Classes), Features: read}
 }

@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/analyzers/benefit"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -35,9 +34,29 @@ type file struct {
 	classes       map[string]int // each class's place in columns
 }
 
-// Read returns, by id, the scores of the samples that the file has predictions for.
-func Read(path string, data *dataset.Set) (map[string]analyzers.Scores, error) {
-	t, err := table.Open(path, table.Hints{Known: []string{"id", "condition"}})
+var hints = table.Hints{Known: []string{"id", "condition"}}
+
+// Recognise tells whether a file has the columns of predictions.
+func Recognise(path string) bool {
+	t, err := table.Open(path, hints)
+	if err != nil {
+		return false
+	}
+	defer t.Close()
+	id, _ := t.Find("id")
+	condition, _ := t.Find("condition")
+	return id >= 0 && condition >= 0
+}
+
+// Scored is what a file of predictions says of a data set.
+type Scored struct {
+	ByID   map[string]views.Scores // of the samples that it has predictions for
+	Chance float64                 // one in the number of classes that the detector chooses among
+}
+
+// Read reads a file of predictions.
+func Read(path string, data *dataset.Set) (*Scored, error) {
+	t, err := table.Open(path, hints)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +80,7 @@ func Read(path string, data *dataset.Set) (map[string]analyzers.Scores, error) {
 		return nil, err
 	}
 
-	scores := map[string]analyzers.Scores{}
+	scored := &Scored{ByID: map[string]views.Scores{}, Chance: 1 / float64(max(2, len(f.columns)))}
 	for i, e := range entries {
 		s := &data.Samples[i]
 		if slices.Max(e.lines[:]) == 0 {
@@ -71,12 +90,12 @@ func Read(path string, data *dataset.Set) (map[string]analyzers.Scores, error) {
 			return nil, fmt.Errorf("%s line %d: id %s has no row for the condition %s; give each id one for image, text and both",
 				path, slices.Max(e.lines[:]), safe.Short(s.ID), conditions[lacking])
 		}
-		scores[s.ID] = e.score(f.classes[s.Class])
+		scored.ByID[s.ID] = views.ScoreGiven(e.byClass(), f.classes[s.Class], scored.Chance)
 	}
-	if len(scores) == 0 {
+	if len(scored.ByID) == 0 {
 		return nil, fmt.Errorf("%s has no predictions for any usable row of %s; check that both describe the same data", path, data.Sources[0].Path)
 	}
-	return scores, nil
+	return scored, nil
 }
 
 // layOut finds a column for each class, by the class's name or by what the manifest writes for it.
@@ -142,7 +161,8 @@ func (f *file) add(row table.Row, ids *table.IDs, entries []entry) error {
 		if err != nil || !(v >= 0 && v <= 1) {
 			return fmt.Errorf("%s is %s, which is no probability; write a number from 0 to 1", safe.Line(f.Columns[column]), safe.Short(cell))
 		}
-		p[k], sum = v, sum+v
+		p[k] = v
+		sum += v
 	}
 	if math.Abs(sum-1) > tolerance {
 		return fmt.Errorf("the probabilities sum to %.4g and not to 1; write the softmax over all classes", sum)
@@ -154,17 +174,15 @@ func (f *file) add(row table.Row, ids *table.IDs, entries []entry) error {
 	if e.lines[condition] != 0 {
 		return fmt.Errorf("id %s has the condition %s at line %d too; keep one of the rows", safe.Short(id), named, e.lines[condition])
 	}
-	e.lines[condition], e.p[condition] = row.Line, p
+	e.lines[condition] = row.Line
+	e.p[condition] = p
 	return nil
 }
 
-func (e entry) score(class int) (s analyzers.Scores) {
-	byClass := make([]benefit.Values, len(e.p[0]))
-	for k := range byClass {
-		byClass[k] = benefit.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
+func (e entry) byClass() []views.Values {
+	values := make([]views.Values, len(e.p[0]))
+	for k := range values {
+		values[k] = views.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
 	}
-	benefit.Score(byClass[class], &s)
-	benefit.ScorePaper(&s)
-	benefit.ScoreCorrect(byClass, class, &s)
-	return s
+	return values
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -33,26 +34,39 @@ func item(rng *rand.Rand, cue int) features.Item {
 }
 
 // madeUp gives even rows their class in the image, and odd ones in the text, if cued.
-func madeUp(n, classes int, cued bool) (Job, []int) {
+func madeUp(n, classes int, cued bool) (Data, []int) {
 	rng, pairs, all := seeded.Rand(0, ""), make([]features.Pair, n), make([]int, n)
-	job := Job{Classes: classes, Views: analyzers.Views(), Features: func(row int) (features.Pair, error) { return pairs[row], nil }}
+	data := Data{Classes: classes, Features: func(row int) (features.Pair, error) { return pairs[row], nil }}
 	for i := range pairs {
 		row := Row{Class: i / 2 % classes, Group: i, Folds: [3]int{rng.IntN(5), rng.IntN(5), rng.IntN(5)}}
-		if pairs[i] = (features.Pair{item(rng, -1), item(rng, -1)}); cued {
+		pairs[i] = features.Pair{item(rng, -1), item(rng, -1)}
+		if cued {
 			pairs[i][i%2] = item(rng, row.Class)
 		}
-		job.Rows, all[i] = append(job.Rows, row), i
+		data.Rows = append(data.Rows, row)
+		all[i] = i
 	}
-	return job, all
+	return data, all
+}
+
+func fit(t *testing.T, data Data, rows []int) *Detectors {
+	return kit.Must(Fit(t.Context(), data, rows, views.Table, 0, nil))(t)
+}
+
+func score(t *testing.T, d *Detectors, data Data, rows []int) (scores []analyzers.Scores) {
+	for _, s := range kit.Must(Score(t.Context(), d, data, rows, nil))(t) {
+		scores = append(scores, analyzers.Scores(s))
+	}
+	return scores
 }
 
 func TestEachViewFindsTheCuedModality(t *testing.T) {
 	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
 	for _, classes := range []int{2, 3} {
-		job, rows := madeUp(720, classes, true)
+		data, rows := madeUp(720, classes, true)
 		// The last rows are not in the fit, as in a data set that is too large for it.
-		fitted := kit.Must(job.Fit(t.Context(), rows[:600]))(t)
-		scores := kit.Must(fitted.Score(t.Context(), rows))(t)
+		fitted := fit(t, data, rows[:600])
+		scores := score(t, fitted, data, rows)
 		for _, method := range append(analyzers.Views(), analyzers.Mean) {
 			for _, part := range [][]int{rows[:600], rows[600:]} {
 				right := 0
@@ -66,14 +80,14 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 				}
 			}
 		}
-		if again := kit.Must(kit.Must(job.Fit(t.Context(), rows[:600]))(t).Score(t.Context(), rows))(t); !reflect.DeepEqual(again, scores) {
-			t.Error("the same job gives other scores")
+		if again := score(t, fit(t, data, rows[:600]), data, rows); !reflect.DeepEqual(again, scores) {
+			t.Error("the same data gives other scores")
 		}
 
 		// The packed networks give the flows that were scored, signed toward each row's own class.
 		for _, i := range rows[:12] {
-			pair, _ := job.Features(i)
-			flow := TokenFlow(fitted.Networks(), &pair, job.Rows[i].Class, classes, job.Rows[i].Folds[:])[i%2]
+			pair, _ := data.Features(i)
+			flow := TokenFlow(fitted.Networks(), &pair, data.Rows[i].Class, classes, data.Rows[i].Folds[:])[i%2]
 			if want := []float64{scores[i].SumImage, scores[i].SumText}[i%2]; floats.MaxIdx(flow) != 0 || math.Abs(floats.Norm(flow, 1)-want) > 0.02*want {
 				t.Errorf("row %d has the token flows %v, and the score %v", i, flow, want)
 			}
@@ -83,9 +97,9 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 
 // Of the many scores that are put to the gate here, one may pass by chance. That must not be enough for a label.
 func TestNoiseIsNotCalledBias(t *testing.T) {
-	job, rows := madeUp(400, 4, false)
+	data, rows := madeUp(400, 4, false)
 	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
-	for i, s := range kit.Must(kit.Must(job.Fit(t.Context(), rows))(t).Score(t.Context(), rows))(t) {
+	for i, s := range score(t, fit(t, data, rows), data, rows) {
 		for _, method := range append(analyzers.Views(), analyzers.Mean) {
 			if got := rule.Label(method, "", &s); got != analyzers.MB || s.Kind() != analyzers.Unsolved {
 				t.Fatalf("row %d is %s by %s, of the kind %s", i, got, method, s.Kind())

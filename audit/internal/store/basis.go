@@ -15,20 +15,20 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// Basis is a modality's token basis. Its ID names the shelf of the features that were projected with it.
+// Basis is a modality's token basis. Its ID names the records of the features that were projected with it.
 type Basis struct {
 	*features.Basis
 	ID string
 }
 
-// Unprojected names the shelf on which features wait until a basis has been fitted on them.
+// Unprojected names the records in which features wait until a basis has been fitted on them.
 const Unprojected = "unprojected"
 
 func (s *Store) basisPath(m features.Modality) string {
 	return filepath.Join(s.dir, m.String()+".basis")
 }
 
-// Basis returns a modality's basis, or nil if there is none. A damaged one is removed, and so counts as none.
+// Basis returns a modality's basis, or nil if there is none. A damaged one counts as none, and Publish replaces it.
 func (s *Store) Basis(m features.Modality) (*Basis, error) {
 	data, err := os.ReadFile(s.basisPath(m))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -37,10 +37,7 @@ func (s *Store) Basis(m features.Modality) (*Basis, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the feature store: %w", err)
 	}
-	if b := decodeBasis(data); b != nil {
-		return b, nil
-	}
-	return nil, atomicfile.Explain(s.basisPath(m), os.Remove(s.basisPath(m)))
+	return decodeBasis(data), nil
 }
 
 func (s *Store) inputsPath(m features.Modality, id string) string {
@@ -74,6 +71,9 @@ func (s *Store) Publish(m features.Modality, b *features.Basis, inputs ...Hash) 
 	}
 	if err := atomicfile.WriteOnce(s.inputsPath(m, basisID(sum)), listed); err != nil {
 		return nil, err
+	}
+	if old, err := os.ReadFile(s.basisPath(m)); err == nil && decodeBasis(old) == nil {
+		_ = os.Remove(s.basisPath(m)) // if the damaged one stays, the check below says so
 	}
 	if err := atomicfile.WriteOnce(s.basisPath(m), append(sum[:], data...)); err != nil {
 		return nil, err

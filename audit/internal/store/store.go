@@ -32,9 +32,9 @@ func CaptionHash(text string) Hash { return sha256.Sum256([]byte(text)) }
 
 // Identity is everything that features depend on, beside their input and the basis.
 type Identity struct {
-	Model     string `json:"model_hash"`
-	Precision string `json:"precision"`
-	Encoding  int    `json:"encoding"`
+	Model          string `json:"model_hash"`
+	Precision      string `json:"precision"`
+	FeatureVersion int    `json:"encoding"`
 }
 
 // Store is the part of a store folder that one encoder has made. Other encoders' features lie beside it.
@@ -64,7 +64,7 @@ type marker struct {
 
 // Open checks a store's version. It writes nothing: the folder is made with the first features.
 func Open(root string, id Identity) (*Store, error) {
-	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.Encoding))
+	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.FeatureVersion))
 	first, _ := readEncoder(dir)
 	s := &Store{root, dir, id, first.Runtime, first.Device}
 	path := filepath.Join(root, markerFile)
@@ -98,6 +98,20 @@ func (s *Store) Others() (others []Identity) {
 		}
 	}
 	return others
+}
+
+// Holds tells whether a resolved path is one of a feature store's files.
+func Holds(path string) bool {
+	dir := filepath.Dir(path)
+	_, amongFeatures := readEncoder(dir)
+	return amongFeatures || filepath.Base(path) == markerFile && Exists(dir)
+}
+
+// Exists tells whether a folder is a feature store.
+func Exists(root string) bool {
+	data, _ := os.ReadFile(filepath.Join(root, markerFile))
+	var m marker
+	return json.Unmarshal(data, &m) == nil && m.Format > 0
 }
 
 func (s *Store) create() error {

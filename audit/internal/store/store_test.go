@@ -15,7 +15,7 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-var identity = Identity{Model: "0123456789abcdef00", Precision: "fp32", Encoding: 1}
+var identity = Identity{Model: "0123456789abcdef00", Precision: "fp32", FeatureVersion: 1}
 
 // item has values that float16 holds exactly.
 func item(n int) (Hash, features.Item) {
@@ -27,10 +27,10 @@ func item(n int) (Hash, features.Item) {
 	}
 }
 
-func open(t testing.TB, dir string) *Shelf {
-	shelf := kit.Must(kit.Must(Open(dir, identity))(t).Shelf(features.Image, "basis"))(t)
-	t.Cleanup(func() { _ = shelf.Close() })
-	return shelf
+func open(t testing.TB, dir string) *Records {
+	records := kit.Must(kit.Must(Open(dir, identity))(t).Records(features.Image, "basis"))(t)
+	t.Cleanup(func() { _ = records.Close() })
+	return records
 }
 
 func segments(t testing.TB, dir string) []string {
@@ -41,10 +41,10 @@ func TestDamageCostsOnlyTheRecordsThatItTouches(t *testing.T) {
 	const n = 8
 	kit.Property(t, func(r *rapid.T) {
 		dir := t.TempDir()
-		shelf, ends := open(t, dir), []int{0}
+		records, ends := open(t, dir), []int{0}
 		for i := range n {
-			kit.OK(t, shelf.Put(item(i)))
-			ends = append(ends, int(shelf.own[segmentSuffix].size))
+			kit.OK(t, records.Put(item(i)))
+			ends = append(ends, int(records.own[segmentSuffix].size))
 		}
 		path := segments(t, dir)[0]
 		content := kit.Read(t, path)
@@ -53,19 +53,19 @@ func TestDamageCostsOnlyTheRecordsThatItTouches(t *testing.T) {
 		kit.OK(t, os.WriteFile(path, content[:length], 0o666))
 
 		for _, mended := range []bool{false, true} {
-			shelf = open(t, dir)
+			records = open(t, dir)
 			for i := range n {
 				hash, want := item(i)
 				spared := mended || ends[i+1] <= length && (flipped < ends[i] || flipped >= ends[i+1])
-				got, err := shelf.Get(hash)
-				if intact, _ := shelf.Check(hash, true); intact != spared || (err == nil) != spared || spared && !reflect.DeepEqual(got, want) {
+				got, err := records.Get(hash)
+				if intact, _ := records.Check(hash, true); intact != spared || (err == nil) != spared || spared && !reflect.DeepEqual(got, want) {
 					r.Fatalf("record %d: spared %v, intact %v, read as %+v, %v", i, spared, intact, got, err)
 				}
 				if !spared {
-					kit.OK(t, shelf.Put(hash, want))
+					kit.OK(t, records.Put(hash, want))
 				}
 			}
-			kit.OK(t, shelf.Close())
+			kit.OK(t, records.Close())
 		}
 	})
 }
@@ -86,23 +86,23 @@ func TestRacingWritersAndAReader(t *testing.T) {
 				return
 			}
 			ids[w] = basis.ID
-			shelf, err := s.Shelf(features.Image, "basis")
+			records, err := s.Records(features.Image, "basis")
 			for i := 0; i < each && err == nil; i++ {
-				err = shelf.Put(item(w*each + i))
+				err = records.Put(item(w*each + i))
 			}
-			if err != nil || shelf.Close() != nil {
+			if err != nil || records.Close() != nil {
 				t.Error("a writer failed: ", err)
 			}
 		})
 	}
 	check := func() int {
-		shelf := open(t, dir)
-		for _, hash := range shelf.Hashes() {
-			if _, want := item(int(hash[0]) | int(hash[1])<<8); !reflect.DeepEqual(kit.Must(shelf.Get(hash))(t), want) {
+		records := open(t, dir)
+		for _, hash := range records.Hashes() {
+			if _, want := item(int(hash[0]) | int(hash[1])<<8); !reflect.DeepEqual(kit.Must(records.Get(hash))(t), want) {
 				t.Errorf("record %x is wrong", hash[:2])
 			}
 		}
-		return len(shelf.Hashes())
+		return len(records.Hashes())
 	}
 	for range 10 {
 		check()
@@ -123,12 +123,12 @@ func TestEncodersAndBasesAreKeptApart(t *testing.T) {
 	kit.OK(t, open(t, dir).Put(item(1)))
 	for _, other := range []Identity{{"f" + identity.Model, "fp32", 1}, {identity.Model, "fp16", 1}, {identity.Model, "fp32", 2}} {
 		s := kit.Must(Open(dir, other))(t)
-		if found := kit.Must(s.Shelf(features.Image, "basis"))(t).Hashes(); found != nil || !reflect.DeepEqual(s.Others(), []Identity{identity}) {
+		if found := kit.Must(s.Records(features.Image, "basis"))(t).Hashes(); found != nil || !reflect.DeepEqual(s.Others(), []Identity{identity}) {
 			t.Errorf("%v sees %d records, and the others %v", other, len(found), s.Others())
 		}
 	}
 	s := kit.Must(Open(dir, identity))(t)
-	if kit.Must(s.Shelf(features.Image, "another"))(t).Hashes() != nil || kit.Must(s.Shelf(features.Text, "basis"))(t).Hashes() != nil {
+	if kit.Must(s.Records(features.Image, "another"))(t).Hashes() != nil || kit.Must(s.Records(features.Text, "basis"))(t).Hashes() != nil {
 		t.Error("a record shows under another basis or modality")
 	}
 }
@@ -142,7 +142,10 @@ func TestADamagedBasisCountsAsNone(t *testing.T) {
 	content := kit.Read(t, s.basisPath(features.Text))
 	content[len(content)-1] ^= 1
 	kit.OK(t, os.WriteFile(s.basisPath(features.Text), content, 0o666))
-	if kit.Must(s.Basis(features.Text))(t) != nil || kit.Must(s.Publish(features.Text, features.Identity(5, 2)))(t).Positions != 5 {
+	if kit.Must(s.Basis(features.Text))(t) != nil || !bytes.Equal(kit.Read(t, s.basisPath(features.Text)), content) {
+		t.Error("a reader used the damaged basis, or changed it")
+	}
+	if kit.Must(s.Publish(features.Text, features.Identity(5, 2)))(t).Positions != 5 {
 		t.Error("the damaged basis is still in use")
 	}
 }

@@ -3,6 +3,7 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -39,7 +40,13 @@ func Update(r *run.Run) {
 		all[i] = sample
 	}
 
-	s.Detectors, s.Words = Detectors(all), shortcutWords(all)
+	for _, warning := range WarnOfChance(&r.Info) {
+		if !slices.Contains(s.Warnings, warning) {
+			s.Warnings = append(s.Warnings, warning)
+		}
+	}
+	s.Detectors = Detectors(all)
+	s.Words = shortcutWords(all)
 	s.Unavailable = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return slices.Contains(r.Views(), view) })
 	s.Shares = map[string]run.Shares{"bias": shares(all, bias)}
 	for _, view := range r.Info.Settings.Views {
@@ -52,6 +59,14 @@ func Update(r *run.Run) {
 	for _, column := range r.Info.Settings.Reading.By {
 		s.Breakdowns[column] = breakdown(all, func(sample *run.Sample) string { return sample.By[column] })
 	}
+}
+
+// WarnOfChance marks a stored run from predictions that has over two classes, and was scored as if it had two.
+func WarnOfChance(info *run.Info) []string {
+	if info.Settings.Predictions == "" || len(info.Classes) <= 2 || info.Settings.Chance != 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("this run's scores take chance to be 0.5 with %d classes, which hides bias; run its analyze command again", len(info.Classes))}
 }
 
 func bias(s *run.Sample) analyzers.Label { return s.Bias }

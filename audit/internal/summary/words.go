@@ -32,9 +32,11 @@ func shortcutWords(samples []*run.Sample) map[string][]run.Word {
 	}
 	all, byClass, counted := side{words: map[string]int{}}, map[string]*side{}, map[unit]bool{}
 	for _, s := range samples {
-		u, sides := unit{group: s.Group}, []*side{&all}
+		u := unit{group: s.Group}
+		sides := []*side{&all}
 		if s.Bias == analyzers.UT {
-			if u.class = s.Class; byClass[s.Class] == nil {
+			u.class = s.Class
+			if byClass[s.Class] == nil {
 				byClass[s.Class] = &side{words: map[string]int{}}
 			}
 			sides = append(sides, byClass[s.Class])

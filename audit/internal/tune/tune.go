@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/analyzers/detector"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
@@ -102,9 +102,9 @@ func CrossValidate(r analyzers.Rule, examples []Example, rng *rand.Rand) float64
 	for i, e := range examples {
 		groups[i], strata[i] = e.Group, e.Gold.Index()
 	}
-	folds := detector.Split(groups, strata, rng)
+	folds := detect.Split(groups, strata, rng)
 	right := 0
-	for fold := range detector.Folds {
+	for fold := range detect.Folds {
 		parts := map[bool][]Example{}
 		for i, e := range examples {
 			parts[folds[i] == fold] = append(parts[folds[i] == fold], e)

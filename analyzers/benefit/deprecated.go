@@ -1,0 +1,46 @@
+// Package benefit computes the benefit view by itself.
+//
+// Deprecated: audit.Analyze computes every view, and audit.Options.Predictions scores a detector of your own.
+package benefit
+
+import (
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detector"
+	"github.com/modality-bias-eval/modbias/analyzers/internal/forward"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/views"
+)
+
+// Values holds a number for each coalition.
+type Values struct{ Image, Text, Both float64 }
+
+// Detectors are the three calibrated detectors of one task.
+type Detectors struct{ coalitions views.Coalitions }
+
+// Fit calibrates the detectors on out-of-fold signals.
+func Fit(task detector.Task, signals []detector.Signals) *Detectors {
+	return &Detectors{views.FitCoalitions(forward.Training(task, signals))}
+}
+
+// Probabilities gives each detector's probability of the class in question (sign +1) or of the others (-1).
+func (d *Detectors) Probabilities(s detector.Signals, sign float64) Values {
+	return Values(d.coalitions.Probabilities(detect.Signals(s), sign))
+}
+
+// Score fills in the calibrated rule's scores from the probabilities of the sample's own class.
+func Score(p Values, out *analyzers.Scores) {
+	out.PImage, out.PText, out.PBoth = p.Image, p.Text, p.Both
+	views.Benefit.Scorer.Score(views.Sample{}, (*views.Scores)(out))
+}
+
+// ScorePaper fills in the paper rule's scores from the probabilities in s.
+func ScorePaper(s *analyzers.Scores) { views.Benefit.Finish((*views.Scores)(s)) }
+
+// ScoreCorrect fills in whether each detector names the sample's class, given its probabilities of every class.
+func ScoreCorrect(p []Values, class int, out *analyzers.Scores) {
+	byClass := make([]views.Values, len(p))
+	for k, values := range p {
+		byClass[k] = views.Values(values)
+	}
+	views.ScoreCorrect(byClass, class, (*views.Scores)(out))
+}

@@ -1,0 +1,83 @@
+package encode
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/store"
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/models/hub"
+)
+
+// Choice is what the user asked for. It has the fields of audit.Encoding.
+type Choice struct {
+	Model     string
+	Device    string
+	Precision string
+	Batch     int
+	Offline   bool
+	Features  string
+}
+
+// Setup is a model and the way that it is run.
+type Setup struct {
+	Model   *models.Model
+	Target  engine.Target
+	Batch   int
+	Masked  bool // the core and rest passes are wanted
+	Offline bool
+	Trace   string // as in engine.Runtime
+	Log     io.Writer
+}
+
+const maxBatch = 1024
+
+// ModelName is the model that was chosen, or else the default.
+func (c Choice) ModelName() string { return cmp.Or(c.Model, models.Default) }
+
+func (c Choice) offline() bool { return c.Offline || hub.Offline() }
+
+// CheckBatch refuses a batch size that is out of range.
+func (c Choice) CheckBatch() error {
+	if c.Batch < 0 || c.Batch > maxBatch {
+		return usage.Errorf("--batch takes a number from 1 to %d", maxBatch)
+	}
+	return nil
+}
+
+// Target finds the device and the precision. It checks what can be checked without a download.
+func (c Choice) Target() (engine.Target, error) {
+	if err := c.CheckBatch(); err != nil {
+		return engine.Target{}, err
+	}
+	if c.offline() {
+		return engine.ChooseOffline(c.Device, c.Precision)
+	}
+	return engine.Choose(c.Device, c.Precision)
+}
+
+// Setup finds the model, and downloads it if need be.
+func (c Choice) Setup(ctx context.Context, target engine.Target, needs views.Needs, log io.Writer) (Setup, error) {
+	model, err := models.Load(ctx, c.ModelName(), c.offline(), log)
+	return Setup{Model: model, Target: target, Batch: cmp.Or(c.Batch, target.Batch()), Masked: needs.Masked, Offline: c.offline(), Log: log}, err
+}
+
+// Announce says what will run where.
+func (c Choice) Announce(target engine.Target, log io.Writer) {
+	progress.Note(log, "Model %s on %s in %s", safe.Line(c.ModelName()), target.Device(), target.Precision())
+	if target.Caveat != "" {
+		progress.Note(log, "warning: %s", target.Caveat)
+	}
+}
+
+// OpenStore opens the part of a feature store that this model and precision fill.
+func (s Setup) OpenStore(dir string) (*store.Store, error) {
+	return store.Open(dir, store.Identity{Model: s.Model.Hash, Precision: s.Target.Precision(), FeatureVersion: features.Encoding})
+}

@@ -1,0 +1,176 @@
+package encode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Workers runs batches side by side: one on each core, or on each GPU.
+type Workers struct {
+	Runtime string // its version
+
+	workers  []worker
+	encoders []*models.Encoder // cores share one
+	batch    int
+	log      io.Writer
+}
+
+type worker struct {
+	encoder *models.Encoder
+	device  string
+	fits    *atomic.Int64 // the largest batch that has not run out of memory
+}
+
+// Start loads the runtime.
+func (s Setup) Start(ctx context.Context) (*Workers, error) {
+	w := &Workers{batch: s.Batch, log: s.Log}
+	shared := map[engine.Target]worker{}
+	for i, target := range s.Target.Lanes() {
+		if _, ok := shared[target]; !ok {
+			runtime, err := engine.Start(ctx, target, s.Offline, s.Log)
+			if err != nil {
+				return nil, err
+			}
+			w.Runtime = runtime.Version
+			if s.Trace != "" {
+				runtime.Trace = fmt.Sprint(s.Trace, "-", i)
+			}
+			encoder := s.Model.WholeEncoder(runtime)
+			if s.Masked {
+				encoder = s.Model.Encoder(runtime)
+			}
+			w.encoders = append(w.encoders, encoder)
+			shared[target] = worker{encoder, target.Device(), new(atomic.Int64)}
+			shared[target].fits.Store(int64(s.Batch))
+		}
+		w.workers = append(w.workers, shared[target])
+	}
+	return w, nil
+}
+
+// Load readies a tower on each device, one after the other, since the first lays the weights out for the rest.
+// If one device fails, those before it are freed.
+func (w *Workers) Load(ctx context.Context, m features.Modality) error {
+	return loadAll(ctx, w.encoders, m)
+}
+
+type loader interface {
+	Load(context.Context, features.Modality) error
+	Close() error
+}
+
+func loadAll[T loader](ctx context.Context, encoders []T, m features.Modality) error {
+	for i, encoder := range encoders {
+		if err := encoder.Load(ctx, m); err != nil {
+			for _, loaded := range encoders[:i] {
+				_ = loaded.Close() // it holds nothing that could be lost
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// Unload frees the towers.
+func (w *Workers) Unload() {
+	for _, encoder := range w.encoders {
+		_ = encoder.Close() // it holds nothing that could be lost
+	}
+}
+
+// Work is what all workers have done so far.
+func (w *Workers) Work() (sum models.Work) {
+	for _, encoder := range w.encoders {
+		work := encoder.Work()
+		sum.Passes += work.Passes
+		sum.FLOPs += work.FLOPs
+	}
+	return sum
+}
+
+// Passes is Images or Texts of models.Encoder.
+type Passes[T any] = func(*models.Encoder, context.Context, []T, *features.Basis) ([]features.Item, error)
+
+// Feed encodes prepared inputs, whose numbers rise and stay below n. emit gets each batch, from several goroutines.
+func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *features.Basis, n int, inputs iter.Seq2[int, T],
+	emit func(numbers []int, items []features.Item) error,
+) error {
+	type batch struct {
+		numbers []int
+		values  []T
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	batches := make(chan batch)
+	for _, worker := range w.workers {
+		group.Go(func() error {
+			for b := range batches {
+				items, err := inParts(worker, b.values, w.log, func(part []T) ([]features.Item, error) { return passes(worker.encoder, ctx, part, basis) })
+				if err == nil {
+					err = emit(b.numbers, items)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	group.Go(func() error {
+		defer close(batches)
+		var b batch
+		send := func() {
+			select {
+			case batches <- b:
+			case <-ctx.Done():
+			}
+			b = batch{}
+		}
+		for i, value := range inputs {
+			b.numbers = append(b.numbers, i)
+			b.values = append(b.values, value)
+			// The last batches shrink, so that the workers end together.
+			if len(b.values) == w.batch || len(b.values)*len(w.workers) >= n-b.numbers[0] {
+				send()
+			}
+			if ctx.Err() != nil {
+				break
+			}
+		}
+		if b.values != nil {
+			send()
+		}
+		return ctx.Err()
+	})
+	return group.Wait()
+}
+
+// inParts runs a batch in parts that fit the worker's memory. Each time that memory runs out, parts become half as large.
+func inParts[T any](w worker, values []T, log io.Writer, run func([]T) ([]features.Item, error)) (items []features.Item, err error) {
+	for len(items) < len(values) {
+		rest := values[len(items):]
+		part := rest[:min(len(rest), int(w.fits.Load()))]
+		done, err := run(part)
+		if errors.Is(err, engine.ErrMemory) && len(part) > 1 {
+			w.fits.Store(int64(len(part) / 2))
+			progress.Note(log, "Memory ran out on %s; going on with batches of %d", w.device, len(part)/2)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		items = slices.Concat(items, done)
+	}
+	return items, nil
+}

@@ -1,0 +1,189 @@
+package moved
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Hints is what the user says of where a run's data is now. Both may be empty.
+type Hints struct {
+	Data   string // the manifest, or a folder that holds it
+	Images string // the folder that its image paths start from
+}
+
+// Followed is a run whose paths lead to where its files are now.
+type Followed struct {
+	*run.Run
+	Lost []string // the old paths of the images that are nowhere
+}
+
+// searches limits how often all places are tried for an image in vain, since a million images may be gone.
+const searches = 16
+
+type follower struct {
+	Hints
+	runDir     string
+	tableMoves []move // by which manifests were found
+	imageMoves []move // likewise for images
+	failures   int
+}
+
+// Follow finds a run's manifests, predictions, gold and images. It leaves r as it is, and writes nothing.
+func Follow(r *run.Run, hints Hints) (*Followed, error) {
+	f := &follower{Hints: Hints{disk.Absolute(hints.Data), disk.Absolute(hints.Images)}, runDir: r.Dir}
+	now := &Followed{Run: new(*r)}
+	info := &now.Info
+	info.Sources, info.Train = f.manifests(info.Sources), f.manifests(info.Train)
+	if f.Data != "" && len(info.Sources) > 0 && !disk.Within(disk.Resolve(f.Data), disk.Resolve(info.Sources[0].Path)) {
+		return nil, fault.Errorf(fs.ErrNotExist, "--data %s does not hold %s as the run read it; name that file, or its folder",
+			hints.Data, filepath.Base(r.Info.Sources[0].Path))
+	}
+	if info.Settings.Predictions != "" {
+		info.Settings.Predictions = f.table(info.Settings.Predictions, info.Model.Hash)
+	}
+	if info.Calibration != nil {
+		info.Calibration = new(*info.Calibration)
+		info.Calibration.Gold = slices.Clone(info.Calibration.Gold)
+		for i, old := range info.Calibration.Gold {
+			info.Calibration.Gold[i] = f.table(old, "")
+		}
+	}
+	f.images(r, now)
+	if f.Images != "" && !atomicfile.Same(f.Images, info.Sources[0].Images) {
+		return nil, fault.Errorf(fs.ErrNotExist, "--images %s does not hold the run's images; name the folder that was %s", hints.Images, r.Info.Sources[0].Images)
+	}
+	return now, nil
+}
+
+// hashes recognises a file by its SHA-256 or, where the run has none, by being there.
+func hashes(want string) func(string) bool {
+	return func(path string) bool {
+		if want == "" {
+			return true
+		}
+		got, err := digest.File(path)
+		return err == nil && got == want
+	}
+}
+
+func (f *follower) manifests(sources []dataset.Source) []dataset.Source {
+	sources = slices.Clone(sources)
+	for i, source := range sources {
+		sources[i].Path = f.table(source.Path, source.Hash)
+	}
+	return sources
+}
+
+// table finds a manifest, or another table. Without a hash it only follows the tables before it.
+func (f *follower) table(old, hash string) string {
+	var candidates []string
+	if hash != "" && f.Data != "" {
+		candidates = append([]string{f.Data}, below(f.Data, old)...)
+	}
+	candidates = append(candidates, applied(f.tableMoves, old)...)
+	if hash != "" {
+		candidates = append(candidates, near(f.runDir, old)...)
+	}
+	path, found := first(old, append(candidates, old), hashes(hash))
+	if found {
+		f.tableMoves = append(f.tableMoves, moveOf(old, path))
+	}
+	return path
+}
+
+func applied(moves []move, path string) (paths []string) {
+	for _, m := range moves {
+		paths = append(paths, m.apply(path))
+	}
+	return paths
+}
+
+// images points now's samples, and its manifests' image folders, at where the images of old are.
+func (f *follower) images(old *run.Run, now *Followed) {
+	settled := map[int]bool{} // the manifests whose image folder is known
+	cloned := false
+	for i := range old.Samples {
+		s := &old.Samples[i]
+		if s.Image == "" { // a run from predictions needs none
+			continue
+		}
+		root := old.Info.Sources[s.Source].Images
+		m, found := f.image(s, root)
+		if !found {
+			now.Lost = append(now.Lost, s.Image)
+			continue
+		}
+		if m.from == m.to && settled[s.Source] {
+			continue
+		}
+		if !settled[s.Source] {
+			settled[s.Source] = true
+			now.Info.Sources[s.Source].Images = m.apply(root)
+		}
+		if m.from != m.to && !cloned {
+			now.Samples = slices.Clone(old.Samples)
+			cloned = true
+		}
+		if m.from != m.to {
+			now.Samples[i].Image = m.apply(s.Image)
+		}
+	}
+	for k, source := range now.Info.Sources {
+		was := old.Info.Sources[k]
+		beside := moveOf(was.Path, source.Path).apply(was.Images)
+		if !settled[k] {
+			now.Info.Sources[k].Images = beside
+		} else if reading := &now.Info.Settings.Reading; reading.Images != "" || source.Images != beside {
+			reading.Images = source.Images // the manifest alone no longer leads to them
+		}
+	}
+}
+
+// image returns the move that leads to a sample's image. Once an image's content has proved a move, it is enough for
+// the next ones to exist.
+func (f *follower) image(s *run.Sample, root string) (move, bool) {
+	for _, m := range f.imageMoves {
+		if exists(m.apply(s.Image)) {
+			return m, true
+		}
+	}
+	var candidates []string
+	if f.failures < searches {
+		if f.Images != "" {
+			candidates = []string{move{root, f.Images}.apply(s.Image)}
+		}
+		candidates = append(candidates, applied(f.tableMoves, s.Image)...)
+		if s.ImageHash != "" {
+			candidates = append(candidates, near(f.runDir, s.Image)...)
+		}
+	}
+	path, found := first(s.Image, append(candidates, s.Image), hashes(s.ImageHash))
+	if !found {
+		f.failures++
+		return move{}, false
+	}
+	m := moveOf(s.Image, path)
+	if f.Images != "" && path == (move{root, f.Images}).apply(s.Image) {
+		m = move{root, f.Images}
+	}
+	f.imageMoves = append(f.imageMoves, m)
+	return m, true
+}
+
+// Describe says how many images are lost, and how to name their place. outcome says what follows from the loss.
+func (f *Followed) Describe(outcome string) string {
+	return fmt.Sprintf("%s: %d of %d, such as %s; %s; name their folder with --images, or the manifest's with --data",
+		LostImages, len(f.Lost), len(f.Samples), f.Lost[0], outcome)
+}
+
+// LostImages begins what Describe says.
+const LostImages = "some of the run's images were not found"

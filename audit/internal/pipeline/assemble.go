@@ -1,0 +1,103 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
+	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Assemble makes a run of what the detectors have found, beside what the metadata alone can tell.
+func Assemble(ctx context.Context, e *Encoded, detectors *scoring.Detectors, scores []views.Scores) (*run.Run, error) {
+	p := e.Plan
+	_, ownIDs := p.Data.Sources[0].Columns["id"]
+	baseline, err := metadata.Baseline(ctx, p, ownIDs)
+	if err != nil {
+		return nil, err
+	}
+	r := AssembleScores(e.Info, p, scores)
+	r.Networks = detectors.Networks()
+	r.Summary.Metadata = baseline
+	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), metadata.Warnings(baseline), e.Warnings)...)
+	return r, nil
+}
+
+// AssembleScores makes a run of the scores of a plan's rows, wherever they come from. Saving it gives it its labels.
+func AssembleScores(info run.Info, p *plan.Plan, scores []views.Scores) *run.Run {
+	info.Classes = p.Classes
+	for _, c := range analyzers.Columns() {
+		if c.View == "" || slices.Contains(info.Settings.Views, c.View) {
+			info.Scores = append(info.Scores, c.Name)
+		}
+	}
+	samples := make([]run.Sample, len(p.Label))
+	for i, row := range p.Label {
+		samples[i] = sample(p, row, &info.Settings)
+		samples[i].Scores = analyzers.Scores(scores[i])
+	}
+	return &run.Run{Info: info, Summary: counts(p), Samples: samples, Skipped: skipped(p)}
+}
+
+func sample(p *plan.Plan, row int, settings *run.Settings) run.Sample {
+	read := p.Samples[row]
+	s := run.Sample{
+		ID: read.ID, Class: read.Class, Group: p.Rows[row].Group, Text: read.Text, Image: disk.Absolute(read.Image.Path),
+		Source: read.Source, Line: read.Line, Row: read.Row, By: ByColumn(settings.Reading.By, read.By),
+	}
+	if settings.Predictions == "" {
+		s.Folds = p.Rows[row].Folds[:]
+		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
+	}
+	if label, forced := p.Forced[row]; forced {
+		s.Bias = label
+		s.Kind = analyzers.Repeat
+	}
+	return s
+}
+
+// ByColumn pairs a row's values with their columns' names.
+func ByColumn(columns, values []string) map[string]string {
+	if len(columns) == 0 {
+		return nil
+	}
+	byColumn := make(map[string]string, len(columns))
+	for i, column := range columns {
+		byColumn[column] = values[i]
+	}
+	return byColumn
+}
+
+// counts is the part of the summary that no rule changes.
+func counts(p *plan.Plan) run.Summary {
+	s := run.Summary{
+		Rows: p.Data.Rows(), Fitted: len(p.Fit), Groups: p.Groups, Repeats: p.Repeats(), Overlap: p.Overlap(),
+		Warnings: append([]string{}, p.Data.Warnings()...),
+	}
+	s.Skipped, s.SkippedByClass = p.Data.SkipCounts()
+	if p.Train != nil {
+		for _, warning := range p.Train.Warnings() {
+			s.Warnings = append(s.Warnings, "in the training data, "+warning)
+		}
+	}
+	return s
+}
+
+// skipped numbers the training data's manifests after the data's.
+func skipped(p *plan.Plan) []dataset.Skip {
+	all := p.Data.Skipped
+	if p.Train != nil {
+		for _, skip := range p.Train.Skipped {
+			skip.Source += len(p.Data.Sources)
+			all = append(all, skip)
+		}
+	}
+	return all
+}

@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
+	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+	"github.com/modality-bias-eval/modbias/audit/report"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+)
+
+// Destination is a folder that a run may be saved to.
+type Destination struct {
+	dir       string
+	overwrite bool
+	previous  *run.Info // the finished run that was there when the job began, if any
+}
+
+// Reserve checks a run folder before any work is done for it. inputs are the paths that the job reads.
+func Reserve(dir string, overwrite bool, inputs ...string) (Destination, error) {
+	previous, err := run.Existing(dir, overwrite)
+	if err == nil {
+		err = output.CheckRunFolder(dir, inputs...)
+	}
+	return Destination{dir, overwrite, previous}, err
+}
+
+// Allows refuses to replace the folder's finished run by one that could give other results.
+func (d Destination) Allows(next *run.Info) error {
+	changed := differences(d.previous, next)
+	if d.overwrite || changed == "" {
+		return nil
+	}
+	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in its %s; name another folder with -o, or pass --overwrite", d.dir, changed)
+}
+
+// Save labels a run's samples by its rule, sums them up, and writes it.
+func (d Destination) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
+	r.Dir = d.dir
+	r.Info.Version = Version()
+	r.Info.Created = time.Now().UTC().Truncate(time.Second)
+	summary.Update(r)
+	page := func(w io.Writer) error { return report.Write(ctx, w, r) }
+	if err := r.SaveIf(page, func() error { return d.stillAllows(&r.Info) }); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// stillAllows looks again, since another job may have saved a run to the folder meanwhile. --overwrite was leave to
+// replace the run that the user knew of, and not that one.
+func (d Destination) stillAllows(next *run.Info) error {
+	present, err := run.Existing(d.dir, d.overwrite)
+	if err != nil {
+		return err
+	}
+	changed := differences(present, next)
+	if changed == "" {
+		return nil
+	}
+	if d.previous != nil && differences(d.previous, present) == "" {
+		return d.Allows(next)
+	}
+	return fault.Errorf(output.ErrExists, "another job has just saved a finished run to %s that differs in its %s; name another folder with -o, or run this again with --overwrite",
+		d.dir, changed)
+}

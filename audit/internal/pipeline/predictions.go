@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Predicted is an analysis whose scores come from the user's own detector.
+type Predicted struct {
+	Plan        *plan.Plan
+	Scores      []views.Scores // of the plan's rows to label
+	Info        run.Info
+	Destination Destination
+}
+
+// Predict takes the place of all stages before Assemble. It loads no model, and opens no image.
+func Predict(ctx context.Context, r Request, watch *Stopwatch) (*Predicted, error) {
+	destination, err := r.Destination()
+	if err != nil {
+		return nil, err
+	}
+	sets, err := Read(ctx, r.Input, dataset.Rows, r.Log)
+	if err != nil {
+		return nil, err
+	}
+	info := r.Describe(sets)
+	scored, err := predictions.Read(r.Predictions, sets.Data)
+	if err != nil {
+		return nil, err
+	}
+	err = sets.Data.Drop(func(s *dataset.Sample) (reason, detail string) {
+		if _, ok := scored.ByID[s.ID]; !ok {
+			return "no predictions", fmt.Sprint(r.Predictions, " has no row for it")
+		}
+		return "", ""
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	info.Settings.Predictions = disk.Absolute(r.Predictions)
+	if scored.Chance != views.Even {
+		info.Settings.Chance = scored.Chance
+	}
+	info.Model.Name = "predictions"
+	if info.Model.Hash, err = digest.File(r.Predictions); err != nil {
+		return nil, err
+	}
+	if err := destination.Allows(&info); err != nil {
+		return nil, err
+	}
+	watch.Lap("read")
+
+	p := plan.Given(sets.Data, r.Sample, r.Seed)
+	scores := make([]views.Scores, len(p.Label))
+	for i, row := range p.Label {
+		scores[i] = scored.ByID[p.Samples[row].ID]
+	}
+	return &Predicted{p, scores, info, destination}, nil
+}

@@ -1,0 +1,123 @@
+// Package runstore reads the features of a finished run. It needs neither the model nor the runtime.
+package runstore
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/audit/internal/store"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Features is a run's part of a feature store. It is safe for concurrent use.
+type Features struct {
+	Positions [2]int // of each tower
+
+	run     *run.Run
+	records [2]*store.Records
+}
+
+// Find returns the folder of a run's store: dir if that is not empty, and else the first place that has the run's
+// features, relative to the run or where the run last saw them. If none has, it returns the latter.
+func Find(r *run.Run, dir string) string {
+	recorded := r.FeaturesDir()
+	if dir != "" || !filepath.IsAbs(r.Info.Features.Dir) {
+		return cmp.Or(dir, recorded)
+	}
+	found, _ := moved.Search(r.Dir, recorded, func(candidate string) bool { return store.Exists(candidate) && serves(r, candidate) })
+	return found
+}
+
+func serves(r *run.Run, dir string) bool {
+	f, err := Open(r, dir)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return f.lists(features.Image, false) && f.lists(features.Text, false)
+}
+
+// Open opens the run's store, wherever Find finds it.
+func Open(r *run.Run, dir string) (*Features, error) {
+	info := r.Info
+	if info.Features.Dir == "" {
+		return nil, fmt.Errorf("%s was made from predictions and has no features; run analyze with a model to get them", r.Dir)
+	}
+	dir = Find(r, dir)
+	s, err := store.Open(dir, store.Identity{Model: info.Model.Hash, Precision: info.Precision, FeatureVersion: info.Features.Encoding})
+	if err != nil {
+		return nil, err
+	}
+	f := &Features{run: r}
+	for m, id := range []string{info.Features.ImageBasis, info.Features.TextBasis} {
+		basis, err := s.Basis(features.Modality(m))
+		if err == nil && (basis == nil || basis.ID != id) {
+			err = fmt.Errorf("the features of %s are not in %s; name the folder that they moved to with --store, or run analyze again", r.Dir, dir)
+		}
+		if err == nil {
+			f.Positions[m] = basis.Positions
+			f.records[m], err = s.Records(features.Modality(m), id)
+		}
+		if err != nil {
+			f.Close()
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// Item reads the features of a sample's image or caption.
+func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
+	return f.records[m].Get(Key(s, m))
+}
+
+// Masked tells whether all samples have the masked passes, which only the causal view needs.
+func (f *Features) Masked(m features.Modality) bool { return f.lists(m, true) }
+
+func (f *Features) lists(m features.Modality, masked bool) bool {
+	for i := range f.run.Samples {
+		if !f.records[m].Lists(Key(&f.run.Samples[i], m), masked) {
+			return false
+		}
+	}
+	return true
+}
+
+// Key is what the store knows a sample's image or caption by.
+func Key(s *run.Sample, m features.Modality) store.Hash {
+	hash := store.CaptionHash(s.Text)
+	if m == features.Image {
+		decoded, _ := hex.DecodeString(s.ImageHash) // a wrong hash finds no record
+		copy(hash[:], decoded)
+	}
+	return hash
+}
+
+// Pair reads the features of a sample's image and caption.
+func (f *Features) Pair(s *run.Sample) (pair features.Pair, err error) {
+	if pair[features.Image], err = f.Item(s, features.Image); err == nil {
+		pair[features.Text], err = f.Item(s, features.Text)
+	}
+	return pair, err
+}
+
+// Flow gives each of a pair's tokens its flow toward the sample's class. The run must have the flow view.
+func (f *Features) Flow(s *run.Sample, pair *features.Pair) [2][]float64 {
+	classes := f.run.Info.Classes
+	return scoring.TokenFlow(f.run.Networks, pair, slices.Index(classes, s.Class), len(classes), s.Folds)
+}
+
+// Close closes the store.
+func (f *Features) Close() {
+	for _, records := range f.records {
+		if records != nil {
+			_ = records.Close() // nothing was written
+		}
+	}
+}

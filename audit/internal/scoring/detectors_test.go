@@ -1,0 +1,42 @@
+package scoring
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+// The test runs itself again, and that process knows the detectors only from their file.
+func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
+	const folder = "MODBIAS_TEST_DETECTORS"
+	data, rows := madeUp(300, 3, true)
+	seen, unseen := rows[:240], rows[240:]
+	if dir := os.Getenv(folder); dir != "" {
+		loaded := kit.Must(ReadDetectors(bytes.NewReader(kit.Read(t, dir, "detectors"))))(t)
+		kit.Write(t, dir, "scores.json", kit.Must(json.Marshal(score(t, loaded, data, unseen)))(t))
+		return
+	}
+
+	dir, fitted := t.TempDir(), fit(t, data, seen)
+	var saved bytes.Buffer
+	kit.OK(t, fitted.Write(&saved))
+	kit.Write(t, dir, "detectors", saved.Bytes())
+	child := exec.CommandContext(t.Context(), kit.Must(os.Executable())(t), "-test.run", "^"+t.Name()+"$")
+	child.Env = append(os.Environ(), folder+"="+dir)
+	if out, err := child.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	want := score(t, fitted, data, unseen)
+	if got := kit.ReadJSON[[]analyzers.Scores](t, dir, "scores.json"); !slices.Equal(got, want) || want[0].GapFlow == 0 || want[0].GapCausal == 0 {
+		t.Errorf("the first row has the scores %+v, want %+v", got[0], want[0])
+	}
+
+	_, err := ReadDetectors(bytes.NewReader(saved.Bytes()[:saved.Len()/2]))
+	kit.WantError(t, err, "cannot be read")
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/modality-bias-eval/modbias/audit"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+// project makes a folder "project" with data, a store and a run, and returns what filter and relabel make there.
+func project(t *testing.T) (split string, pictures int) {
+	workspace(t, 60)
+	kit.OK(t, os.Mkdir("project", 0o777))
+	kit.OK(t, os.Rename("data", "project/data"))
+	succeed(t, "analyze project/data/data.csv --model model --features project/store -o project/runs/first")
+	return useRun(t, "project", "")
+}
+
+// useRun runs the commands that need a run's data, and checks that nothing is left out.
+func useRun(t *testing.T, dir, flags string) (split string, pictures int) {
+	t.Helper()
+	first := dir + "/runs/first "
+	text := succeed(t, "filter "+first+"--keep MB,UI,UT --overwrite -o "+dir+"/splits/all.csv "+flags)
+	text += succeed(t, "relabel "+first+"--by cue --overwrite -o "+dir+"/runs/second "+flags)
+	succeed(t, "annotate "+first+"-n 5 -o "+t.TempDir()+" "+flags)
+	succeed(t, "inspect --strict "+dir+"/splits/all.csv")
+	succeed(t, "export "+dir+"/runs/second --features -o "+dir+"/all.npz")
+	report := string(kit.Read(t, dir, "runs/second/report.html"))
+	if strings.Contains(text+report, "not found") {
+		t.Errorf("something was not found:\n%s", text)
+	}
+	return string(kit.Read(t, dir, "splits/all.csv")), strings.Count(report, "data:image/")
+}
+
+func TestAProjectCanBeCopiedAndRenamed(t *testing.T) {
+	split, pictures := project(t)
+	same := func(dir string) {
+		t.Helper()
+		if gotSplit, got := useRun(t, dir, ""); gotSplit != split || got != pictures || got == 0 {
+			t.Errorf("in %s the report has %d of %d pictures, and the split is\n%.200s", dir, got, pictures, gotSplit)
+		}
+	}
+	kit.OK(t, os.CopyFS("elsewhere/copy", os.DirFS("project")))
+	same("elsewhere/copy") // its split must lead to its own images, though the old ones are still there
+	kit.OK(t, os.Rename("project", "renamed"))
+	same("renamed")
+	refuse(t, failed, "filter renamed/runs/first --keep MB --overwrite -o renamed/data/data.csv", "the run's own input")
+}
+
+func TestARunThatMovedAloneFindsItsDataByTheOldPath(t *testing.T) {
+	_, pictures := project(t)
+	away := t.TempDir()
+	kit.OK(t, os.Rename("project/runs", away+"/runs"))
+	kit.Write(t, away, "data/data.csv", "another data set of the same name")
+	if _, got := useRun(t, away, ""); got != pictures {
+		t.Errorf("the report has %d of %d pictures", got, pictures)
+	}
+}
+
+func TestDataThatMovedAloneIsNamedWithAFlag(t *testing.T) {
+	_, pictures := project(t)
+	away := filepath.Join(t.TempDir(), "benchmark")
+	kit.OK(t, os.Rename("project/data", away))
+	fail(t, failed, "filter project/runs/first --keep MB -o x.csv", "data.csv is gone", "--data")
+	fail(t, failed, "annotate project/runs/first -o page", "--data")
+	fail(t, failed, "annotate project/runs/first -o page --data model", "--data model does not hold data.csv")
+	fail(t, failed, "annotate project/runs/first -o page --images model", "--images model does not hold")
+	kit.WantText(t, succeed(t, "relabel project/runs/first -o project/runs/first"), "warning: some of the run's images were not found: 60 of 60", "--data")
+	for _, flags := range []string{"--data " + away, "--data " + away + "/data.csv"} {
+		if _, got := useRun(t, "project", flags); got != pictures {
+			t.Errorf("with %s the report has %d of %d pictures", flags, got, pictures)
+		}
+	}
+	// Now only the images are elsewhere.
+	kit.Write(t, "project", "data/data.csv", kit.Read(t, away, "data.csv"))
+	if _, got := useRun(t, "project", "--images "+away); got != pictures {
+		t.Errorf("with --images the report has %d of %d pictures", got, pictures)
+	}
+
+	kit.OK(t, os.Rename("project/store", away+"/kept"))
+	kit.WantText(t, succeed(t, "relabel project/runs/first -o third"), "warning: the run's feature store was not found", "--store")
+	succeed(t, "relabel project/runs/first -o fourth --store "+away+"/kept")
+	succeed(t, "export fourth --features -o all.npz")
+}
+
+func TestImagesInsideAManifestAreUnpackedAgain(t *testing.T) {
+	workspace(t, 40)
+	type pair struct {
+		Image struct {
+			Bytes []byte `parquet:"bytes"`
+		} `parquet:"image"`
+		Text  string `parquet:"text"`
+		Label string `parquet:"label"`
+	}
+	var pairs []pair
+	for _, row := range readCSV(t, "data/data.csv")[1:] {
+		p := pair{Text: row[2], Label: row[3]}
+		p.Image.Bytes = kit.Read(t, "data", row[1])
+		pairs = append(pairs, p)
+	}
+	kit.OK(t, parquet.WriteFile("inside.parquet", pairs))
+	succeed(t, "analyze inside.parquet --model model -o run")
+	kit.OK(t, os.RemoveAll(filepath.Join(os.Getenv("MODBIAS_CACHE"), "images")))
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t)) // as on another machine
+	kit.WantText(t, succeed(t, "annotate run -n 40 -o page"), "shows 40 samples")
+}
+
+// testdata/released holds a project as the first release wrote it, under another path. It is never changed.
+func TestEveryCommandOpensAReleasedProject(t *testing.T) {
+	workspace(t, 20)
+	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
+	if _, pictures := useRun(t, "project", ""); pictures == 0 {
+		t.Error("the report has no pictures")
+	}
+	samePrefixes(t, "project/runs/first/samples.csv", "project/runs/second/samples.csv")
+	kit.WantText(t, succeed(t, "evaluate project/runs/tuned --gold project/data/gold.csv"), "cross-validated accuracy")
+	kit.WantText(t, succeed(t, "relabel project/runs/three -o again"), "take chance to be 0.5 with 3 classes")
+	samePrefixes(t, "project/runs/three/samples.csv", "again/samples.csv")
+
+	const flags = " project/data/data.csv --model model --features project/store "
+	stored := snapshot(t, "project/store")
+	succeed(t, "analyze"+flags+"-o project/runs/first --check")
+	succeed(t, "analyze"+flags+"-o project/runs/first --no-encode")
+	samePrefixes(t, filepath.Join(packageDir, "testdata/released/runs/first/samples.csv"), "project/runs/first/samples.csv")
+	if e := result[audit.Encoded](t, "encode"+flags); e.Images.Encoded+e.Captions.Encoded > 0 || !maps.Equal(stored, snapshot(t, "project/store")) {
+		t.Errorf("the released store was not taken as it is: %+v", e)
+	}
+}

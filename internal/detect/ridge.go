@@ -1,0 +1,134 @@
+package detect
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// The penalties that are tried are the rows' mean squared length times 10^-1, 10^-0.5, and so on to 10^2.
+const penalties = 7
+
+// Ridge holds, for each fold, a regression that was fitted on the other folds.
+type Ridge struct {
+	Weights [Folds][]float64
+	Offset  [Folds]float64
+}
+
+func (r *Ridge) score(x []float64, fold int) float64 {
+	return floats.Dot(x, r.Weights[fold]) + r.Offset[fold]
+}
+
+// sums are what a regression needs of some rows. Those of all folds but one add up to a training set's.
+type sums struct {
+	n       float64
+	x       *mat.VecDense
+	xx      *mat.SymDense
+	sign    *mat.VecDense // by problem
+	xBySign *mat.Dense    // a column for each problem
+}
+
+func newSums(d, problems int) sums {
+	return sums{0, mat.NewVecDense(d, nil), mat.NewSymDense(d, nil), mat.NewVecDense(problems, nil), mat.NewDense(d, problems, nil)}
+}
+
+func (s *sums) add(o sums) {
+	s.n += o.n
+	s.x.AddVec(s.x, o.x)
+	s.xx.AddSym(s.xx, o.xx)
+	s.sign.AddVec(s.sign, o.sign)
+	s.xBySign.Add(s.xBySign, o.xBySign)
+}
+
+func sumFold(rows [][]float64, problems []Problem, fold int) sums {
+	s := newSums(len(rows[0]), len(problems))
+	var x, y []float64
+	for i, row := range rows {
+		if problems[0].Fold[i] != fold {
+			continue
+		}
+		s.n++
+		x = append(x, row...)
+		floats.Add(s.x.RawVector().Data, row)
+		for t, problem := range problems {
+			y = append(y, problem.Sign[i])
+			s.sign.RawVector().Data[t] += problem.Sign[i]
+		}
+	}
+	if s.n > 0 {
+		held := mat.NewDense(int(s.n), len(rows[0]), x)
+		s.xx.SymOuterK(1, held.T())
+		s.xBySign.Mul(held.T(), mat.NewDense(int(s.n), len(problems), y))
+	}
+	return s
+}
+
+// fitRidges fits a ridge for each problem, at the penalty whose out-of-fold scores correlate best with its sign.
+func fitRidges(rows [][]float64, problems []Problem) ([]*Ridge, error) {
+	var byFold [Folds]sums
+	scale := 0.0
+	for f := range byFold {
+		byFold[f] = sumFold(rows, problems, f)
+		scale += mat.Trace(byFold[f].xx) / float64(len(rows))
+	}
+	candidates := make([][penalties]Ridge, len(problems))
+	for f := range Folds {
+		train := newSums(len(rows[0]), len(problems))
+		for other := range Folds {
+			if other != f {
+				train.add(byFold[other])
+			}
+		}
+		// Centre the sums on the training rows' mean.
+		n := max(train.n, 1)
+		train.xx.SymRankOne(train.xx, -1/n, train.x)
+		train.xBySign.RankOne(train.xBySign, -1/n, train.x, train.sign)
+		for k := range penalties {
+			weights, err := solve(train, scale*math.Pow(10, float64(k)/2-1)+1e-12)
+			if err != nil {
+				return nil, err
+			}
+			for t := range problems {
+				r := &candidates[t][k]
+				r.Weights[f] = mat.Col(nil, t, weights)
+				r.Offset[f] = -floats.Dot(train.x.RawVector().Data, r.Weights[f]) / n
+			}
+		}
+	}
+	best := make([]*Ridge, len(problems))
+	for t, problem := range problems {
+		best[t] = bestOutOfFold(candidates[t][:], rows, problem)
+	}
+	return best, nil
+}
+
+func solve(s sums, penalty float64) (*mat.Dense, error) {
+	d := s.xx.SymmetricDim()
+	a := mat.NewSymDense(d, nil)
+	a.CopySym(s.xx)
+	for i := range d {
+		a.SetSym(i, i, a.At(i, i)+penalty)
+	}
+	var (
+		factors mat.Cholesky
+		weights mat.Dense
+	)
+	if !factors.Factorize(a) || factors.SolveTo(&weights, s.xBySign) != nil {
+		return nil, errors.New("a detector cannot be fitted to these embeddings; check the model's weights")
+	}
+	return &weights, nil
+}
+
+func bestOutOfFold(candidates []Ridge, rows [][]float64, problem Problem) *Ridge {
+	scores, merit := make([]float64, len(rows)), make([]float64, len(candidates))
+	for k := range candidates {
+		for i, row := range rows {
+			scores[i] = candidates[k].score(row, problem.Fold[i])
+		}
+		merit[k] = stat.Covariance(scores, problem.Sign, nil) / (stat.PopStdDev(scores, nil) + 1e-12)
+	}
+	return &candidates[floats.MaxIdx(merit)]
+}

@@ -1,0 +1,62 @@
+package views
+
+import "github.com/modality-bias-eval/modbias/internal/detect"
+
+var detectorColumns = []Column{
+	{"p_image", func(s *Scores) *float64 { return &s.PImage }},
+	{"p_text", func(s *Scores) *float64 { return &s.PText }},
+	{"p_both", func(s *Scores) *float64 { return &s.PBoth }},
+	{"correct_image", func(s *Scores) *float64 { return &s.CorrectImage }},
+	{"correct_text", func(s *Scores) *float64 { return &s.CorrectText }},
+	{"correct_both", func(s *Scores) *float64 { return &s.CorrectBoth }},
+}
+
+// Values holds a number for each coalition of modalities: the image alone, the text alone, and both.
+type Values struct{ Image, Text, Both float64 }
+
+// Coalitions holds a problem's three detectors. Every run has them, whichever views it uses.
+type Coalitions struct{ Image, Text, Both *detect.Calibration }
+
+func joint(s detect.Signals) []float64 {
+	return []float64{s.Probe[detect.Image], s.Probe[detect.Text], s.Match}
+}
+
+// FitCoalitions calibrates the three detectors.
+func FitCoalitions(t Training) Coalitions {
+	on := func(from, to int) *detect.Calibration {
+		return detect.Calibrate(t.Problem, func(i int) []float64 { return joint(t.Signals[i])[from:to] })
+	}
+	return Coalitions{Image: on(0, 1), Text: on(1, 2), Both: on(0, 3)}
+}
+
+// Probabilities gives each detector's probability of the class that has the given sign in the problem.
+func (c Coalitions) Probabilities(s detect.Signals, sign float64) Values {
+	return Values{
+		Image: detect.Sigmoid(sign * c.Image.Logit(s.Probe[detect.Image])),
+		Text:  detect.Sigmoid(sign * c.Text.Logit(s.Probe[detect.Text])),
+		Both:  detect.Sigmoid(sign * c.Both.Logit(joint(s)...)),
+	}
+}
+
+// tie is the difference below which two probabilities are equal.
+const tie = 1e-6
+
+// ScoreCorrect fills in whether each detector names the sample's class, given its probabilities of every class.
+// A detector that cannot choose between k classes, the right one among them, is 1/k right.
+func ScoreCorrect(p []Values, class int, out *Scores) {
+	credit := func(of func(Values) float64) float64 {
+		tied := 0.0
+		for _, other := range p {
+			switch lead := of(other) - of(p[class]); {
+			case lead > 2*tie:
+				return 0
+			case lead >= -2*tie:
+				tied++
+			}
+		}
+		return 1 / tied
+	}
+	out.CorrectImage = credit(func(v Values) float64 { return v.Image })
+	out.CorrectText = credit(func(v Values) float64 { return v.Text })
+	out.CorrectBoth = credit(func(v Values) float64 { return v.Both })
+}

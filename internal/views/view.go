@@ -1,0 +1,123 @@
+// Package views holds the ways in which a sample is judged. Each view is a value in a file of its own, and Table
+// lists them. Nothing outside this package needs to know which views there are.
+package views
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Table lists the views, in the order of their columns, which is also that in which they break ties.
+var Table = Set{
+	&Benefit,
+	&Flow,
+	&Causal,
+}
+
+// View is one way to ask which modality gives a sample's class away.
+type View struct {
+	Name    string
+	Needs   Needs
+	Columns []Column // the scores that it fills in
+
+	// Fit learns what the view needs for one problem. It is nil for a view that learns nothing.
+	Fit func(context.Context, Training) (Scorer, error)
+	// Scorer is the zero value of what Fit returns, by which saved detectors are read back. Without Fit it is used as it is.
+	Scorer Scorer
+	// Finish, unless nil, fills in the scores that follow from the others once these are averaged over the splits.
+	Finish func(*Scores)
+
+	// Gap says how far the view leans toward the image (positive) or the text (negative), from -1 to 1.
+	Gap func(*Scores) float64
+	// PaperGap is the same under the paper's rule. aggregation is how that rule pools the tokens' flow.
+	PaperGap func(s *Scores, aggregation string) float64
+	// Shared is the evidence that both modalities have, and that therefore cancels in the gap. chance is the
+	// probability that a detector which knows nothing gives the sample's class.
+	Shared func(s *Scores, chance float64) float64
+}
+
+// Needs names the features that cost extra time or memory.
+type Needs struct {
+	Masked bool // the core and rest passes
+	Tokens bool // each patch's and word's vector
+}
+
+// Training is what a view learns from: one problem, over the fit rows.
+type Training struct {
+	Problem detect.Problem
+	Signals []detect.Signals // each row's, from probes that never saw its group
+	Pairs   []features.Pair  // each row's tokens; nil unless some view needs them
+	Seed    int64
+}
+
+// Sample is what a view is shown of the row that it scores.
+type Sample struct {
+	Pair    *features.Pair
+	Signals detect.Signals
+	Fold    int
+	Sign    float64 // of the sample's class in the problem
+}
+
+// A Scorer is a fitted view. It must be plain data with exported fields, since it is saved with the detectors.
+type Scorer interface {
+	// Score fills in the view's columns. out already holds the three detectors' probabilities.
+	Score(s Sample, out *Scores)
+}
+
+// ErrUnknown says that no view has a name.
+var ErrUnknown = errors.New("unknown view")
+
+// Find returns the view of a name.
+func Find(name string) (*View, error) {
+	for _, view := range Table {
+		if view.Name == name {
+			return view, nil
+		}
+	}
+	return nil, fault.Errorf(ErrUnknown, "the view %q is not known; use one of %s", name, strings.Join(Table.Names(), ", "))
+}
+
+// Set is some views, in the order of Table.
+type Set []*View
+
+// Select returns the views of some names.
+func Select(names []string) (Set, error) {
+	for _, name := range names {
+		if _, err := Find(name); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(Table), func(view *View) bool { return !slices.Contains(names, view.Name) }), nil
+}
+
+// Names lists the views' names.
+func (set Set) Names() (names []string) {
+	for _, view := range set {
+		names = append(names, view.Name)
+	}
+	return names
+}
+
+// Needs is what any of the views needs.
+func (set Set) Needs() (all Needs) {
+	for _, view := range set {
+		all.Masked = all.Masked || view.Needs.Masked
+		all.Tokens = all.Tokens || view.Needs.Tokens
+	}
+	return all
+}
+
+// Columns lists the detectors' scores, which every run has, and then the views'.
+func (set Set) Columns() []Column {
+	columns := slices.Clone(detectorColumns)
+	for _, view := range set {
+		columns = append(columns, view.Columns...)
+	}
+	return columns
+}
