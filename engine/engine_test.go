@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -60,14 +61,19 @@ func TestChoose(t *testing.T) {
 
 func TestGraphRunsAndStops(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	runtime, loads := kit.Must(Start(t.Context(), Target{}, false, nil))(t), 0
+	runtime := kit.Must(Start(t.Context(), Target{}, false, nil))(t)
+	loads := 0
 	if os.Getenv("ORT_DISABLE_TELEMETRY") != "1" {
 		t.Error("telemetry is on")
 	}
 	for range 2 {
 		g := &graph.Builder{}
 		x := g.Input("x", graph.Float32, graph.Any, 3, 2)
-		sums := g.Reshape(g.MatMul(x, g.Weight("w", graph.Float32, []int{2, 1}, func() []float32 { loads++; return []float32{1, 10} })), 0, -1)
+		w := g.Weight("w", graph.Float32, []int{2, 1}, func() []float32 {
+			loads++
+			return []float32{1, 10}
+		})
+		sums := g.Reshape(g.MatMul(x, w), 0, -1)
 		g.Output("sums", sums)
 		g.Output("best", g.GatherEach(x, g.Slice(g.Rank(sums, 3), 1, 0, 2)))
 		session := kit.Must(runtime.Load(g, "test"))(t)
@@ -76,7 +82,13 @@ func TestGraphRunsAndStops(t *testing.T) {
 		if !slices.Equal(out[0], []float32{11, 32, 23, 99, 0, 99}) || !slices.Equal(out[1], []float32{2, 3, 3, 2, 9, 9, 9, 9}) {
 			t.Errorf("got %v", out)
 		}
-		_, err := session.Run(t.Context(), Feed([]float32{1}, 1, 1, 1))
+		named := kit.Must(session.RunNamed(t.Context(), map[string]Input{"x": input}))(t)
+		if !reflect.DeepEqual(named, map[string][]float32{"sums": out[0], "best": out[1]}) {
+			t.Errorf("by name, got %v", named)
+		}
+		_, err := session.RunNamed(t.Context(), map[string]Input{"y": input})
+		kit.WantError(t, err, `input "x" was not fed`)
+		_, err = session.Run(t.Context(), Feed([]float32{1}, 1, 1, 1))
 		kit.WantError(t, err, "a forward pass failed on cpu")
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/modality-bias-eval/modbias/engine"
@@ -16,15 +17,15 @@ import (
 // Encoder runs a model's forward passes. It loads each tower when it is first needed.
 // An input's features do not depend on the others in its batch. Its methods, but for Close, are safe for concurrent use.
 type Encoder struct {
-	model     *Model
-	runtime   *engine.Runtime
-	wholeOnly bool
+	model   *Model
+	runtime *engine.Runtime
+	extent  extent
 
 	loading  sync.Mutex
-	sessions [2]*engine.Session
+	sessions [2]*engine.Session // by modality
 
-	emptying     sync.Mutex
-	emptyCaption []float32 // its embedding, once a caption has needed it
+	embeddingEmpty sync.Mutex
+	emptyEmbedding []float32 // of a caption with no words; nil until it is needed
 
 	counting sync.Mutex
 	work     Work
@@ -35,7 +36,7 @@ func (m *Model) Encoder(r *engine.Runtime) *Encoder { return &Encoder{model: m, 
 
 // WholeEncoder is Encoder without the masked passes. Its items have no Core and no Rest.
 func (m *Model) WholeEncoder(r *engine.Runtime) *Encoder {
-	return &Encoder{model: m, runtime: r, wholeOnly: true}
+	return &Encoder{model: m, runtime: r, extent: wholePass}
 }
 
 // Close frees the towers. The encoder loads them again if it is used afterwards.
@@ -50,30 +51,35 @@ func (e *Encoder) Close() error {
 	return err
 }
 
-// Load readies a tower now. In fp16 it checks it against fp32, and in int8 it calibrates it on first use.
+// Load readies a tower now. In fp16 it checks it against fp32, and in int8 it measures its inputs' ranges on first use.
 func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	if e.sessions[of] != nil {
 		return nil
 	}
-	var calibration *transformer.Calibration
-	if e.runtime.Target.Precision() == "int8" {
-		calibration = &transformer.Calibration{}
+	precision := e.runtime.Target.Precision()
+	var ranges *transformer.Calibration
+	if precision == "int8" {
+		ranges = &transformer.Calibration{}
 	}
-	session, err := e.session(ctx, of, calibration)
-	if err == nil && e.runtime.Target.Precision() == "fp16" {
-		if err = e.checkHalf(ctx, of, session); err != nil {
+	session, err := e.session(ctx, of, ranges)
+	if err != nil {
+		return err
+	}
+	if precision == "fp16" {
+		if err := e.checkHalf(ctx, of, session); err != nil {
 			_ = session.Close()
+			return err
 		}
 	}
-	if err == nil {
-		e.sessions[of] = session
-	}
-	return err
+	e.sessions[of] = session
+	return nil
 }
 
-func (e *Encoder) session(ctx context.Context, of features.Modality, c *transformer.Calibration) (*engine.Session, error) {
+// session builds a tower and hands it to the runtime. ranges is nil unless the tower is to compute in 8 bits, or to
+// report the ranges that those need.
+func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *transformer.Calibration) (*engine.Session, error) {
 	weights, err := e.model.files.openWeights()
 	if err != nil {
 		return nil, err
@@ -82,61 +88,44 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, c *transfor
 	target := e.runtime.Target
 	// fp16 has the GPU's graph on the CPU too, where it can be tested.
 	unfused := target.Device() != "cpu" || target.Type() == graph.Float16
-	g := e.model.build(transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: c, Unfused: unfused}, of, e.wholeOnly)
+	scope := transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: ranges, Unfused: unfused}
+	g := e.model.build(scope, of, e.extent)
 	if err := weights.Err(); err != nil {
 		return nil, err
 	}
-	if c != nil && !c.Observing && !e.runtime.HasWeights(g, e.model.source()) {
-		if err := e.calibrate(ctx, of, c); err != nil {
+	// The ranges go into the 8-bit weights, so weights that are in the cache need no measuring.
+	eightBit := ranges != nil && !ranges.Observing
+	if eightBit && !e.runtime.HasWeights(g, e.model.weightsKey()) {
+		if err := e.measureRanges(ctx, of, ranges); err != nil {
 			return nil, err
 		}
 	}
-	return e.runtime.Load(g, e.model.source())
+	return e.runtime.Load(g, e.model.weightsKey())
 }
 
-// source identifies the values of the weights that are laid out for the runtime.
-func (m *Model) source() string { return fmt.Sprint(m.Hash, " ", features.Encoding) }
+// weightsKey tells this model's weights from others in the runtime's cache.
+func (m *Model) weightsKey() string { return fmt.Sprint(m.Hash, " ", features.Encoding) }
 
-func (m *Model) build(s transformer.Scope, of features.Modality, wholeOnly bool) *graph.Builder {
-	if s.Graph = (&graph.Builder{}); of == features.Image {
-		m.imageGraph(s, wholeOnly)
-	} else {
-		m.textGraph(s)
-	}
-	return s.Graph
-}
-
-// run feeds a tower its inputs and then the basis.
-func (e *Encoder) run(ctx context.Context, of features.Modality, basis *features.Basis, inputs ...engine.Input) ([][]float32, error) {
+// run makes one forward pass, and refuses values that are not finite.
+func (e *Encoder) run(ctx context.Context, of features.Modality, inputs map[string]engine.Input) (outputs, error) {
 	if err := e.Load(ctx, of); err != nil {
 		return nil, err
 	}
-	outputs, err := e.sessions[of].Run(ctx, append(inputs, feedBasis(basis)...)...)
-	for _, out := range outputs {
-		if !floats.Finite(out) {
+	out, err := e.sessions[of].RunNamed(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	for _, values := range out {
+		if !floats.Finite(values) {
 			return nil, fmt.Errorf("the %s tower gave values that are not finite in %s; use --precision fp32, or check the weights",
 				of, e.runtime.Target.Precision())
 		}
 	}
-	return outputs, err
+	return out, nil
 }
 
-// basisInputs declares the basis, which follows a tower's own inputs.
-func (m *Model) basisInputs(g *graph.Builder, of features.Modality) (mean, axes graph.Value) {
-	positions, hidden := m.Shape(of)
-	return g.Input("mean", graph.Float32, positions, hidden), g.Input("axes", graph.Float32, hidden, graph.Any)
-}
-
-func feedBasis(b *features.Basis) []engine.Input {
-	return []engine.Input{engine.Feed(b.Mean, b.Positions, b.Hidden), engine.Feed(b.Axes, b.Hidden, b.Width)}
-}
-
-func project(g *graph.Builder, tokens, mean, axes graph.Value) graph.Value {
-	return g.MatMul(g.Sub(g.Cast(tokens, graph.Float32), mean), axes)
-}
-
-// part is item i's share of an output that holds n items.
-func part(all []float32, i, n int) []float32 {
+// share is item i's part of an output that holds n items. It is nil if the graph has no such output.
+func share(all []float32, i, n int) []float32 {
 	size := len(all) / n
-	return all[i*size : (i+1)*size : (i+1)*size]
+	return slices.Clip(all[i*size:][:size])
 }

@@ -3,18 +3,11 @@ package models
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/models/clip"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/hub"
-	"github.com/modality-bias-eval/modbias/models/internal/config"
-	"github.com/modality-bias-eval/modbias/models/siglip"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -23,38 +16,12 @@ import (
 // Default is the model that is used when none is named.
 const Default = "google/siglip-base-patch16-224"
 
-// An architecture prepares inputs and builds the vision tower. The passes are composed in this package.
-type architecture interface {
-	Pixels() pixels.Recipe
-	Tokenizer() tokens.Tokenizer
-	Towers() config.Towers
-	Patches(s transformer.Scope, pixels graph.Value) graph.Value
-	Vision(s transformer.Scope, patches graph.Value) transformer.Pass
-	Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value)
-}
-
-// architectures is keyed by the model_type of config.json.
-var architectures = map[string]func(*Model, config.Finder) error{
-	"siglip": func(m *Model, find config.Finder) error {
-		a, err := siglip.Open(find)
-		m.architecture, m.layout = a, padded{a}
-		return err
-	},
-	"clip": func(m *Model, find config.Finder) error {
-		a, err := clip.Open(find)
-		m.architecture, m.layout, m.classTokens = a, packed{a}, 1
-		return err
-	},
-}
-
 // Model is a checkpoint whose files are at hand. Its weights are not read until an Encoder needs them.
 type Model struct {
 	Revision string // the hub's commit; empty for a folder
 	Hash     string // SHA-256 over the weights, configs and vocabulary
 
 	architecture architecture
-	layout       layout
-	classTokens  int // rows that the vision tower adds to the patches
 	files        *files
 }
 
@@ -69,20 +36,7 @@ func Load(ctx context.Context, name string, offline bool, log io.Writer) (*Model
 		return nil, err
 	}
 	find := func(names ...string) (string, error) { return m.files.find(ctx, names...) }
-	var kind struct {
-		Type string `json:"model_type"`
-	}
-	err = config.Read(find, &kind, func() error {
-		if architectures[kind.Type] == nil {
-			return fmt.Errorf("model_type %q is not supported; pass --model one of type %s",
-				kind.Type, strings.Join(slices.Sorted(maps.Keys(architectures)), " or "))
-		}
-		return nil
-	}, "config.json")
-	if err != nil {
-		return nil, err
-	}
-	if err := architectures[kind.Type](m, find); err != nil {
+	if m.architecture, err = openArchitecture(find); err != nil {
 		return nil, err
 	}
 	if err := m.files.findWeights(ctx); err != nil {
@@ -91,7 +45,8 @@ func Load(ctx context.Context, name string, offline bool, log io.Writer) (*Model
 	if err := m.checkTensors(); err != nil {
 		return nil, err
 	}
-	m.Revision, m.Hash = source.Revision(), m.files.hash()
+	m.Revision = source.Revision()
+	m.Hash = m.files.hash()
 	return m, nil
 }
 
@@ -104,7 +59,7 @@ func (m *Model) checkTensors() error {
 	}
 	defer weights.Close()
 	for _, of := range []features.Modality{features.Image, features.Text} {
-		m.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, true)
+		m.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, wholePass)
 	}
 	return weights.Err()
 }

@@ -9,58 +9,75 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/probe"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
+	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
 // leastHalfCosine is far below what rounding to fp16 costs, and far above what an overflow leaves.
 const leastHalfCosine = 0.995
 
-// probes feeds a tower the built-in inputs, one at a time, and hands on the outputs.
-func (m *Model) probes(ctx context.Context, of features.Modality, session *engine.Session, visit func(outputs [][]float32)) error {
+// runProbes feeds a tower the built-in inputs, one at a time, and hands on the outputs.
+func (m *Model) runProbes(ctx context.Context, of features.Modality, session *engine.Session, visit func(outputs)) error {
 	positions, hidden := m.Shape(of)
-	basis := &features.Basis{Positions: positions, Hidden: hidden, Width: 1, Mean: make([]float32, positions*hidden), Axes: make([]float32, hidden)}
+	// The graph needs a basis, though nothing looks at the tokens.
+	blank := &features.Basis{
+		Positions: positions, Hidden: hidden, Width: 1,
+		Mean: make([]float32, positions*hidden), Axes: make([]float32, hidden),
+	}
 	for i := range probe.Count {
-		var inputs []engine.Input
-		if of == features.Image {
-			inputs = m.feedImages([][]uint8{probe.Image(i, m.Pixels().Size)})
-		} else {
-			caption, err := m.Tokenizer().Split(probe.Caption(i))
-			if err != nil {
-				return err
-			}
-			inputs = m.layout.feed([][]int64{m.Tokenizer().Frame(caption.Words)}, []int{caption.Len()}).inputs
-		}
-		outputs, err := session.Run(ctx, append(inputs, feedBasis(basis)...)...)
+		inputs, err := m.feedProbe(of, i)
 		if err != nil {
 			return err
 		}
-		visit(outputs)
+		feedBasis(inputs, blank)
+		out, err := session.RunNamed(ctx, inputs)
+		if err != nil {
+			return err
+		}
+		visit(out)
 	}
 	return nil
 }
 
-// probesInFull is probes on a tower of their own, in fp32.
-func (e *Encoder) probesInFull(ctx context.Context, of features.Modality, c *transformer.Calibration, visit func([][]float32)) error {
-	session, err := e.model.WholeEncoder(e.runtime.Reference()).session(ctx, of, c)
+func (m *Model) feedProbe(of features.Modality, i int) (map[string]engine.Input, error) {
+	if of == features.Image {
+		image := probe.Image(i, m.Pixels().Size)
+		return m.feedImages([][]uint8{image}), nil
+	}
+	caption, err := m.Tokenizer().Split(probe.Caption(i))
+	if err != nil {
+		return nil, err
+	}
+	return m.feedCaptions([][]tokens.Word{caption.Words}, []int{caption.Len()}).Inputs, nil
+}
+
+// runProbesInFP32 is runProbes on a tower that is loaded in fp32 for the purpose.
+func (e *Encoder) runProbesInFP32(ctx context.Context, of features.Modality, ranges *transformer.Calibration, visit func(outputs)) error {
+	reference := e.model.WholeEncoder(e.runtime.Reference())
+	session, err := reference.session(ctx, of, ranges)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	return e.model.probes(ctx, of, session, visit)
+	return e.model.runProbes(ctx, of, session, visit)
 }
 
-// calibrate uses the built-in inputs, so that features do not depend on which data came first.
-func (e *Encoder) calibrate(ctx context.Context, of features.Modality, c *transformer.Calibration) error {
-	c.Observing = true
-	defer func() { c.Observing = false }()
-	return e.probesInFull(ctx, of, c, c.Observe)
+// measureRanges finds how large each channel gets, for int8. It uses the built-in inputs, so that features do not
+// depend on which data came first.
+func (e *Encoder) measureRanges(ctx context.Context, of features.Modality, ranges *transformer.Calibration) error {
+	ranges.Observing = true
+	defer func() { ranges.Observing = false }()
+	return e.runProbesInFP32(ctx, of, ranges, ranges.ObserveNamed)
 }
 
+// checkHalf refuses a tower in fp16 that gives other results than in fp32, as one does that overflows.
 func (e *Encoder) checkHalf(ctx context.Context, of features.Modality, session *engine.Session) error {
 	var full, half [][]float32
-	if err := e.probesInFull(ctx, of, nil, func(out [][]float32) { full = append(full, out[0]) }); err != nil {
+	keepFull := func(out outputs) { full = append(full, out[outEmbedding]) }
+	keepHalf := func(out outputs) { half = append(half, out[outEmbedding]) }
+	if err := e.runProbesInFP32(ctx, of, nil, keepFull); err != nil {
 		return err
 	}
-	if err := e.model.probes(ctx, of, session, func(out [][]float32) { half = append(half, out[0]) }); err != nil {
+	if err := e.model.runProbes(ctx, of, session, keepHalf); err != nil {
 		return err
 	}
 	for i := range full {

@@ -23,23 +23,28 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 	defer weights.Close()
 	pixels := kit.Must(model.Pixels().Prepare(kit.Must(os.ReadFile("testdata/large.jpg"))(t)))(t)
 	for _, of := range []features.Modality{features.Image, features.Text} {
-		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, false)
+		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, allPasses)
 		watchAll(g)
-		session, peak, values := kit.Must(runtime.Load(g, model.source()))(t), 0.0, 0
-		look := func(outputs [][]float32) {
-			for _, out := range outputs {
+		session := kit.Must(runtime.Load(g, model.weightsKey()))(t)
+		peak := 0.0
+		values := 0
+		look := func(all outputs) {
+			for _, out := range all {
 				for _, v := range out {
 					peak = max(peak, math.Abs(float64(v)))
 				}
 				values += len(out)
 			}
 		}
-		kit.OK(t, model.probes(t.Context(), of, session, look))
+		kit.OK(t, model.runProbes(t.Context(), of, session, look))
 		if of == features.Image {
-			look(kit.Must(session.Run(t.Context(), append(model.feedImages([][]uint8{pixels}), feedBasis(features.Identity(model.Shape(of)))...)...))(t))
+			inputs := model.feedImages([][]uint8{pixels})
+			feedBasis(inputs, features.Identity(model.Shape(of)))
+			look(kit.Must(session.RunNamed(t.Context(), inputs))(t))
 		}
 		kit.OK(t, session.Close())
-		if t.Logf("%s tower: the largest of %d values is %.0f", of, values, peak); !(peak < limit) || values < 1e7 {
+		t.Logf("%s tower: the largest of %d values is %.0f", of, values, peak)
+		if !(peak < limit) || values < 1e7 {
 			t.Errorf("the %s tower reaches %.0f, and the limit is %d", of, peak, limit)
 		}
 	}

@@ -6,87 +6,105 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/models/transformer"
+	"github.com/modality-bias-eval/modbias/models/internal/layout"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
-
-// textGraph is one pass. Deleting words moves the later ones, so the masked captions are put together in Go.
-func (m *Model) textGraph(s transformer.Scope) {
-	g := s.Graph
-	pass, positions := m.layout.tower(s)
-	mean, axes := m.basisInputs(g, features.Text)
-	g.Output("embedding", pass.Embedding)
-	g.Output("attention", pass.Attention)
-	g.Output("tokens", project(g, pass.Tokens, g.Gather(mean, 0, positions), axes))
-}
 
 // Texts encodes a batch of captions that were prepared by the model's Tokenizer.
 func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *features.Basis) ([]features.Item, error) {
 	n := len(captions)
-	words, lengths := make([][]tokens.Word, n), make([]int, n)
+	words := make([][]tokens.Word, n)
+	lengths := make([]int, n)
 	for i, c := range captions {
-		words[i], lengths[i] = c.Words, c.Len()
+		words[i] = c.Words
+		lengths[i] = c.Len()
 	}
-	out, slots, err := e.pass(ctx, words, lengths, basis)
+	batch := e.model.feedCaptions(words, lengths)
+	out, err := e.runCaptions(ctx, batch, n, basis)
 	if err != nil {
 		return nil, err
 	}
 	items := make([]features.Item, n)
-	for i, c := range captions {
-		it, attention := &items[i], part(out[1], i, n)
-		it.Whole = part(out[0], i, n)
-		for _, s := range slots[i] {
-			it.Tokens = append(it.Tokens, features.Token{Position: s.position, Attention: attention[s.position]})
-			it.Vectors = append(it.Vectors, out[2][s.row*basis.Width:][:basis.Width]...)
+	for i, slots := range batch.Slots {
+		it := &items[i]
+		it.Whole = share(out[outEmbedding], i, n)
+		attention := share(out[outAttention], i, n)
+		for _, s := range slots {
+			it.Tokens = append(it.Tokens, features.Token{Position: s.Position, Attention: attention[s.Position]})
+			it.Vectors = append(it.Vectors, out[outTokens][s.Row*basis.Width:][:basis.Width]...)
 		}
-		rest := it.Tokens
-		for w, inCore := range coreWords(c.Words, attention[slots[i][0].position:]) {
-			word := c.Words[w]
-			for t := range word.IDs {
-				rest[t].InCore, rest[t].Start, rest[t].End = inCore, word.Start, word.End
-			}
-			rest = rest[len(word.IDs):]
-		}
+		inCore := coreWords(words[i], attention[slots[0].Position:])
+		markWords(it.Tokens, words[i], inCore)
 	}
-	if e.wholeOnly {
+	if e.extent == wholePass {
 		return items, nil
 	}
 	return items, e.mask(ctx, words, items, basis)
 }
 
-func (e *Encoder) pass(ctx context.Context, words [][]tokens.Word, lengths []int, basis *features.Basis) ([][]float32, [][]slot, error) {
-	frames := make([][]int64, len(words))
-	for i := range frames {
-		frames[i] = e.model.Tokenizer().Frame(words[i])
+// feedCaptions frames captions and lays them out. lengths is as for layout.Layout's Feed.
+func (m *Model) feedCaptions(captions [][]tokens.Word, lengths []int) layout.Batch {
+	frames := make([][]int64, len(captions))
+	for i, words := range captions {
+		frames[i] = m.Tokenizer().Frame(words)
 	}
-	batch := e.model.layout.feed(frames, lengths)
-	out, err := e.run(ctx, features.Text, basis, batch.inputs...)
-	e.count(len(frames), batch.flops)
-	return out, batch.slots, err
+	return m.architecture.TextLayout().Feed(frames, lengths)
+}
+
+// runCaptions makes one pass over a batch of n captions.
+func (e *Encoder) runCaptions(ctx context.Context, batch layout.Batch, n int, basis *features.Basis) (outputs, error) {
+	feedBasis(batch.Inputs, basis)
+	e.count(n, batch.FLOPs)
+	return e.run(ctx, features.Text, batch.Inputs)
+}
+
+// embed gives only the embeddings of some captions, end to end.
+func (e *Encoder) embed(ctx context.Context, captions [][]tokens.Word, basis *features.Basis) ([]float32, error) {
+	out, err := e.runCaptions(ctx, e.model.feedCaptions(captions, nil), len(captions), basis)
+	return out[outEmbedding], err
+}
+
+// markWords tells each of a caption's tokens which word it is part of, and whether that word is in the core.
+func markWords(all []features.Token, words []tokens.Word, inCore []bool) {
+	at := 0
+	for w, word := range words {
+		for range word.IDs {
+			all[at].InCore = inCore[w]
+			all[at].Start, all[at].End = word.Start, word.End
+			at++
+		}
+	}
+}
+
+// splitWords parts a caption's words by the marks on its tokens.
+func splitWords(marked []features.Token, words []tokens.Word) (core, rest []tokens.Word) {
+	at := 0
+	for _, word := range words {
+		if marked[at].InCore {
+			core = append(core, word)
+		} else {
+			rest = append(rest, word)
+		}
+		at += len(word.IDs)
+	}
+	return core, rest
 }
 
 // mask fills in the embeddings of each caption's core words, and of its others.
 func (e *Encoder) mask(ctx context.Context, captions [][]tokens.Word, items []features.Item, basis *features.Basis) (err error) {
 	var (
 		parts [][]tokens.Word
-		into  []*[]float32
+		into  []*[]float32 // where each part's embedding goes
 	)
 	for i, words := range captions {
-		it, at := &items[i], 0
-		var core, rest []tokens.Word
-		for _, word := range words {
-			if it.Tokens[at].InCore {
-				core = append(core, word)
-			} else {
-				rest = append(rest, word)
-			}
-			at += len(word.IDs)
-		}
+		it := &items[i]
+		core, rest := splitWords(it.Tokens, words)
 		if rest != nil {
-			parts, into = append(parts, core, rest), append(into, &it.Core, &it.Rest)
+			parts = append(parts, core, rest)
+			into = append(into, &it.Core, &it.Rest)
 			continue
 		}
-		// A caption of one word is its own core, and its rest is the same as every other such caption's.
+		// A caption of one word is its own core, and its rest is the empty caption.
 		it.Core = it.Whole
 		if it.Rest, err = e.embedEmpty(ctx, basis); err != nil {
 			return err
@@ -95,27 +113,24 @@ func (e *Encoder) mask(ctx context.Context, captions [][]tokens.Word, items []fe
 	if parts == nil {
 		return nil
 	}
-	out, _, err := e.pass(ctx, parts, nil, basis)
+	embeddings, err := e.embed(ctx, parts, basis)
 	if err != nil {
 		return err
 	}
 	for i, embedding := range into {
-		*embedding = part(out[0], i, len(into))
+		*embedding = share(embeddings, i, len(into))
 	}
 	return nil
 }
 
-func (e *Encoder) embedEmpty(ctx context.Context, basis *features.Basis) ([]float32, error) {
-	e.emptying.Lock()
-	defer e.emptying.Unlock()
-	if e.emptyCaption == nil {
-		out, _, err := e.pass(ctx, [][]tokens.Word{nil}, nil, basis)
-		if err != nil {
-			return nil, err
-		}
-		e.emptyCaption = out[0]
+// embedEmpty embeds the caption that has no words, once.
+func (e *Encoder) embedEmpty(ctx context.Context, basis *features.Basis) (_ []float32, err error) {
+	e.embeddingEmpty.Lock()
+	defer e.embeddingEmpty.Unlock()
+	if e.emptyEmbedding == nil {
+		e.emptyEmbedding, err = e.embed(ctx, [][]tokens.Word{nil}, basis)
 	}
-	return e.emptyCaption, nil
+	return e.emptyEmbedding, err
 }
 
 // coreWords marks the words whose tokens together draw most attention. Function words rank last, or a caption's

@@ -1,8 +1,10 @@
 package models
 
 import (
+	"cmp"
+
 	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/models/transformer"
+	"github.com/modality-bias-eval/modbias/models/internal/config"
 )
 
 // Work counts forward passes.
@@ -22,30 +24,24 @@ func (e *Encoder) Work() Work {
 func (e *Encoder) count(passes int, flops float64) {
 	e.counting.Lock()
 	defer e.counting.Unlock()
-	e.work = Work{e.work.Passes + passes, e.work.FLOPs + flops}
+	e.work.Passes += passes
+	e.work.FLOPs += flops
 }
 
-// stackFLOPs is for a sequence of some rows, of which the last layer gives only some.
-func stackFLOPs(c transformer.Config, rows, given int) float64 {
-	layer := func(queries int) int {
-		return 4*rows*c.Hidden*c.Hidden + 4*queries*c.Hidden*(c.Hidden+c.Intermediate+rows)
-	}
-	return float64((c.Layers-1)*layer(rows) + layer(given))
-}
-
+// countImages adds the passes over n images.
 func (e *Encoder) countImages(n int) {
-	c, extra := e.model.architecture.Towers().Vision, e.model.classTokens
-	flops := float64(2*c.Patches()*3*c.Patch*c.Patch*c.Hidden) + stackFLOPs(c.Config, extra+c.Patches(), extra+c.Patches())
-	e.count(n, float64(n)*flops)
-	if e.wholeOnly {
+	c := e.model.architecture.Towers().Vision
+	class := e.model.architecture.ClassTokens()
+	rows := class + c.Patches()
+	embedding := float64(2 * c.Patches() * 3 * c.Patch * c.Patch * c.Hidden)
+	e.count(n, float64(n)*(embedding+config.StackFLOPs(c.Config, rows, rows)))
+	if e.extent != allPasses {
 		return
 	}
 	core := features.CoreSize(c.Patches())
 	for _, patches := range []int{core, c.Patches() - core} {
-		pooled := patches
-		if extra > 0 {
-			pooled = extra
-		}
-		e.count(n, float64(n)*stackFLOPs(c.Config, extra+patches, pooled))
+		// A masked pass gives only an embedding, for which the class token is enough where there is one.
+		wanted := cmp.Or(class, patches)
+		e.count(n, float64(n)*config.StackFLOPs(c.Config, class+patches, wanted))
 	}
 }

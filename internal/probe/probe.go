@@ -1,4 +1,4 @@
-// Package probe makes a few fixed inputs, on which a model is checked and calibrated without any of the user's data.
+// Package probe makes a few fixed inputs, on which fp16 is checked and int8's ranges are measured without the user's data.
 // Features in int8 depend on them, so a change here must raise features.Encoding.
 package probe
 

@@ -12,19 +12,23 @@ import (
 // weightLevels keeps weights to 7 bits. AVX2 adds two products in 16 bits, which 8-bit weights would overflow.
 const weightLevels = 63
 
-// Calibration holds how large each input channel of a stack's matrices gets.
+// Calibration holds the ranges that 8-bit arithmetic needs: how large each input channel of a stack's matrices gets.
+// It has nothing to do with the calibration that turns scores into probabilities.
 //
 // A few channels are far larger than the others, and would leave those hardly any of a row's 256 levels. So each
 // channel is divided by a factor, and the weights that read it are multiplied to match.
 type Calibration struct {
-	// Observing builds a floating-point graph whose first outputs are for Observe. Otherwise the graph is in 8 bits,
-	// and observing must be over before its weights are written.
+	// Observing builds a floating-point graph with extra outputs for ObserveNamed. Otherwise the graph is in
+	// 8 bits, and observing must be over before its weights are written.
 	Observing bool
 
-	watched [][]float32 // by output: the peaks that it raises
-	peaks   map[string][]float32
+	peaks   map[string][]float32 // by product: each input channel's largest magnitude so far
+	watched [][]float32          // the same slices, one for each extra output
 }
 
+func watchedOutput(i int) string { return fmt.Sprint("watched ", i) }
+
+// watch makes x, the input of the named product, an output of the graph.
 func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Value) {
 	if c.peaks == nil {
 		c.peaks = map[string][]float32{}
@@ -32,14 +36,14 @@ func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Va
 	if c.peaks[name] == nil {
 		c.peaks[name] = make([]float32, width)
 	}
-	g.Output(fmt.Sprint("watched ", len(c.watched)), x)
+	g.Output(watchedOutput(len(c.watched)), x)
 	c.watched = append(c.watched, c.peaks[name])
 }
 
-// Observe takes in the outputs of one run of the observing graph.
-func (c *Calibration) Observe(outputs [][]float32) {
+// ObserveNamed widens the ranges to hold the outputs of one run of the observing graph.
+func (c *Calibration) ObserveNamed(outputs map[string][]float32) {
 	for i, peaks := range c.watched {
-		raise(peaks, outputs[i])
+		raise(peaks, outputs[watchedOutput(i)])
 	}
 }
 
@@ -55,7 +59,7 @@ func raise(peaks, matrix []float32) {
 // factors splits each channel's range evenly between inputs and weights. They are rounded to powers of the fourth
 // root of two, so that the last bits of another processor's arithmetic seldom change them.
 //
-// A channel that stayed quiet in calibration may still fire on real inputs, and a small factor would then blow it
+// A channel that stayed quiet while it was observed may still fire on real inputs, and a small factor would then blow it
 // up. So no peak counts as less than their root mean square.
 func factors(inputPeaks, weightPeaks []float32) []float32 {
 	const least = 1e-5

@@ -1,5 +1,5 @@
 // Package pixels turns image files into the pixels that a model's reference processor makes of them:
-// those of Pillow's exif_transpose, convert("RGB") and bicubic resize, with any centre crop.
+// those of Pillow's exif_transpose, convert("RGB") and resize, with any centre crop.
 package pixels
 
 import (
@@ -17,6 +17,7 @@ type Recipe struct {
 	// Shortest, unless 0, is the length to which the shorter side is scaled, and is at least Size. The square is then
 	// cut from the centre. Otherwise the whole image is stretched.
 	Shortest int
+	Filter   Filter // Bicubic unless set
 }
 
 // Prepare decodes a file's content and returns Size × Size × 3 bytes of RGB. Its errors are of type *Fault.
@@ -26,10 +27,11 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 		return nil, err
 	}
 	width, height := r.Size, r.Size
-	if w, h := img.Rect.Dx(), img.Rect.Dy(); r.Shortest > 0 {
+	if r.Shortest > 0 {
+		w, h := img.Rect.Dx(), img.Rect.Dy()
 		width, height = r.Shortest*w/min(w, h), r.Shortest*h/min(w, h)
 	}
-	return resize(img, width, height, r.Size), nil
+	return resize(img, r.Filter, width, height, r.Size), nil
 }
 
 // Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF, whatever its name says, and returns it upright and opaque.

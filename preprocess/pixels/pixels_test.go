@@ -144,7 +144,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		if planes, err := jpeg.Decode(content); err == nil {
-			if got := resize(fromJPEG(planes), 8, 8, 8); len(got) != 3*8*8 {
+			if got := resize(fromJPEG(planes), Bicubic, 8, 8, 8); len(got) != 3*8*8 {
 				t.Errorf("got %d bytes", len(got))
 			}
 		}

@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// imaging's CatmullRom is the same filter, but in floating point, and so now and then a level away from Pillow.
-// Pillow's weights have this many fractional bits, and it rounds to 8 bits between the two directions.
+// fraction is the number of fractional bits in Pillow's weights. Pillow also rounds to 8 bits between the two
+// directions. imaging resizes in floating point, and so is now and then a level away.
 const fraction = 22
 
 // taps are the weights that make one output sample from the input samples that start at first.
@@ -21,10 +21,11 @@ type raster struct {
 	width, height int
 }
 
-// resize stretches an opaque image with the bicubic filter, and returns the square at its centre as RGB.
-func resize(img *image.NRGBA, width, height, side int) []uint8 {
+// resize stretches an opaque image to width × height, and returns the square at its centre as RGB.
+func resize(img *image.NRGBA, filter Filter, width, height, side int) []uint8 {
 	r := raster{img.Pix, img.Rect.Dx(), img.Rect.Dy()}
-	across, down := bicubicTaps(r.width, width, side), bicubicTaps(r.height, height, side)
+	across := kernels[filter].taps(r.width, width, side)
+	down := kernels[filter].taps(r.height, height, side)
 	// The order shows in the rounding. This is Pillow 13's; earlier versions take the width first.
 	if lost := r.height - height; lost > max(0, 2*(r.width-width)) {
 		r = r.withHeight(down).withWidth(across)
@@ -79,21 +80,24 @@ func (r raster) withHeight(down []taps) raster {
 
 func level(sum int32) uint8 { return clamp((sum + 1<<(fraction-1)) >> fraction) }
 
-// bicubicTaps gives the taps of the kept samples in the middle of the output. It widens the filter when it shrinks,
-// so that every input sample counts.
-func bicubicTaps(from, to, kept int) []taps {
+// taps resizes a line from one length to another, of which only the kept samples in the middle are wanted. It widens
+// the kernel when it shrinks, so that every input sample counts.
+func (k kernel) taps(from, to, kept int) []taps {
 	scale := float64(from) / float64(to)
 	stretch := max(scale, 1)
+	reach := float64(k.radius * stretch)
 	all := make([]taps, kept)
 	var exact []float64
 	for i := range all {
 		// The conversions keep the compiler from fusing a multiplication and an addition, which rounds otherwise.
 		centre := float64((float64(i+(to-kept)/2) + 0.5) * scale)
-		first, end := max(int(centre-2*stretch+0.5), 0), min(int(centre+2*stretch+0.5), from)
+		first := max(int(centre-reach+0.5), 0)
+		end := min(int(centre+reach+0.5), from)
 		sum := 0.0
 		exact = exact[:0]
 		for at := first; at < end; at++ {
-			exact = append(exact, cubic((float64(at)-centre+0.5)*(1/stretch)))
+			distance := (float64(at) - centre + 0.5) * (1 / stretch)
+			exact = append(exact, k.weight(distance))
 			sum += exact[at-first]
 		}
 		all[i] = taps{first, make([]int32, len(exact))}
@@ -102,15 +106,4 @@ func bicubicTaps(from, to, kept int) []taps {
 		}
 	}
 	return all
-}
-
-// cubic is Keys's kernel with a = -1/2.
-func cubic(x float64) float64 {
-	switch x = math.Abs(x); {
-	case x < 1:
-		return (1.5*x-2.5)*x*x + 1
-	case x < 2:
-		return (((x-5)*x+8)*x - 4) * -0.5
-	}
-	return 0
 }

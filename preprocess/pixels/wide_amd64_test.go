@@ -30,9 +30,9 @@ func TestAVX2ResizesAsThePlainCodeDoes(t *testing.T) {
 			img.Pix[i] = levels[i%len(levels)]
 		}
 		width, height := size("width"), size("height")
-		got := resize(img, width, height, min(width, height))
+		got := resize(img, Bicubic, width, height, min(width, height))
 		withoutAVX2(func() {
-			if !bytes.Equal(got, resize(img, width, height, min(width, height))) {
+			if !bytes.Equal(got, resize(img, Bicubic, width, height, min(width, height))) {
 				t.Fatal("the pixels differ")
 			}
 		})

@@ -11,7 +11,9 @@ import (
 // Embed normalises uint8 pixels, [batch, height, width, 3], and projects each patch: [batch, patch, hidden].
 // The convolution is a matrix product here, which spares CUDA the need for cuDNN.
 func (p *Processor) Embed(s transformer.Scope, c config.Vision, pixels graph.Value) graph.Value {
-	g, side, area := s.Graph, c.Side(), c.Patch*c.Patch
+	g := s.Graph
+	side := c.Side()
+	area := c.Patch * c.Patch
 	scale, shift := p.affine()
 	perChannel := func(name string, values [3]float32) graph.Value {
 		return s.Derived(name, []int{3 * area}, func() []float32 { return slices.Repeat(values[:], area) })
@@ -28,7 +30,11 @@ func (p *Processor) Embed(s transformer.Scope, c config.Vision, pixels graph.Val
 	if seen := side * c.Patch; seen < c.Size {
 		x = g.Slice(g.Slice(x, 1, 0, seen), 2, 0, seen)
 	}
+	// Cut both axes into patches, and then put each patch's pixels in one row.
 	x = g.Reshape(x, 0, side, c.Patch, side, 3*c.Patch)
-	x = g.Reshape(g.Transpose(x, 0, 1, 3, 2, 4), 0, side*side, 3*area)
-	return g.MatMul(g.Add(g.Mul(x, perChannel("scale", scale)), perChannel("shift", shift)), matrix)
+	x = g.Transpose(x, 0, 1, 3, 2, 4)
+	x = g.Reshape(x, 0, side*side, 3*area)
+	x = g.Mul(x, perChannel("scale", scale))
+	x = g.Add(x, perChannel("shift", shift))
+	return g.MatMul(x, matrix)
 }

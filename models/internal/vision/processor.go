@@ -3,15 +3,18 @@ package vision
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
-// Bicubic is Pillow's number for that filter.
-const Bicubic = 3
+// PillowBicubic is the number by which Pillow, and so a processor's file, names that filter.
+const PillowBicubic = 3
+
+// filters is keyed by Pillow's numbers.
+var filters = map[int]pixels.Filter{PillowBicubic: pixels.Bicubic}
 
 // Processor is the settings of one of transformers' image processors.
 type Processor struct {
@@ -39,7 +42,8 @@ func (s *Size) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	type fields Size
-	if *s = (Size{}); json.Unmarshal(data, &s.Shortest) == nil {
+	*s = Size{}
+	if json.Unmarshal(data, &s.Shortest) == nil {
 		return nil
 	}
 	return json.Unmarshal(data, (*fields)(s))
@@ -48,37 +52,47 @@ func (s *Size) UnmarshalJSON(data []byte) error {
 func (s Size) square(side int) bool { return s.Shortest == side || s.Height == side && s.Width == side }
 
 // Read lays the model's settings over the defaults in p, and returns how it prepares images of the given side.
-func (p *Processor) Read(find config.Finder, side int) (recipe pixels.Recipe, err error) {
+// accepted lists the filters that the architecture's checkpoints may ask for, the usual one first.
+func (p *Processor) Read(find config.Finder, side int, accepted ...pixels.Filter) (recipe pixels.Recipe, err error) {
 	// Since version 5, transformers saves the image processor inside the processor's file.
 	file := struct {
 		*Processor
 		Nested *Processor `json:"image_processor"`
 	}{p, p}
-	recipe.Size = side
-	err = config.Read(find, &file, func() error {
-		cropped := p.Crop && p.CropSize.square(side)
-		switch shortest := p.Size.Shortest; {
-		case !p.Resize || p.Resample != Bicubic:
-			return errors.New("it does not resize with the bicubic filter; use a model that does, as CLIP and SigLIP 1 do and SigLIP 2 does not")
-		case cropped && shortest >= side && shortest <= 2*side:
-			recipe.Shortest = shortest
-			return nil
-		case (cropped || !p.Crop) && shortest == 0 && p.Size.square(side):
-			return nil
-		}
-		return fmt.Errorf("the model needs images resized to %d px; use the processor config that came with the weights", side)
-	}, "preprocessor_config.json", "processor_config.json")
+	check := func() (err error) {
+		recipe, err = p.recipe(side, accepted)
+		return err
+	}
+	err = config.Read(find, &file, check, "preprocessor_config.json", "processor_config.json")
 	return recipe, err
+}
+
+func (p *Processor) recipe(side int, accepted []pixels.Filter) (pixels.Recipe, error) {
+	filter, known := filters[p.Resample]
+	if !p.Resize || !known || !slices.Contains(accepted, filter) {
+		return pixels.Recipe{}, fmt.Errorf(
+			"it does not resize with the %s filter; use a model that does, as CLIP and SigLIP 1 do and SigLIP 2 does not", accepted[0])
+	}
+	shortest := p.Size.Shortest
+	cropsToSide := p.Crop && p.CropSize.square(side)
+	scalesAndCrops := cropsToSide && shortest >= side && shortest <= 2*side
+	stretches := (cropsToSide || !p.Crop) && shortest == 0 && p.Size.square(side)
+	if !scalesAndCrops && !stretches {
+		return pixels.Recipe{}, fmt.Errorf("the model needs images resized to %d px; use the processor config that came with the weights", side)
+	}
+	return pixels.Recipe{Size: side, Shortest: shortest, Filter: filter}, nil
 }
 
 // affine gives the rescaling and normalisation as pixel × scale + shift.
 func (p *Processor) affine() (scale, shift [3]float32) {
 	for i := range 3 {
-		if scale[i] = 1; p.Rescale {
+		scale[i] = 1
+		if p.Rescale {
 			scale[i] = p.Factor
 		}
 		if p.Normalize {
-			scale[i], shift[i] = scale[i]/p.Deviation[i], -p.Mean[i]/p.Deviation[i]
+			scale[i] /= p.Deviation[i]
+			shift[i] = -p.Mean[i] / p.Deviation[i]
 		}
 	}
 	return scale, shift

@@ -1,4 +1,4 @@
-// Package clip builds the two towers of CLIP as graphs.
+// Package clip is the CLIP architecture: how it prepares images and captions, and its two towers as graphs.
 package clip
 
 import (
@@ -36,7 +36,7 @@ func defaults() config.Towers {
 // model has.
 func Open(find func(names ...string) (string, error)) (*Model, error) {
 	m := &Model{processor: vision.Processor{
-		Resize: true, Size: vision.Size{Shortest: 224}, Resample: vision.Bicubic, Crop: true, CropSize: vision.Size{Shortest: 224},
+		Resize: true, Size: vision.Size{Shortest: 224}, Resample: vision.PillowBicubic, Crop: true, CropSize: vision.Size{Shortest: 224},
 		Rescale: true, Factor: 1.0 / 255, Normalize: true,
 		Mean: [3]float32{0.48145466, 0.4578275, 0.40821073}, Deviation: [3]float32{0.26862954, 0.26130258, 0.27577711},
 	}}
@@ -44,26 +44,36 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size); err != nil {
+	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size, pixels.Bicubic); err != nil {
 		return nil, err
 	}
-	var merges string
-	vocabulary, err := find("tokenizer.json", "vocab.json")
-	if err == nil && filepath.Base(vocabulary) == "vocab.json" {
-		merges, err = find("merges.txt")
+	if m.tokenizer, err = openTokenizer(find, m.towers.Text); err != nil {
+		return nil, err
 	}
+	return m, nil
+}
+
+// openTokenizer reads tokenizer.json or, from an older checkpoint, vocab.json and merges.txt.
+func openTokenizer(find config.Finder, c config.Text) (tokens.Tokenizer, error) {
+	vocabulary, err := find("tokenizer.json", "vocab.json")
 	if err != nil {
 		return nil, err
 	}
-	m.tokenizer, err = tokens.OpenCLIP(vocabulary, merges, m.towers.Text.Vocabulary, m.towers.Text.Positions)
-	return m, err
+	var merges string
+	if filepath.Base(vocabulary) == "vocab.json" {
+		if merges, err = find("merges.txt"); err != nil {
+			return nil, err
+		}
+	}
+	return tokens.OpenCLIP(vocabulary, merges, c.Vocabulary, c.Positions)
 }
 
 func (m *Model) readConfig(find config.Finder) error {
 	file := struct {
 		config.Towers
 		Projection int `json:"projection_dim"`
-		// Older files may have these too. transformers then takes them over the defaults, and ignores the others.
+		// Older files may describe a tower twice. transformers then lays this description over the defaults, and
+		// ignores the one in Towers.
 		OldText   *json.RawMessage `json:"text_config_dict"`
 		OldVision *json.RawMessage `json:"vision_config_dict"`
 	}{Towers: defaults(), Projection: 512}
@@ -79,7 +89,8 @@ func (m *Model) readConfig(find config.Finder) error {
 		if err != nil {
 			return fmt.Errorf("a tower's config cannot be read (%w); download the model again", err)
 		}
-		m.towers, m.projection = file.Towers, file.Projection
+		m.towers = file.Towers
+		m.projection = file.Projection
 		return m.towers.Check()
 	}, "config.json")
 }

@@ -8,11 +8,16 @@ import (
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
 
+// ClassTokens is 0: the tower sees only patches, and a head pools them.
+func (m *Model) ClassTokens() int { return 0 }
+
 // Patches embeds uint8 pixels, [batch, height, width, 3], as [batch, patch, hidden], position embeddings included.
 func (m *Model) Patches(s transformer.Scope, pixels graph.Value) graph.Value {
-	g, c := s.Graph, m.towers.Vision
+	g := s.Graph
+	c := m.towers.Vision
 	s = s.In("vision_model.embeddings")
-	x := g.Add(m.processor.Embed(s, c, pixels), s.Weight("patch_embedding.bias", c.Hidden))
+	x := m.processor.Embed(s, c, pixels)
+	x = g.Add(x, s.Weight("patch_embedding.bias", c.Hidden))
 	return g.Add(x, s.Weight("position_embedding.weight", c.Patches(), c.Hidden))
 }
 
@@ -25,28 +30,38 @@ type visionTower struct {
 func (m *Model) visionTower(s transformer.Scope) visionTower {
 	c := m.towers.Vision.Config
 	s = s.In("vision_model")
-	return visionTower{transformer.NewStack(s.In("encoder"), c), transformer.NewNorm(s.In("post_layernorm"), c), newPooling(s.In("head"), c)}
+	return visionTower{
+		stack: transformer.NewStack(s.In("encoder"), c),
+		norm:  transformer.NewNorm(s.In("post_layernorm"), c),
+		head:  newPooling(s.In("head"), c),
+	}
 }
 
 // Vision runs the vision tower over any number of embedded patches.
 func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
-	g, t := s.Graph, m.visionTower(s)
-	x := t.norm.Forward(g, t.stack.Forward(g, patches))
-	embedding, attention := t.head.forward(g, x)
-	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: transformer.MeanOverHeads(g, attention, m.towers.Vision.Heads)}
+	g := s.Graph
+	t := m.visionTower(s)
+	x := t.stack.Forward(g, patches)
+	x = t.norm.Forward(g, x)
+	embedding, byHead := t.head.forward(g, x)
+	attention := transformer.MeanOverHeads(g, byHead, m.towers.Vision.Heads)
+	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: attention}
 }
 
 // Masked gives two embeddings: of the patches before at, and of the others.
 func (m *Model) Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value) {
-	g, t := s.Graph, m.visionTower(s)
-	x := t.norm.Forward(g, t.stack.ForwardApart(g, patches, at))
+	g := s.Graph
+	t := m.visionTower(s)
+	x := t.stack.ForwardApart(g, patches, at)
+	x = t.norm.Forward(g, x)
 	first, _ = t.head.forward(g, g.Slice(x, 1, 0, at))
 	second, _ = t.head.forward(g, g.Slice(x, 1, at, m.towers.Vision.Patches()))
 	return first, second
 }
 
-// pooling is the head in which one learned query attends to the patches. As the query is constant, it is folded
-// into the key's weights, and values are projected after they are averaged: one row for each head, not each patch.
+// pooling is the head in which one learned query attends to the patches. Two rearrangements make it cheap. The query
+// is the same for every image, so it is multiplied into the key's weights beforehand. And the patches are averaged
+// before the value's weights are applied, so those multiply one row for each head and not one for each patch.
 type pooling struct {
 	scorer, value, valueBias graph.Value
 	out                      transformer.Linear
@@ -55,10 +70,12 @@ type pooling struct {
 }
 
 func newPooling(s transformer.Scope, c transformer.Config) pooling {
-	d, size := c.Hidden, c.Hidden/c.Heads
+	d := c.Hidden
+	size := d / c.Heads
 	probe := s.Tensor("probe", 1, 1, d)
-	weights, biases := s.Tensor("attention.in_proj_weight", 3*d, d), s.Tensor("attention.in_proj_bias", 3*d)
-	exact := s
+	weights := s.Tensor("attention.in_proj_weight", 3*d, d)
+	biases := s.Tensor("attention.in_proj_bias", 3*d)
+	exact := s // the scores pick the core, which ties in fp16 would change
 	exact.Type = graph.Float32
 	return pooling{
 		scorer: exact.Derived("scorer", []int{d, c.Heads}, func() []float32 { return foldQuery(probe(), weights(), biases(), c.Heads) }),
@@ -95,10 +112,13 @@ func foldQuery(probe, weights, biases []float32, heads int) []float32 {
 }
 
 func (p pooling) forward(g *graph.Builder, x graph.Value) (embedding, attention graph.Value) {
-	attention = g.Softmax(g.Transpose(g.MatMul(g.Cast(x, graph.Float32), p.scorer), 0, 2, 1))
+	scores := g.MatMul(g.Cast(x, graph.Float32), p.scorer)
+	attention = g.Softmax(g.Transpose(scores, 0, 2, 1))
+	averaged := g.MatMul(g.Cast(attention, x.Type()), x)
 	// Each item has products of its own, so that the batch's size does not show in the rounding.
-	byHead := g.Reshape(g.MatMul(g.Cast(attention, x.Type()), x), 0, 0, 1, -1)
-	values := g.Reshape(g.MatMul(byHead, p.value), 0, 1, -1)
+	averaged = g.Reshape(averaged, 0, 0, 1, -1)
+	values := g.Reshape(g.MatMul(averaged, p.value), 0, 1, -1)
 	x = p.out.Forward(g, g.Add(values, p.valueBias))
-	return g.Add(x, p.mlp.Forward(g, p.norm.Forward(g, x))), attention
+	normed := p.norm.Forward(g, x)
+	return g.Add(x, p.mlp.Forward(g, normed)), attention
 }

@@ -5,6 +5,9 @@ import (
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
 
+// ClassTokens is 1: the tower puts a learned token before the patches, and takes the embedding from it.
+func (m *Model) ClassTokens() int { return 1 }
+
 // places reads the position embeddings, the class token's first.
 func (m *Model) places(s transformer.Scope) func() []float32 {
 	c := m.towers.Vision
@@ -13,9 +16,11 @@ func (m *Model) places(s transformer.Scope) func() []float32 {
 
 // Patches embeds uint8 pixels, [batch, height, width, 3], as [batch, patch, hidden], position embeddings included.
 func (m *Model) Patches(s transformer.Scope, pixels graph.Value) graph.Value {
-	c, all := m.towers.Vision, m.places(s)
+	c := m.towers.Vision
+	all := m.places(s)
 	places := s.Derived("patch places", []int{c.Patches(), c.Hidden}, func() []float32 { return all()[c.Hidden:] })
-	return s.Graph.Add(m.processor.Embed(s.In("vision_model.embeddings"), c, pixels), places)
+	x := m.processor.Embed(s.In("vision_model.embeddings"), c, pixels)
+	return s.Graph.Add(x, places)
 }
 
 type visionTower struct {
@@ -25,8 +30,10 @@ type visionTower struct {
 }
 
 func (m *Model) visionTower(s transformer.Scope) visionTower {
-	c, in := m.towers.Vision.Config, s.In("vision_model")
-	class, places := in.Tensor("embeddings.class_embedding", c.Hidden), m.places(s)
+	c := m.towers.Vision.Config
+	in := s.In("vision_model")
+	class := in.Tensor("embeddings.class_embedding", c.Hidden)
+	places := m.places(s)
 	return visionTower{
 		class: s.Derived("class token", []int{c.Hidden}, func() []float32 {
 			token := class()
@@ -43,31 +50,41 @@ func (m *Model) visionTower(s transformer.Scope) visionTower {
 	}
 }
 
-// withClass puts the class token in front. A zeroed patch gives it the batch's size, without a Shape node.
+// withClass puts the class token in front of each item's patches. To repeat it for the batch without a Shape node,
+// which CUDA would hand to the CPU, it is added to one zeroed patch of each item.
 func (t visionTower) withClass(g *graph.Builder, patches graph.Value) graph.Value {
-	return g.Concat(1, g.Add(g.Mul(g.Slice(patches, 1, 0, 1), t.zero), t.class), patches)
+	zeros := g.Mul(g.Slice(patches, 1, 0, 1), t.zero)
+	class := g.Add(zeros, t.class)
+	return g.Concat(1, class, patches)
 }
 
 // Vision runs the vision tower over all embedded patches. The pass's tokens and attention leave the class token out.
 func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
-	g, t := s.Graph, m.visionTower(s)
+	g := s.Graph
+	t := m.visionTower(s)
 	all := make([]int, 1+m.towers.Vision.Patches())
 	for i := range all {
 		all[i] = i
 	}
-	x, attention := t.stack.ForwardRows(g, t.before.Forward(g, t.withClass(g, patches)), g.Ints(all...))
+	x := t.before.Forward(g, t.withClass(g, patches))
+	x, attention := t.stack.ForwardRows(g, x, g.Ints(all...))
 	x = t.after.Forward(g, x)
 	return transformer.Pass{
 		Embedding: g.MatMul(g.Slice(x, 1, 0, 1), t.projection),
-		Tokens:    g.Slice(x, 1, 1, len(all)), Attention: g.Slice(attention, 1, 1, len(all)),
+		Tokens:    g.Slice(x, 1, 1, len(all)),
+		Attention: g.Slice(attention, 1, 1, len(all)),
 	}
 }
 
 // Masked gives two embeddings: of the patches before at, and of the others.
 func (m *Model) Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value) {
-	g, t := s.Graph, m.visionTower(s)
-	x := g.Concat(1, t.withClass(g, g.Slice(patches, 1, 0, at)), t.withClass(g, g.Slice(patches, 1, at, m.towers.Vision.Patches())))
-	x = t.stack.ForwardFirstsApart(g, t.before.Forward(g, x), 1+at)
-	x = g.MatMul(t.after.Forward(g, x), t.projection)
+	g := s.Graph
+	t := m.visionTower(s)
+	first = t.withClass(g, g.Slice(patches, 1, 0, at))
+	second = t.withClass(g, g.Slice(patches, 1, at, m.towers.Vision.Patches()))
+	x := t.before.Forward(g, g.Concat(1, first, second))
+	x = t.stack.ForwardFirstsApart(g, x, 1+at)
+	x = t.after.Forward(g, x)
+	x = g.MatMul(x, t.projection)
 	return g.Slice(x, 1, 0, 1), g.Slice(x, 1, 1, 2)
 }

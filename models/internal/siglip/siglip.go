@@ -1,4 +1,4 @@
-// Package siglip builds the two towers of SigLIP as graphs.
+// Package siglip is the SigLIP architecture: how it prepares images and captions, and its two towers as graphs.
 package siglip
 
 import (
@@ -16,7 +16,7 @@ type Model struct {
 	towers    config.Towers
 	processor vision.Processor
 	recipe    pixels.Recipe
-	tokenizer *tokens.SigLIP
+	tokenizer tokens.Tokenizer
 }
 
 // Open reads the model's configuration and vocabulary. find gives the path of the first of its arguments that the
@@ -30,7 +30,7 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 			Vision: config.Vision{Config: base, Size: 224, Patch: 16},
 		},
 		processor: vision.Processor{
-			Resize: true, Size: vision.Size{Height: 224, Width: 224}, Resample: vision.Bicubic,
+			Resize: true, Size: vision.Size{Height: 224, Width: 224}, Resample: vision.PillowBicubic,
 			Rescale: true, Factor: 1.0 / 255, Normalize: true, Mean: half, Deviation: half,
 		},
 	}
@@ -38,7 +38,7 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size); err != nil {
+	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size, pixels.Bicubic); err != nil {
 		return nil, err
 	}
 	vocabulary, err := find("spiece.model")
@@ -46,7 +46,10 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 		return nil, err
 	}
 	m.tokenizer, err = tokens.OpenSigLIP(vocabulary, m.towers.Text.Vocabulary, m.towers.Text.Positions)
-	return m, err
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func (m *Model) check() error {
@@ -61,9 +64,6 @@ func (m *Model) Pixels() pixels.Recipe { return m.recipe }
 
 // Tokenizer says how captions are prepared.
 func (m *Model) Tokenizer() tokens.Tokenizer { return m.tokenizer }
-
-// Sizes gives the number of patches and of text positions, and the width of the last layer of each tower.
-func (m *Model) Sizes() (positions, hidden [2]int) { return m.towers.Sizes() }
 
 // Towers gives the configuration.
 func (m *Model) Towers() config.Towers { return m.towers }

@@ -1,0 +1,100 @@
+package models
+
+import (
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/models/transformer"
+)
+
+// The names of the graphs' inputs. A text tower has those of its layout in place of the pixels.
+const (
+	inPixels = "pixels"
+	inMean   = "mean" // of the token basis
+	inAxes   = "axes"
+)
+
+// The names of the graphs' outputs. Both towers have the first three.
+const (
+	outEmbedding = "embedding"
+	outAttention = "attention"
+	outTokens    = "tokens" // projected by the token basis
+	outRanked    = "ranked" // the patches' positions, from most attention to least
+	outCore      = "core"
+	outRest      = "rest"
+)
+
+// outputs holds what one run of a graph gave, by name.
+type outputs = map[string][]float32
+
+// extent says how much an encoder computes.
+type extent int
+
+const (
+	allPasses extent = iota // whole, core and rest
+	wholePass
+)
+
+// build makes a tower's graph.
+func (m *Model) build(s transformer.Scope, of features.Modality, extent extent) *graph.Builder {
+	s.Graph = &graph.Builder{}
+	if of == features.Image {
+		m.imageGraph(s, extent)
+	} else {
+		m.textGraph(s)
+	}
+	return s.Graph
+}
+
+// imageGraph holds all three passes, so that only pixels go to the device and only features come back.
+func (m *Model) imageGraph(s transformer.Scope, extent extent) {
+	g := s.Graph
+	size := m.Pixels().Size
+	pixels := g.Input(inPixels, graph.Uint8, graph.Any, size, size, 3)
+	patches := m.architecture.Patches(s, pixels)
+
+	mean, axes := m.basisInputs(g, features.Image)
+	count, _ := m.Shape(features.Image)
+	whole := m.architecture.Vision(s, patches)
+	ranked := g.Rank(whole.Attention, count)
+	g.Output(outEmbedding, whole.Embedding)
+	g.Output(outAttention, whole.Attention)
+	g.Output(outRanked, ranked)
+	g.Output(outTokens, project(g, whole.Tokens, mean, axes))
+	if extent == wholePass {
+		return
+	}
+
+	core, rest := m.architecture.Masked(s, g.GatherEach(patches, ranked), features.CoreSize(count))
+	g.Output(outCore, core)
+	g.Output(outRest, rest)
+}
+
+// textGraph is one pass. Deleting words moves the later ones, so the masked captions are put together in Go.
+func (m *Model) textGraph(s transformer.Scope) {
+	g := s.Graph
+	pass, positions := m.architecture.TextLayout().Build(s)
+	mean, axes := m.basisInputs(g, features.Text)
+	g.Output(outEmbedding, pass.Embedding)
+	g.Output(outAttention, pass.Attention)
+	g.Output(outTokens, project(g, pass.Tokens, g.Gather(mean, 0, positions), axes))
+}
+
+// basisInputs makes the token basis an input, so that one graph serves every store.
+func (m *Model) basisInputs(g *graph.Builder, of features.Modality) (mean, axes graph.Value) {
+	positions, hidden := m.Shape(of)
+	mean = g.Input(inMean, graph.Float32, positions, hidden)
+	axes = g.Input(inAxes, graph.Float32, hidden, graph.Any)
+	return mean, axes
+}
+
+// feedBasis adds a token basis to a tower's inputs.
+func feedBasis(inputs map[string]engine.Input, b *features.Basis) {
+	inputs[inMean] = engine.Feed(b.Mean, b.Positions, b.Hidden)
+	inputs[inAxes] = engine.Feed(b.Axes, b.Hidden, b.Width)
+}
+
+func project(g *graph.Builder, tokens, mean, axes graph.Value) graph.Value {
+	centred := g.Sub(g.Cast(tokens, graph.Float32), mean)
+	return g.MatMul(centred, axes)
+}
