@@ -8,8 +8,10 @@ import (
 	"unicode/utf8"
 )
 
-// encoding/csv has no limits and no unquoted mode, and one stray quotation mark makes it stop or swallow the rows
-// that follow. Scraped captions are full of those, so a row that does not parse is read again as a plain line.
+// Rows are split here and not by encoding/csv, which has no limits and no unquoted mode, and which one stray quotation
+// mark makes stop or swallow the rows that follow. MediaEval's tweets.txt is not quoted, and has captions that begin
+// with such a mark. Fakeddit's TSV files are quoted, and have line breaks inside titles. So a row is read by the rules
+// of CSV where it keeps them, and as a plain line where it does not.
 
 var separators = []struct{ mark, format string }{
 	{",", "CSV"}, {"\t", "TSV"}, {";", "CSV with semicolons"}, {"|", "CSV with bars"},
@@ -22,6 +24,7 @@ type delimited struct {
 	width     int // of the header; 0 until it is known
 }
 
+// startDelimited tries each separator, and keeps the one that gives the best header.
 func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
 	var (
 		best   header
@@ -35,21 +38,22 @@ func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
 			return err
 		}
 		if h := findHeader(rows, hints); d == nil || h.compare(best) > 0 {
-			best, sample, t.Format = h, rows, s.format
+			best = h
+			sample = rows
+			t.Format = s.format
 			d = &delimited{lines: newLines(text()), separator: s.mark}
 		}
 	}
 	if _, err := take(d.next, best.at+1); err != nil {
 		return err
 	}
-	// R leaves the column of row names out of the header.
-	if below := sample[min(best.at+1, len(sample)):]; len(below) > 1 && !slices.ContainsFunc(below, func(r Row) bool {
-		return len(r.Cells) != len(best.columns)+1 || r.Cells[len(best.columns)] == "" || strings.Trim(r.Cells[0], "0123456789") != ""
-	}) {
+	if hasRowNumbers(best.rowsBelow(sample), len(best.columns)) {
 		best.columns = append([]string{""}, best.columns...)
 	}
-	d.width, d.unquoted = len(best.columns), hints.Unquoted != nil && hints.Unquoted(best.columns) && d.separator == "\t"
-	t.Family, t.rewrite = "CSV", d.rewrite
+	d.width = len(best.columns)
+	d.unquoted = hints.Unquoted != nil && hints.Unquoted(best.columns) && d.separator == "\t"
+	t.Family = "CSV"
+	t.rewrite = d.rewrite
 	t.next = func() (Row, error) {
 		row, err := d.next()
 		if t.repeatsHeader(row) {
@@ -58,6 +62,18 @@ func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
 		return row, err
 	}
 	return t.setColumns(best.columns)
+}
+
+// hasRowNumbers reports whether every row starts with a number for which the header has no name. R's write.table
+// saves its row names so.
+func hasRowNumbers(rows []Row, names int) bool {
+	for _, r := range rows {
+		oneMore := len(r.Cells) == names+1 && r.Cells[names] != ""
+		if !oneMore || strings.Trim(r.Cells[0], "0123456789") != "" {
+			return false
+		}
+	}
+	return len(rows) > 1
 }
 
 // take reads up to n rows that are not empty.
@@ -82,14 +98,17 @@ func (d *delimited) next() (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	row, used := Row{Line: d.number + 1}, 1
+	row := Row{Line: d.number + 1}
+	used := 1
 	if !d.unquoted && strings.Contains(line, `"`) {
-		if cells, n := d.quoted(); cells != nil && (n == 1 || d.oneRow(cells, n)) {
-			row.Cells, used = cells, n
+		if cells, n := d.quoted(); cells != nil && (n == 1 || d.isOneRow(cells, n)) {
+			row.Cells = cells
+			used = n
 		}
 	}
 	if row.Cells == nil {
-		row.Cells = strings.SplitN(strings.TrimSuffix(line, "\x1A"), d.separator, maxColumns+2)
+		line = strings.TrimSuffix(line, "\x1A") // DOS's mark for the end of a file
+		row.Cells = strings.SplitN(line, d.separator, maxColumns+2)
 	}
 	if slices.ContainsFunc(d.ahead[:used], func(line string) bool { return !utf8.ValidString(line) }) {
 		row.Fault = badBytes
@@ -98,32 +117,44 @@ func (d *delimited) next() (Row, error) {
 	return row, nil
 }
 
-// oneRow tells a caption with line breaks from whole rows that lie between two stray quotation marks. A caption's
-// own commas can make a few of its lines look like whole rows, where tabs hardly can.
-func (d *delimited) oneRow(cells []string, lines int) bool {
+// isOneRow judges a quoted field that spans several lines. It may be a caption with line breaks, or whole rows that
+// happen to lie between two stray quotation marks. The lines are taken for rows if each has a row's number of
+// separators, unless they are so few that a caption's own commas could explain it.
+func (d *delimited) isOneRow(cells []string, lines int) bool {
 	if d.width == 0 {
 		return true
 	}
-	partial := slices.ContainsFunc(d.ahead[:lines], func(line string) bool { return strings.Count(line, d.separator) != d.width-1 })
-	return len(cells) >= d.width && blank(cells[d.width:]) && (partial || d.separator != "\t" && lines <= 3)
+	if len(cells) < d.width || !blank(cells[d.width:]) {
+		return false
+	}
+	for _, line := range d.ahead[:lines] {
+		if strings.Count(line, d.separator) != d.width-1 {
+			return true
+		}
+	}
+	return d.separator != "\t" && lines <= 3
 }
 
 // quoted reads the next row by RFC 4180, and says how many lines it has. It returns nil if the row breaks the rules.
 func (d *delimited) quoted() (cells []string, lines int) {
-	rest, lines := d.ahead[0], 1
+	rest := d.ahead[0]
+	lines = 1
 	for more := true; more; {
 		var cell string
 		if inside, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
-			if cell, rest, ok = d.untilQuote(inside, &lines); !ok {
+			cell, rest, ok = d.untilQuote(inside, &lines)
+			if !ok {
 				return nil, 0
 			}
-			if rest, more = strings.CutPrefix(strings.TrimLeft(rest, " "), d.separator); !more && rest != "" {
+			rest, more = strings.CutPrefix(strings.TrimLeft(rest, " "), d.separator)
+			if !more && rest != "" {
 				return nil, 0
 			}
 		} else {
 			cell, rest, more = strings.Cut(rest, d.separator)
 		}
-		if cells = append(cells, cell); len(cells) > maxColumns {
+		cells = append(cells, cell)
+		if len(cells) > maxColumns {
 			return nil, 0
 		}
 	}
@@ -148,7 +179,8 @@ func (d *delimited) untilQuote(rest string, lines *int) (cell, after string, clo
 				return "", "", false
 			}
 			out.WriteByte('\n')
-			rest, *lines = next, *lines+1
+			rest = next
+			*lines = *lines + 1
 		}
 	}
 }

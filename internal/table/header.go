@@ -18,16 +18,25 @@ type header struct {
 	at      int // among the rows that were looked at
 	columns []string
 	known   int // different names that the caller could use
-	filled  int
+	filled  int // cells that are not empty
 	below   int // rows under it that have as many fields
 }
 
-// compare prefers the header that names most of what the caller needs.
+// compare is positive if h is the likelier header. The first difference decides.
 func (h header) compare(other header) int {
-	return cmp.Or(h.known-other.known, min(h.filled, 2)-min(other.filled, 2), h.below-other.below, h.filled-other.filled)
+	return cmp.Or(
+		h.known-other.known,
+		min(h.filled, 2)-min(other.filled, 2), // a wrong separator leaves a line in one piece
+		h.below-other.below,
+		h.filled-other.filled,
+	)
 }
 
-// findHeader picks the first row with most known names or, if no row has two, the first of the fullest.
+// rowsBelow gives those of the rows that were looked at that come after the header.
+func (h header) rowsBelow(rows []Row) []Row { return rows[min(h.at+1, len(rows)):] }
+
+// findHeader picks the first row that has the most known names. If no row has two of them, it picks the first of the
+// fullest rows, since a title above a table fills few cells.
 func findHeader(rows []Row, hints Hints) (best header) {
 	var fullest header
 	for at, row := range rows {
@@ -35,7 +44,8 @@ func findHeader(rows []Row, hints Hints) (best header) {
 		seen := map[string]bool{}
 		for _, cell := range row.Cells {
 			name := Trim(cell)
-			if h.columns = append(h.columns, name); name != "" {
+			h.columns = append(h.columns, name)
+			if name != "" {
 				h.filled++
 			}
 			if key := Key(name); !seen[key] && slices.Contains(hints.Known, key) {
@@ -53,7 +63,7 @@ func findHeader(rows []Row, hints Hints) (best header) {
 	if best.known < 2 {
 		best = fullest
 	}
-	for _, row := range rows[min(best.at+1, len(rows)):] {
+	for _, row := range best.rowsBelow(rows) {
 		if len(row.Cells) == len(best.columns) {
 			best.below++
 		}

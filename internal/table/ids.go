@@ -16,7 +16,8 @@ type IDs struct {
 func NewIDs(n int, id func(i int) string) *IDs {
 	ids := &IDs{exact: make(map[string]int, n), floats: map[string]int{}}
 	for i := n - 1; i >= 0; i-- {
-		ids.example, ids.exact[id(i)] = id(i), i
+		ids.example = id(i)
+		ids.exact[id(i)] = i
 		if whole := Whole(id(i)); whole != id(i) {
 			ids.floats[whole] = i
 		}
@@ -35,7 +36,8 @@ func (ids *IDs) Skip(id string) {
 // formula, and either side may have been saved as a float.
 func (ids *IDs) Find(id string) (sample int, found bool) {
 	for _, form := range []string{safe.Uncell(id), id, Whole(id)} {
-		if sample, found = ids.exact[form]; found {
+		sample, found = ids.exact[form]
+		if found {
 			return sample, true
 		}
 	}

@@ -26,7 +26,8 @@ func (t *Table) startJSON(text func() io.Reader) error {
 	if err != nil {
 		return err
 	}
-	columns, place := []string{}, map[string]int{}
+	columns := []string{}
+	place := map[string]int{}
 	for range columnWindow {
 		value, _, err := next()
 		if errors.Is(err, io.EOF) {
@@ -37,7 +38,8 @@ func (t *Table) startJSON(text func() io.Reader) error {
 		}
 		for _, key := range keys(value) {
 			if _, seen := place[key]; !seen {
-				place[key], columns = len(columns), append(columns, Trim(key))
+				place[key] = len(columns)
+				columns = append(columns, Trim(key))
 			}
 		}
 	}
@@ -72,13 +74,17 @@ func (t *Table) startJSON(text func() io.Reader) error {
 
 // findRecords tells JSON Lines from a list of objects, which may itself be a field of the file's one object.
 func (t *Table) findRecords(text func() io.Reader) (func() (records, error), error) {
-	t.Format, t.Family, t.rewrite = "JSON", "JSON", rewriteJSON("[\n", ",\n", "\n]\n")
+	t.Format = "JSON"
+	t.Family = "JSON"
+	t.rewrite = rewriteJSON("[\n", ",\n", "\n]\n")
 	first := newDocument(text())
 	if start, err := first.Token(); err == nil && start == json.Delim('[') {
 		return func() (records, error) { return newDocument(text()).list(nil) }, nil
 	}
 	asLines := func() (records, error) {
-		t.Format, t.Family, t.rewrite = "JSON Lines", "JSON Lines", rewriteJSON("", "\n", "\n")
+		t.Format = "JSON Lines"
+		t.Family = "JSON Lines"
+		t.rewrite = rewriteJSON("", "\n", "\n")
 		return jsonLines(text()), nil
 	}
 	leading := jsonLines(text())
@@ -112,7 +118,8 @@ func jsonLines(r io.Reader) records {
 				return nil, 0, err
 			}
 			in.drop(1)
-			if line = Trim(line); line == "" {
+			line = Trim(line)
+			if line == "" {
 				continue
 			}
 			filter := jsonFilter{line: in.number}
@@ -122,7 +129,7 @@ func jsonLines(r io.Reader) records {
 	}
 }
 
-// keys lists an object's keys in the order of the file.
+// keys lists an object's keys in the order of the file, which decoding into a map would lose.
 func keys(object []byte) (all []string) {
 	in := json.NewDecoder(bytes.NewReader(object))
 	if start, err := in.Token(); err != nil || start != json.Delim('{') || !json.Valid(object) {
@@ -145,15 +152,13 @@ func cellText(value json.RawMessage) string {
 	case 'n':
 		return ""
 	case '"':
-		if !bytes.Contains(value, []byte(`\`)) {
-			return string(value[1 : len(value)-1])
-		}
 		var s string
 		_ = json.Unmarshal(value, &s) // it has been parsed once already
 		return s
 	case '[':
 		var items []json.RawMessage
-		if _ = json.Unmarshal(value, &items); len(items) == 1 {
+		_ = json.Unmarshal(value, &items)
+		if len(items) == 1 {
 			return cellText(items[0])
 		}
 		if len(items) == 0 {

@@ -9,27 +9,34 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
-// jsonFilter enforces the limits before the decoder allocates, and makes JSON of the NaN and Infinity that Python writes.
+// jsonFilter does, before encoding/json sees a byte, the two things that it cannot. It enforces the limits before
+// memory is allocated. And it makes JSON of the NaN and Infinity that Python's json.dump writes, as it does for every
+// empty cell of a manifest that has been through pandas.
 type jsonFilter struct {
 	line, depth       int
 	inString, escaped bool
-	size              int    // since the last value of the outermost two levels began
-	word              string // the start of one of those, so far
+	size              int    // bytes since the current row began
+	word              string // as much of a NaN or an Infinity as has been read
 }
 
 func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
 	for _, c := range in {
-		if f.size++; f.size > maxLine {
+		f.size++
+		if f.size > maxLine {
 			return out, fmt.Errorf("line %d holds a value longer than the limit of %d MiB; check that this is a table", f.line, maxLine>>20)
 		}
 		if f.word != "" || !f.inString && (c == 'N' || c == 'I') {
-			switch f.word += string(c); {
+			f.word += string(c)
+			switch {
 			case f.word == "NaN":
-				out, f.word = append(out, "null"...), ""
+				out = append(out, "null"...)
+				f.word = ""
 			case f.word == "Infinity":
-				out, f.word = append(out, "1e999"...), ""
+				out = append(out, "1e999"...)
+				f.word = ""
 			case len(f.word) == len("Infinity"):
-				out, f.word = append(out, f.word...), "" // for the decoder to refuse
+				out = append(out, f.word...)
+				f.word = "" // for the decoder to refuse
 			}
 			continue
 		}
@@ -40,11 +47,13 @@ func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
 		case f.escaped:
 			f.escaped = false
 		case f.inString:
-			f.inString, f.escaped = c != '"', c == '\\'
+			f.inString = c != '"'
+			f.escaped = c == '\\'
 		case c == '"':
 			f.inString = true
 		case c == '{', c == '[':
-			if f.depth++; f.depth > maxDepth {
+			f.depth++
+			if f.depth > maxDepth {
 				return out, fmt.Errorf("line %d nests deeper than the limit of %d levels; check that this is a table", f.line, maxDepth)
 			}
 		case c == '}', c == ']':
@@ -56,14 +65,15 @@ func (f *jsonFilter) apply(out, in []byte) ([]byte, error) {
 	return out, nil
 }
 
-// document streams one JSON value of any size, and knows which line it has come to.
+// document streams one JSON value of any size through encoding/json, and turns that one's offsets into line numbers.
+// MMFakeBench and DGM4 are each one list of objects, and NewsCLIPpings keeps its list in a field.
 type document struct {
 	*json.Decoder
 	source  io.Reader
 	filter  jsonFilter
 	pending []byte
 	err     error
-	served  int64
+	served  int64   // bytes handed to the decoder
 	breaks  []int64 // offsets of the line ends that have been read and not yet counted
 	line    int
 }
@@ -77,7 +87,8 @@ func newDocument(r io.Reader) *document {
 func (d *document) Read(p []byte) (int, error) {
 	if len(d.pending) == 0 && d.err == nil {
 		n, readErr := d.source.Read(p)
-		if d.pending, d.err = d.filter.apply(nil, p[:n]); d.err == nil {
+		d.pending, d.err = d.filter.apply(nil, p[:n])
+		if d.err == nil {
 			d.err = readErr
 		}
 	}
@@ -90,13 +101,15 @@ func (d *document) Read(p []byte) (int, error) {
 			d.breaks = append(d.breaks, d.served+int64(i))
 		}
 	}
-	d.pending, d.served = d.pending[n:], d.served+int64(n)
+	d.pending = d.pending[n:]
+	d.served = d.served + int64(n)
 	return n, nil
 }
 
 func (d *document) lineAt(offset int64) int {
 	for len(d.breaks) > 0 && d.breaks[0] < offset {
-		d.breaks, d.line = d.breaks[1:], d.line+1
+		d.breaks = d.breaks[1:]
+		d.line = d.line + 1
 	}
 	return d.line
 }
@@ -136,12 +149,13 @@ func (d *document) fields(visit func(key string) (stop bool, err error)) error {
 		if err != nil {
 			return d.explain(err)
 		}
+		key, _ := name.(string)
 		for depth, first := 0, true; first || depth > 0; first = false {
 			token, err := d.Token()
 			if err != nil {
 				return d.explain(err)
 			}
-			switch key, _ := name.(string); {
+			switch {
 			case first && token == json.Delim('['):
 				if stop, err := visit(key); stop || err != nil {
 					return err

@@ -14,7 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
-// A leaf is one of Parquet's own columns, and says where its values go.
+// Parquet stores each part of a nested field apart, as a leaf. A leaf says which column of the table its values go to.
 type leaf struct {
 	column   int // -1 for a leaf that is not read
 	embedded bool
@@ -34,11 +34,14 @@ func (t *Table) startParquet(size int64) error {
 	if err := t.setColumns(columns); err != nil {
 		return err
 	}
-	t.Format, t.Names = "Parquet", classLabels(file, columns)
-	t.Family, t.rewrite = "Parquet", rewriteParquet(file, columns, leaves)
+	t.Format = "Parquet"
+	t.Names = classLabels(file, columns)
+	t.Family = "Parquet"
+	t.rewrite = rewriteParquet(file, columns, leaves)
 
 	reader := parquet.NewReader(file)
-	rows, line := make([]parquet.Row, 1), 0
+	rows := make([]parquet.Row, 1)
+	line := 0
 	t.next = func() (Row, error) {
 		switch n, err := reader.ReadRows(rows); {
 		case n == 0 && errors.Is(err, io.EOF) && int64(line) == file.NumRows():

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,20 +23,22 @@ type Writer struct {
 
 // Rewrite starts a copy of the table. column is the one that Put may change, or adds if the table lacks it.
 func (t *Table) Rewrite(w io.Writer, column string) (*Writer, error) {
-	columns, at := t.Columns, slices.Index(t.Columns, column)
-	if column != "" && at < 0 {
-		columns, at = append(slices.Clone(columns), column), len(columns)
+	c := change{columns: t.Columns, at: slices.Index(t.Columns, column)}
+	if column != "" && c.at < 0 {
+		c.at = len(t.Columns)
+		c.columns = append(slices.Clone(t.Columns), column)
 	}
-	return t.rewrite(w, change{columns, at})
+	return t.rewrite(w, c)
 }
 
+// change describes a copy: its columns, and the one among them whose cells may be replaced.
 type change struct {
 	columns []string
 	at      int
 }
 
 func (c change) cells(row Row, value string) []string {
-	cells := append(slices.Clone(row.Cells), "")[:len(c.columns)]
+	cells := resized(slices.Clone(row.Cells), len(c.columns))
 	if value != "" {
 		cells[c.at] = value
 	}
@@ -48,15 +49,18 @@ func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
 	out := csv.NewWriter(w)
 	out.Comma = rune(d.separator[0])
 	put := out.Write
-	if d.unquoted {
+	if d.unquoted { // encoding/csv would quote a caption of MediaEval's tweets.txt, whose readers take the marks for text
 		put = func(cells []string) error {
 			_, err := io.WriteString(w, strings.Join(cells, d.separator)+"\n")
 			return err
 		}
 	}
 	return &Writer{
-		Put:   func(row Row, value string) error { return put(c.cells(row, value)) },
-		Close: func() error { out.Flush(); return out.Error() },
+		Put: func(row Row, value string) error { return put(c.cells(row, value)) },
+		Close: func() error {
+			out.Flush()
+			return out.Error()
+		},
 	}, put(c.columns)
 }
 
@@ -75,16 +79,21 @@ func rewriteJSON(open, between, end string) func(io.Writer, change) (*Writer, er
 				mark = between
 				return err
 			},
-			Close: func() error { _, err := io.WriteString(w, end); return err },
+			Close: func() error {
+				_, err := io.WriteString(w, end)
+				return err
+			},
 		}, err
 	}
 }
 
-// withField sets one field of a valid object, and leaves the text of the others alone.
+// withField sets one field of a valid object, and leaves the text of the others alone. Decoding and encoding the
+// whole object would change the order of its keys and the spelling of its numbers.
 func withField(object []byte, key, value string) []byte {
 	quoted, _ := json.Marshal(value)
 	in := json.NewDecoder(bytes.NewReader(object))
-	for _, _ = in.Token(); in.More(); {
+	_, _ = in.Token() // the opening brace
+	for in.More() {
 		name, _ := in.Token()
 		var old json.RawMessage
 		_ = in.Decode(&old)
@@ -93,7 +102,8 @@ func withField(object []byte, key, value string) []byte {
 			return slices.Concat(object[:end-len(old)], quoted, object[end:])
 		}
 	}
-	return fmt.Appendf(nil, "%s, %q: %s}", object[:len(object)-1], key, quoted)
+	quotedKey, _ := json.Marshal(key)
+	return fmt.Appendf(nil, "%s, %s: %s}", object[:len(object)-1], quotedKey, quoted)
 }
 
 func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
@@ -135,37 +145,15 @@ func rewriteParquet(file *parquet.File, columns []string, leaves []leaf) func(io
 		out := parquet.NewWriter(w, options...)
 		return &Writer{Close: out.Close, Put: func(row Row, value string) error {
 			for i, v := range row.values {
-				if l := leaves[v.Column()]; value != "" && l.column == c.at && !l.embedded && !v.IsNull() {
-					row.values[i] = parquet.ByteArrayValue([]byte(value)).Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column())
+				l := leaves[v.Column()]
+				if value == "" || l.column != c.at || l.embedded || v.IsNull() {
+					continue
 				}
+				text := parquet.ByteArrayValue([]byte(value))
+				row.values[i] = text.Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column())
 			}
 			_, err := out.WriteRows([]parquet.Row{row.values})
 			return err
 		}}, nil
 	}
-}
-
-// PathFrom is how a manifest in dir names a file: by a relative path that holds even where dir is a link.
-func PathFrom(dir, file string) string {
-	file = filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
-	relative, err := filepath.Rel(resolve(dir), file)
-	if err != nil {
-		return file
-	}
-	if strings.ContainsAny(relative[:1], "=+-@' ") { // so that it is no formula
-		return "./" + relative
-	}
-	return relative
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }

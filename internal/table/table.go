@@ -1,5 +1,5 @@
 // Package table reads tables as people save them: CSV, TSV, JSON, JSON Lines, xlsx and Parquet, in the usual
-// encodings, with or without title rows. It tells formats apart by content, and streams the rows.
+// charsets, with or without title rows. It tells formats apart by content, and streams the rows.
 package table
 
 import (
@@ -22,7 +22,7 @@ import (
 
 // Limits. docs/data.md states them.
 const (
-	maxFile    = 8 << 30 // but for Parquet, which may hold the images
+	maxFile    = 8 << 30 // Parquet is exempt, since it may hold the images
 	maxLine    = 16 << 20
 	maxField   = 1 << 20
 	maxColumns = 4096
@@ -123,15 +123,15 @@ func (t *Table) start(size int64, hints Hints) error {
 	case is("version https://git-lfs"):
 		return errors.New("this is a git-lfs pointer and not the data; run git lfs pull")
 	}
-	text, encoding, err := decode(t.file, size)
+	text, charset, err := asUTF8(t.file, size)
 	if err != nil {
 		return err
 	}
 	if err := t.startText(text, hints); err != nil {
 		return err
 	}
-	if encoding != "" {
-		t.Format += " in " + encoding
+	if charset != "" {
+		t.Format += " in " + charset
 	}
 	return nil
 }
@@ -175,25 +175,35 @@ func (t *Table) Each(visit func(Row) error) error {
 		case row.Fault == "" && len(row.Embedded) == 0 && blank(row.Cells):
 			continue
 		}
-		if err := visit(t.fit(row)); err != nil {
+		if err := visit(t.fitToColumns(row)); err != nil {
 			return err
 		}
 	}
 }
 
-// fit gives a row a cell for each column, and a fault if it had too few or too many.
-func (t *Table) fit(row Row) Row {
-	n, want := len(row.Cells), len(t.Columns)
-	if row.Fault == "" && (n < want && !blank(t.Columns[n:]) || n > want && !blank(row.Cells[want:])) {
+// fitToColumns gives a row a cell for each column, and a fault if it had too few or too many.
+func (t *Table) fitToColumns(row Row) Row {
+	n := len(row.Cells)
+	want := len(t.Columns)
+	tooFew := n < want && !blank(t.Columns[n:])
+	tooMany := n > want && !blank(row.Cells[want:])
+	if row.Fault == "" && (tooFew || tooMany) {
 		row.Fault = fmt.Sprintf("it has %d fields and the header has %d; check its separators and quotes", n, want)
 	}
-	row.Cells = append(row.Cells, make([]string, max(0, want-n))...)[:want]
+	row.Cells = resized(row.Cells, want)
 	for i, cell := range row.Cells {
 		if len(cell) > maxField {
-			row.Cells[i], row.Fault = "", fmt.Sprintf("a field is longer than the limit of %d MiB", maxField>>20)
+			row.Cells[i] = ""
+			row.Fault = fmt.Sprintf("a field is longer than the limit of %d MiB", maxField>>20)
 		}
 	}
 	return row
+}
+
+// resized cuts cells to n, or adds empty ones.
+func resized(cells []string, n int) []string {
+	lacking := max(0, n-len(cells))
+	return append(cells, make([]string, lacking)...)[:n]
 }
 
 // Close closes the file.
@@ -204,7 +214,8 @@ func (t *Table) Find(names ...string) (int, error) {
 	for _, name := range names {
 		matches := func(column string) bool { return Key(column) == Key(name) && column != "" }
 		first := slices.IndexFunc(t.Columns, matches)
-		switch exact := slices.Index(t.Columns, name); {
+		exact := slices.Index(t.Columns, name)
+		switch {
 		case first < 0:
 			continue
 		case !slices.ContainsFunc(t.Columns[first+1:], matches):

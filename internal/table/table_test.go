@@ -43,7 +43,8 @@ func read(path string) (rows [][]string, lines []int, err error) {
 		if row.Fault != "" {
 			cells = []string{"fault"}
 		}
-		rows, lines = append(rows, cells), append(lines, row.Line)
+		rows = append(rows, cells)
+		lines = append(lines, row.Line)
 		return nil
 	})
 	return rows, lines, err
@@ -170,7 +171,8 @@ func TestRoundTrip(t *testing.T) {
 		var objects []map[string]string
 		for i := range rapid.IntRange(1, 6).Draw(r, "rows") {
 			row := []string{fmt.Sprint("r", i), cell.Draw(r, "text"), rapid.SampledFrom([]string{"real", "fake"}).Draw(r, "label")}
-			want, objects = append(want, row), append(objects, map[string]string{"id": row[0], "text": row[1], "label": row[2]})
+			want = append(want, row)
+			objects = append(objects, map[string]string{"id": row[0], "text": row[1], "label": row[2]})
 		}
 		var content bytes.Buffer
 		switch form := rapid.SampledFrom([]rune(",;\t[{")).Draw(r, "form"); form {
@@ -182,7 +184,8 @@ func TestRoundTrip(t *testing.T) {
 			}
 		default:
 			w := csv.NewWriter(&content)
-			w.Comma, w.UseCRLF = form, rapid.Bool().Draw(r, "CRLF")
+			w.Comma = form
+			w.UseCRLF = rapid.Bool().Draw(r, "CRLF")
 			kit.OK(t, w.WriteAll(append([][]string{wanted}, want...)))
 		}
 		path := kit.Write(t, t.TempDir(), "data", content.Bytes())
@@ -237,7 +240,7 @@ func fuzzText(f *testing.F, start func(*Table, func() io.Reader) error, seeds ..
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		text, _, err := decode(bytes.NewReader(content), int64(len(content)))
+		text, _, err := asUTF8(bytes.NewReader(content), int64(len(content)))
 		kit.OK(t, err)
 		table := &Table{}
 		if start(table, text) != nil {
@@ -245,7 +248,8 @@ func fuzzText(f *testing.F, start func(*Table, func() io.Reader) error, seeds ..
 		}
 		out := kit.Must(table.Rewrite(io.Discard, "id"))(t)
 		for row, err := table.next(); err == nil; row, err = table.next() {
-			if row = table.fit(row); len(row.Cells) != len(table.Columns) || row.Line < 1 {
+			row = table.fitToColumns(row)
+			if len(row.Cells) != len(table.Columns) || row.Line < 1 {
 				t.Fatalf("row %+v under %q", row, table.Columns)
 			}
 			if row.Fault == "" && !blank(row.Cells) {

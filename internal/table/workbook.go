@@ -31,7 +31,9 @@ func (t *Table) startWorkbook(size int64, hints Hints) error {
 		}
 		switch h := findHeader(rows, hints); {
 		case h.known > best.known, best.filled == 0 && h.filled > 0:
-			best, chosen, tied = h, sheet, ""
+			best = h
+			chosen = sheet
+			tied = ""
 		case h.known == best.known && h.known >= 2 && len(rows) > h.at+1:
 			tied = sheet
 		}
@@ -47,30 +49,38 @@ func (t *Table) startWorkbook(size int64, hints Hints) error {
 		return err
 	}
 	t.Format = fmt.Sprintf("xlsx, sheet %q", chosen)
-	t.Family, t.rewrite = "xlsx", rewriteWorkbook
+	t.Family = "xlsx"
+	t.rewrite = rewriteWorkbook
 	t.next = func() (Row, error) {
 		row, err := next()
 		// A sheet leaves empty cells out, and a note beside the table shifts nothing.
-		row.Cells = append(row.Cells, make([]string, len(t.Columns))...)[:len(t.Columns)]
+		row.Cells = resized(row.Cells, len(t.Columns))
 		return row, err
 	}
 	return nil
 }
 
+// sheetRows returns a function that gives a sheet's rows one by one, and then io.EOF.
 func sheetRows(book *excelize.File, sheet string) func() (Row, error) {
-	rows, err := book.Rows(sheet)
 	line := 0
+	unreadable := func(err error) (Row, error) {
+		return Row{}, fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
+	}
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return func() (Row, error) { return unreadable(err) }
+	}
 	return func() (Row, error) {
-		var cells []string
-		if err == nil {
-			if line++; rows.Next() {
-				cells, err = rows.Columns()
-			} else if err = rows.Error(); err == nil {
-				return Row{}, io.EOF
+		line++
+		if !rows.Next() {
+			if err := rows.Error(); err != nil {
+				return unreadable(err)
 			}
+			return Row{}, io.EOF
 		}
+		cells, err := rows.Columns()
 		if err != nil {
-			return Row{}, fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
+			return unreadable(err)
 		}
 		return Row{Line: line, Cells: cells}, nil
 	}

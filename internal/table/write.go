@@ -13,16 +13,18 @@ import (
 func WriteCSV(w io.Writer, header []string, n int, row func(i int) []string) error {
 	out := csv.NewWriter(w)
 	var cells []string
-	for i := -1; i < n; i++ {
-		values := header
-		if i >= 0 {
-			values = row(i)
-		}
+	put := func(values []string) error {
 		cells = cells[:0]
 		for _, v := range values {
 			cells = append(cells, safe.Cell(v))
 		}
-		if err := out.Write(cells); err != nil {
+		return out.Write(cells)
+	}
+	if err := put(header); err != nil {
+		return err
+	}
+	for i := range n {
+		if err := put(row(i)); err != nil {
 			return err
 		}
 	}
