@@ -41,7 +41,8 @@ func probeCUDA(offline bool) cudaState {
 			state.missing = append(state.missing, w.libraries...)
 		}
 	}
-	if w := runtimeWheels[cudaPlatform+" cuda"]; os.Getenv(libraryVariable) == "" && w.cached() == "" {
+	gpuRuntime := runtimeWheels[cudaPlatform+" cuda"]
+	if os.Getenv(libraryVariable) == "" && gpuRuntime.cached() == "" {
 		state.missing = append(state.missing, cudaProvider)
 	}
 	return state
@@ -68,10 +69,12 @@ func (s cudaState) release() string { return fmt.Sprintf("%d.%d", s.version/1000
 // libraryFolders lists where toolkits, conda and pip keep CUDA's libraries. An empty name is the loader's own path.
 func libraryFolders() (folders []string) {
 	below := func(root string, patterns ...string) {
+		if root == "" {
+			return
+		}
 		for _, pattern := range patterns {
-			if found, _ := filepath.Glob(filepath.Join(root, pattern)); root != "" {
-				folders = append(folders, found...)
-			}
+			found, _ := filepath.Glob(filepath.Join(root, pattern))
+			folders = append(folders, found...)
 		}
 	}
 	const pip = "lib/python3*/site-packages/nvidia/cu13/lib"
@@ -87,8 +90,8 @@ func libraryFolders() (folders []string) {
 // origins holds where each wheel's libraries were loaded from. After that, the loader finds them by name alone.
 var origins sync.Map
 
-// load opens one of NVIDIA's wheels' libraries from the cache, the loader's own path or a toolkit, and says which.
-// A library fits if it has the name that the provider links, which holds its major version. It is empty if none does.
+// load opens a wheel's libraries from the cache, a toolkit or the loader's own path, and returns where it found them,
+// or "" if nowhere. Any library of the right file name will do, since the name holds its major version.
 func (w wheel) load() (from string) {
 	if from, ok := origins.Load(w.file); ok {
 		return fmt.Sprint(from)
@@ -98,9 +101,12 @@ func (w wheel) load() (from string) {
 		folders = slices.Insert(folders, 0, fetched)
 	}
 	for _, dir := range folders {
-		// cuBLAS and cuBLASLt must come from one place, and the first that is loaded stays.
+		// cuBLAS and cuBLASLt must come from one place, and a library cannot be unloaded, so all must be there first.
+		if dir != "" && !w.allIn(dir) {
+			continue
+		}
 		fails := func(name string) bool { return !loadLibrary(filepath.Join(dir, name)) }
-		if dir != "" && !w.allIn(dir) || slices.ContainsFunc(w.libraries, fails) {
+		if slices.ContainsFunc(w.libraries, fails) {
 			continue
 		}
 		from = cmp.Or(dir, "the system")

@@ -35,7 +35,8 @@ func ChooseOffline(device, precision string) (Target, error) {
 }
 
 func choose(device, precision string, probe func() cudaState) (Target, error) {
-	device, precision = cmp.Or(device, "auto"), cmp.Or(precision, "auto")
+	device = cmp.Or(device, "auto")
+	precision = cmp.Or(precision, "auto")
 	if err := usage.OneOf("--precision", precision, "auto", "fp32", "fp16", "int8"); err != nil {
 		return Target{}, err
 	}
@@ -63,15 +64,17 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		if err := probe().usable(slices.Max(ordinals)); err != nil {
 			return t, fmt.Errorf("--device %s cannot be used because %w, or use --device cpu", device, err)
 		}
+		var names []string
 		for _, n := range ordinals {
-			t.gpus += ",cuda:" + strconv.Itoa(n)
+			names = append(names, "cuda:"+strconv.Itoa(n))
 		}
-		t.gpus = t.gpus[1:]
+		t.gpus = strings.Join(names, ",")
 	default:
 		return t, usage.OneOf("--device", device, "auto", "cpu", "cuda", "cuda:N")
 	}
 	if precision == "auto" {
-		if t.precision = "fp32"; t.cuda() {
+		t.precision = "fp32"
+		if t.cuda() {
 			t.precision = "fp16"
 		}
 	}

@@ -24,7 +24,9 @@ import (
 func TestChoose(t *testing.T) {
 	good := cudaState{present: true, driver: true, version: 13000, devices: 2}
 	old, bare, broken := good, good, good
-	old.version, bare.missing, broken.status = 12040, []string{"libcublas.so.13"}, 803
+	old.version = 12040
+	bare.missing = []string{"libcublas.so.13"}
+	broken.status = 803
 	for _, c := range []struct {
 		device, precision string
 		state             cudaState
@@ -156,7 +158,8 @@ func TestInstall(t *testing.T) {
 				answers <- c.answers[min(i, len(c.answers)-1)]
 			}
 			mux.HandleFunc("/files/runtime-1.whl", func(w http.ResponseWriter, r *http.Request) { (<-answers)(w, r) })
-			server, cache := httptest.NewServer(mux), t.TempDir()
+			server := httptest.NewServer(mux)
+			cache := t.TempDir()
 			defer server.Close()
 			t.Setenv("PIP_INDEX_URL", server.URL+"/simple/")
 

@@ -16,15 +16,15 @@ import (
 )
 
 // findOnIndex looks a file up on a Python package index. It asks for the HTML form of the simple API, which every
-// index and mirror serves. otherwise is the way out that its errors name.
-func findOnIndex(ctx context.Context, index, project, file, otherwise string) (string, error) {
+// index and mirror serves. Its errors advise wayOut.
+func findOnIndex(ctx context.Context, index, project, file, wayOut string) (string, error) {
 	base, err := url.Parse(strings.TrimRight(index, "/") + "/" + project + "/")
 	if err != nil {
 		return "", fault.Errorf(err, "PIP_INDEX_URL is not a URL; correct or unset it")
 	}
 	page, final, err := download.Page(ctx, base.String(), http.Header{"Accept": {"text/html"}})
 	if err != nil {
-		return "", fmt.Errorf("cannot look up %s at %s: %w; check the network and PIP_INDEX_URL, or %s", project, base.Redacted(), err, otherwise)
+		return "", fmt.Errorf("cannot look up %s at %s: %w; check the network and PIP_INDEX_URL, or %s", project, base.Redacted(), err, wayOut)
 	}
 	location, err := url.Parse(final)
 	if err != nil {
@@ -42,5 +42,5 @@ func findOnIndex(ctx context.Context, index, project, file, otherwise string) (s
 			return link.String(), nil
 		}
 	}
-	return "", fmt.Errorf("%s does not list %s; set PIP_INDEX_URL to an index that does, or %s", base.Redacted(), file, otherwise)
+	return "", fmt.Errorf("%s does not list %s; set PIP_INDEX_URL to an index that does, or %s", base.Redacted(), file, wayOut)
 }

@@ -29,7 +29,11 @@ const (
 )
 
 func microsoft(project, file, sha256 string, size int64, libraries ...string) wheel {
-	return wheel{"ONNX Runtime", project, file, sha256, size, "onnxruntime/capi", libraries, "set " + libraryVariable + " to a library that you have"}
+	return wheel{
+		title: "ONNX Runtime", project: project, file: file, sha256: sha256, size: size,
+		folder: "onnxruntime/capi", libraries: libraries,
+		wayOut: "set " + libraryVariable + " to a library that you have",
+	}
 }
 
 var runtimeWheels = map[string]wheel{
@@ -44,7 +48,11 @@ var runtimeWheels = map[string]wheel{
 }
 
 func nvidia(title, project, file, sha256 string, size int64, libraries ...string) wheel {
-	return wheel{title, project, file, sha256, size, "nvidia/cu13/lib", libraries, "set CUDA_HOME to a CUDA 13 toolkit"}
+	return wheel{
+		title: title, project: project, file: file, sha256: sha256, size: size,
+		folder: "nvidia/cu13/lib", libraries: libraries,
+		wayOut: "set CUDA_HOME to a CUDA 13 toolkit",
+	}
 }
 
 // nvidiaWheels holds what the CUDA provider links, each library after those that it links itself. They are of
@@ -104,7 +112,8 @@ func Fetch(ctx context.Context, dir, platform string, cuda bool, log io.Writer) 
 	}
 	wheels := []wheel{runtimeWheels[platform+" cpu"]}
 	if cuda {
-		wheels = append(append(wheels, runtimeWheels[platform+" cuda"]), nvidiaWheels...)
+		wheels = append(wheels, runtimeWheels[platform+" cuda"])
+		wheels = append(wheels, nvidiaWheels...)
 	}
 	for _, w := range wheels {
 		if _, err := w.install(ctx, dir, false, log); err != nil {

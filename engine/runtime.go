@@ -25,7 +25,8 @@ type Runtime struct {
 // Reference is the same runtime and device in fp32.
 func (r *Runtime) Reference() *Runtime {
 	t := r.Target
-	t.precision, t.oneCore = "fp32", false
+	t.precision = "fp32"
+	t.oneCore = false
 	return &Runtime{Target: t, Version: r.Version}
 }
 
@@ -58,7 +59,8 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 		if err := ort.DisableTelemetry(); err != nil {
 			return nil, fmt.Errorf("cannot turn ONNX Runtime's telemetry off: %w", err)
 		}
-		loaded.path, loaded.cuda = path, t.cuda() || os.Getenv(libraryVariable) != ""
+		loaded.path = path
+		loaded.cuda = t.cuda() || os.Getenv(libraryVariable) != ""
 	}
 	if t.cuda() && !loaded.cuda {
 		return nil, fmt.Errorf("this process has loaded ONNX Runtime for the CPU and cannot switch to %s; use the GPU first, or in another process", t.Device())
@@ -97,16 +99,26 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 	if r.Target.oneCore || r.Target.cuda() {
 		threads = 1
 	}
-	if err := options.SetIntraOpNumThreads(threads); err != nil || !r.Target.cuda() {
+	if err := options.SetIntraOpNumThreads(threads); err != nil {
 		return err
 	}
+	if r.Target.cuda() {
+		return r.configureCUDA(options)
+	}
+	return nil
+}
+
+func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 	cuda, err := ort.NewCUDAProviderOptions()
 	if err != nil {
 		return err
 	}
 	defer cuda.Destroy()
-	// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
-	settings := map[string]string{"device_id": strings.TrimPrefix(r.Target.Lanes()[0].gpus, "cuda:"), "use_tf32": "0"}
+	settings := map[string]string{
+		"device_id": strings.TrimPrefix(r.Target.Lanes()[0].gpus, "cuda:"),
+		// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
+		"use_tf32": "0",
+	}
 	if r.Version == pinnedVersion { // no node needs cuDNN, but a user's older runtime may not know the option
 		settings["enable_cudnn"] = "0"
 	}

@@ -26,16 +26,16 @@ type wheel struct {
 	size                         int64
 	folder                       string   // in the archive
 	libraries                    []string // in that folder
-	otherwise                    string   // what a user can do in place of downloading it
+	wayOut                       string   // what a user can do in place of downloading it
 }
 
-// in is the wheel's folder below a cache's root.
-func (w wheel) in(root string) string {
+// folderIn is the wheel's folder below a cache's root.
+func (w wheel) folderIn(root string) string {
 	return filepath.Join(root, "runtime", strings.TrimSuffix(w.file, ".whl"))
 }
 
 func (w wheel) installed(root string) bool {
-	return w.allIn(w.in(root))
+	return w.allIn(w.folderIn(root))
 }
 
 func (w wheel) allIn(dir string) bool {
@@ -48,22 +48,23 @@ func (w wheel) allIn(dir string) bool {
 // cached is the wheel's folder in the user's cache, or empty if it is not there.
 func (w wheel) cached() string {
 	if root, err := cache.Path(); err == nil && w.installed(root) {
-		return w.in(root)
+		return w.folderIn(root)
 	}
 	return ""
 }
 
 // install returns the wheel's folder below root, and downloads it if need be.
 func (w wheel) install(ctx context.Context, root string, offline bool, log io.Writer) (string, error) {
-	dir := w.in(root)
+	dir := w.folderIn(root)
 	if w.installed(root) {
 		return dir, nil
 	}
 	if offline {
 		return "", fmt.Errorf("%s is not in %s and downloads are off; run modbias fetch on a connected machine and set MODBIAS_CACHE to a copy of its folder, or %s",
-			w.title, root, w.otherwise)
+			w.title, root, w.wayOut)
 	}
-	address, err := findOnIndex(ctx, cmp.Or(os.Getenv("PIP_INDEX_URL"), "https://pypi.org/simple"), w.project, w.file, w.otherwise)
+	index := cmp.Or(os.Getenv("PIP_INDEX_URL"), "https://pypi.org/simple")
+	address, err := findOnIndex(ctx, index, w.project, w.file, w.wayOut)
 	if err != nil {
 		return "", err
 	}
@@ -77,7 +78,7 @@ func (w wheel) unpack(archive io.ReaderAt, dir string) error {
 		return fmt.Errorf("%s: %w", w.file, err)
 	}
 	var names []string
-	for _, f := range zipped.File { // the terms go wherever the folder is copied
+	for _, f := range zipped.File { // the licences are unpacked too, so that they go wherever the folder is copied
 		if strings.HasPrefix(strings.ToLower(path.Base(f.Name)), "license") && !f.FileInfo().IsDir() {
 			names = append(names, f.Name)
 		}

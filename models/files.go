@@ -24,7 +24,7 @@ type files struct {
 	shards  []string // the paths of the files that an index names
 }
 
-// locate finds the folder that holds the checkpoint. sentence-transformers keeps it one down.
+// locate finds the folder that holds the checkpoint. sentence-transformers keeps it in a sub-folder.
 func (f *files) locate(ctx context.Context) error {
 	name, _, err := f.source.First(ctx, "config.json", "0_CLIPModel/config.json")
 	f.folder = path.Dir(name)
@@ -44,7 +44,8 @@ func (f *files) find(ctx context.Context, names ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f.paths[name], f.digests[names[0]] = found, sum
+	f.paths[name] = found
+	f.digests[names[0]] = sum
 	return found, f.source.Verify(found, sum)
 }
 
@@ -53,11 +54,18 @@ func (f *files) findWeights(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	f.shards, err = checkpoint.Shards(f.weights)
-	for i := 0; err == nil && i < len(f.shards); i++ {
-		f.shards[i], err = f.find(ctx, f.shards[i])
+	names, err := checkpoint.Shards(f.weights)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, name := range names {
+		shard, err := f.find(ctx, name)
+		if err != nil {
+			return err
+		}
+		f.shards = append(f.shards, shard)
+	}
+	return nil
 }
 
 func (f *files) openWeights() (*checkpoint.Weights, error) {

@@ -103,7 +103,8 @@ func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
 				var gotAttention, wantAttention []float32
 				for _, token := range got.Tokens {
-					gotAttention, wantAttention = append(gotAttention, token.Attention), append(wantAttention, want.Attention[token.Position])
+					gotAttention = append(gotAttention, token.Attention)
+					wantAttention = append(wantAttention, want.Attention[token.Position])
 				}
 				for name, c := range map[string]float64{
 					"whole": cosine(got.Whole, want.Whole), "core": cosine(got.Core, want.Core), "rest": cosine(got.Rest, want.Rest),
@@ -164,7 +165,8 @@ func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
 		for i, item := range items {
 			same(t, pairs[i].File, item, basis[m].Project(raw[m][i]), 0.99999)
 			for _, v := range item.Vectors {
-				squares, n = squares+float64(v*v), n+1
+				squares = squares + float64(v*v)
+				n = n + 1
 			}
 		}
 		if math.Abs(squares/n-1) > 1e-3 {

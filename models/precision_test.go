@@ -17,7 +17,8 @@ import (
 
 func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 	model, encoder := start(t, models.Default, "int8")
-	pairs, found := readReference(t), map[string][]float64{}
+	pairs := readReference(t)
+	found := map[string][]float64{}
 	var first [2][]features.Item
 	for batch := range slices.Chunk(pairs, 8) {
 		both := encode(t, model, encoder, batch, identity(model))
@@ -26,7 +27,8 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 		}
 		for m, items := range both {
 			for i, got := range items {
-				want, name := [2]passes{batch[i].Image, batch[i].Text}[m], features.Modality(m).String()
+				want := [2]passes{batch[i].Image, batch[i].Text}[m]
+				name := features.Modality(m).String()
 				for part, c := range map[string]float64{" whole": cosine(got.Whole, want.Whole), " core": cosine(got.Core, want.Core), " rest": cosine(got.Rest, want.Rest)} {
 					found[name+part] = append(found[name+part], c)
 				}
@@ -85,7 +87,8 @@ func TestTheWholePassAloneGivesTheSameFeatures(t *testing.T) {
 	for _, name := range forms {
 		model, all := start(t, checkpoints+"/"+name, "fp32")
 		whole := model.WholeEncoder(kit.Must(engine.Start(t.Context(), engine.Target{}, false, nil))(t))
-		want, got := encode(t, model, all, pairs, identity(model)), encode(t, model, whole, pairs, identity(model))
+		want := encode(t, model, all, pairs, identity(model))
+		got := encode(t, model, whole, pairs, identity(model))
 		for m := range want {
 			for i := range want[m] {
 				want[m][i].Core, want[m][i].Rest = nil, nil

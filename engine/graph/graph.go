@@ -78,7 +78,8 @@ func (g *Builder) op(domain, kind string, inputs []Value, attributes ...message)
 
 func (g *Builder) typed(t Type, domain, kind string, inputs []Value, attributes ...message) Value {
 	out := Value{g.fresh(kind), t}
-	g.body, g.results = g.body.child(graphNode, node(domain, kind, inputs, []string{out.name}, attributes)), append(g.results, out)
+	g.body = g.body.child(graphNode, node(domain, kind, inputs, []string{out.name}, attributes))
+	g.results = append(g.results, out)
 	return out
 }
 

@@ -12,7 +12,7 @@ import (
 // alignment puts each weight on a cache line of its own in the mapped file.
 const alignment = 64
 
-var encodings = map[Type]struct {
+var elementFormats = map[Type]struct {
 	size   int
 	append func([]byte, []float32) []byte
 }{Float32: {4, floats.Append32}, Float16: {2, floats.Append16}, Int8: {1, appendBytes}, Uint8: {1, appendBytes}}
@@ -38,12 +38,13 @@ func (g *Builder) Weight(name string, t Type, shape []int, load func() []float32
 	if v, ok := g.byName[name]; ok {
 		return v
 	}
-	length := encodings[t].size
+	length := elementFormats[t].size
 	for _, size := range shape {
 		length *= size
 	}
 	v := Value{name, t}
-	g.weights = append(g.weights, weight{v, shape, (g.WeightsSize() + alignment - 1) / alignment * alignment, length, load})
+	offset := (g.WeightsSize() + alignment - 1) / alignment * alignment
+	g.weights = append(g.weights, weight{v, shape, offset, length, load})
 	if g.byName == nil {
 		g.byName = map[string]Value{}
 	}
@@ -85,8 +86,9 @@ func (g *Builder) WriteWeights(w io.Writer) error {
 	at := 0
 	for _, weight := range g.weights {
 		buffer = append(buffer[:0], make([]byte, weight.offset-at)...)
-		buffer = encodings[weight.typ].append(buffer, weight.load())
-		if at += len(buffer); at != weight.offset+weight.length {
+		buffer = elementFormats[weight.typ].append(buffer, weight.load())
+		at += len(buffer)
+		if at != weight.offset+weight.length {
 			return fmt.Errorf("weight %s does not have its declared shape %v", weight.name, weight.shape)
 		}
 		if _, err := w.Write(buffer); err != nil {

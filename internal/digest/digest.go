@@ -33,15 +33,19 @@ func File(path string) (string, error) {
 }
 
 const (
-	large = 16 << 20
-	tick  = 2 * time.Second // of the coarsest file system's clock: a second write within it would not show
+	large = 16 << 20 // bytes from which a sum is worth remembering
+	// tick is the step of the coarsest file system's clock. A file that changed more recently could change again
+	// without a new time to show it.
+	tick = 2 * time.Second
 )
 
 // Remembered is File, but a large file is read again only when it has changed. Any write moves a file's change
 // time, which programs cannot set.
 func Remembered(path string) (string, error) {
 	var info unix.Stat_t
-	if err := unix.Stat(path, &info); err != nil || info.Size < large || time.Since(time.Unix(info.Ctim.Unix())) < tick {
+	err := unix.Stat(path, &info)
+	changed := time.Unix(info.Ctim.Unix())
+	if err != nil || info.Size < large || time.Since(changed) < tick {
 		return File(path)
 	}
 	state := sha256.Sum256(fmt.Append(nil, filepath.Base(path), info.Ino, info.Size, info.Mtim, info.Ctim))

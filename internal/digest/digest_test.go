@@ -9,9 +9,11 @@ import (
 )
 
 func TestARememberedSumFollowsAChangeThatKeepsSizeAndDate(t *testing.T) {
-	cache, content := t.TempDir(), make([]byte, large)
+	cache := t.TempDir()
+	content := make([]byte, large)
 	t.Setenv("MODBIAS_CACHE", cache)
-	path, date := kit.Write(t, t.TempDir(), "weights", ""), time.Unix(1e9, 0)
+	path := kit.Write(t, t.TempDir(), "weights", "")
+	date := time.Unix(1e9, 0)
 	for n := 1; n <= 2; n++ {
 		content[0]++
 		kit.OK(t, os.WriteFile(path, content, 0o666))

@@ -44,7 +44,8 @@ func Head(ctx context.Context, address string, header http.Header) (found http.H
 		if err != nil {
 			return err
 		}
-		found, size = resp.Header, resp.ContentLength
+		found = resp.Header
+		size = resp.ContentLength
 		return resp.Body.Close()
 	})
 	return found, size, err
@@ -109,13 +110,7 @@ func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.F
 		}
 		return err
 	}
-	if own, gone := os.Stat(dst.Name()); errors.Is(err, errCorrupt) {
-		f.prune(dir, math.MaxInt64)
-	} else if gone == nil && own.Size() > inherited {
-		f.prune(dir, own.Size())
-	} else {
-		_ = os.Remove(dst.Name())
-	}
+	f.tidyAfterFailure(dst.Name(), inherited, errors.Is(err, errCorrupt))
 	if _, local := errors.AsType[*fs.PathError](err); local {
 		return atomicfile.Explain(dir, err)
 	}
@@ -125,7 +120,7 @@ func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.F
 	return fmt.Errorf("cannot download %s: %w; check the network or proxy and run the same command again", f.Name, err)
 }
 
-// fill tries for as long as attempts bring it further.
+// fill completes dst, which has some bytes already. It starts a new round of retries as long as the last gained any.
 func (f File) fill(ctx context.Context, dst *os.File, have int64, log io.Writer) error {
 	task := progress.Start(log, "Downloading "+f.Name, f.Size, progress.Bytes)
 	defer task.End()

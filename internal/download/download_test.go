@@ -85,7 +85,8 @@ func TestAKilledDownloadIsResumedByTheNext(t *testing.T) {
 	kit.OK(t, first.Process.Kill())
 	_ = first.Wait()
 	kit.OK(t, file(address).Save(t.Context(), path, nil))
-	if wantOnly(t, path); asked.Load() != fmt.Sprintf("bytes=%d-", sent) {
+	wantOnly(t, path)
+	if asked.Load() != fmt.Sprintf("bytes=%d-", sent) {
 		t.Errorf("the second download asked for %q", asked.Load())
 	}
 }
@@ -117,11 +118,12 @@ func TestProcessesDownloadAtOnce(t *testing.T) {
 	const processes = 5
 	var arrived sync.WaitGroup
 	arrived.Add(processes)
-	address, path := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		arrived.Done()
 		arrived.Wait()
 		whole(w, r)
-	}), filepath.Join(t.TempDir(), "file")
+	})
+	path := filepath.Join(t.TempDir(), "file")
 	var running sync.WaitGroup
 	for range processes {
 		c := process(t, address, path)

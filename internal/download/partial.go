@@ -3,6 +3,7 @@ package download
 import (
 	"crypto/rand"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +32,8 @@ func (f File) newPartial(dir string) (dst *os.File, have int64, err error) {
 	var longest string
 	for _, path := range f.partials(dir) {
 		if info, err := os.Stat(path); err == nil && info.Size() > have {
-			longest, have = path, info.Size()
+			longest = path
+			have = info.Size()
 		}
 	}
 	dst, err = os.OpenFile(filepath.Join(dir, f.partialPrefix()+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
@@ -45,6 +47,21 @@ func (f File) newPartial(dir string) (dst *os.File, have int64, err error) {
 	defer src.Close()
 	have, _ = io.Copy(dst, src) // a full disk shows again at the next write
 	return dst, have, nil
+}
+
+// tidyAfterFailure leaves the longest partial file for the next download to go on from, or none if the content was
+// corrupt. own is this process's file, which started with the inherited number of bytes.
+func (f File) tidyAfterFailure(own string, inherited int64, corrupt bool) {
+	dir := filepath.Dir(own)
+	info, err := os.Stat(own)
+	switch {
+	case corrupt:
+		f.prune(dir, math.MaxInt64)
+	case err == nil && info.Size() > inherited:
+		f.prune(dir, info.Size())
+	default:
+		_ = os.Remove(own)
+	}
 }
 
 // prune removes the partial files that are shorter than size.

@@ -23,8 +23,11 @@ var errDiverged = errors.New("the principal components of the features do not co
 func TopEigen(a *mat.SymDense, k int) ([]float64, *mat.Dense, error) {
 	var lapack gonum.Implementation
 	n := a.SymmetricDim()
-	reflectors, work := mat.DenseCopyOf(a).RawMatrix().Data, make([]float64, 128*(n+64))
-	diagonal, beside, tau := make([]float64, n), make([]float64, n-1), make([]float64, n-1)
+	reflectors := mat.DenseCopyOf(a).RawMatrix().Data
+	work := make([]float64, 128*(n+64))
+	diagonal := make([]float64, n)
+	beside := make([]float64, n-1)
+	tau := make([]float64, n-1)
 	lapack.Dsytrd(blas.Lower, n, reflectors, n, diagonal, beside, tau, work, len(work))
 
 	values := slices.Clone(diagonal)
@@ -32,7 +35,8 @@ func TopEigen(a *mat.SymDense, k int) ([]float64, *mat.Dense, error) {
 		return nil, nil, errDiverged
 	}
 	slices.Reverse(values)
-	vectors, rng := mat.NewDense(k, n, nil), rand.New(rand.NewPCG(1, 1))
+	vectors := mat.NewDense(k, n, nil)
+	rng := rand.New(rand.NewPCG(1, 1))
 	scale := values[0]
 	if scale <= 0 {
 		scale = 1

@@ -10,7 +10,8 @@ import (
 )
 
 func gram(rows, n int) *mat.SymDense {
-	rng, x := rand.New(rand.NewPCG(2, 3)), mat.NewDense(rows, n, nil)
+	rng := rand.New(rand.NewPCG(2, 3))
+	x := mat.NewDense(rows, n, nil)
 	x.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, x)
 	var a mat.SymDense
 	a.SymOuterK(1, x.T())

@@ -27,7 +27,10 @@ func Image(i, side int) []uint8 {
 	pixels := make([]uint8, 3*side*side)
 	for disc := range 12 << (2 * i) {
 		radius := 1 + 2*side/(1+disc/(1+i)+below(1+disc))
-		cx, cy, grey, tilt, grain := below(side), below(side), below(256), below(81)-40, 1+below(1+8*i)
+		cx, cy := below(side), below(side)
+		grey := below(256)
+		tilt := below(81) - 40
+		grain := 1 + below(1+8*i)
 		colour := [3]int{grey + below(101) - 50, grey + below(61) - 30, grey + below(101) - 50}
 		for y := max(0, cy-radius); y < min(side, cy+radius); y++ {
 			for x := max(0, cx-radius); x < min(side, cx+radius); x++ {

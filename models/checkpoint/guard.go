@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// bounded refuses a length in a pickle that passes the end of the file. The unpickler allocates before it reads, and
+// lengthGuard refuses a length in a pickle that passes the end of the file. The unpickler allocates before it reads, and
 // running out of memory cannot be recovered from.
-type bounded struct {
+type lengthGuard struct {
 	*bytes.Reader
 	opcode byte
 }
@@ -17,16 +17,17 @@ type bounded struct {
 // The opcodes that are followed by a length of four bytes, and of eight.
 const lengthOf4, lengthOf8 = "BTX\x8b", "\x8d\x8e\x95\x96"
 
-func (b *bounded) ReadByte() (c byte, err error) {
+func (b *lengthGuard) ReadByte() (c byte, err error) {
 	b.opcode, err = b.Reader.ReadByte()
 	return b.opcode, err
 }
 
-func (b *bounded) Read(p []byte) (int, error) {
+func (b *lengthGuard) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	if n == 4 && strings.IndexByte(lengthOf4, b.opcode) >= 0 || n == 8 && strings.IndexByte(lengthOf8, b.opcode) >= 0 {
 		var length [8]byte
-		if copy(length[:], p[:n]); binary.LittleEndian.Uint64(length[:]) > uint64(b.Len()) {
+		copy(length[:], p[:n])
+		if binary.LittleEndian.Uint64(length[:]) > uint64(b.Len()) {
 			return 0, io.ErrUnexpectedEOF
 		}
 	}

@@ -52,7 +52,8 @@ type function func(args ...any) (any, error)
 
 func (f function) Call(args ...any) (any, error) { return f(args...) }
 
-// as and the indexing around it panic on a pickle of another form. readPyTorch turns that into its error.
+// as asserts a value's type. It panics on a pickle of an unexpected form, as do the indices that its callers use, and
+// readPyTorch turns the panic into an error.
 func as[T any](v any) T { return v.(T) } //nolint:errcheck // see above
 
 func integers(tuple any) (values []int) {
@@ -81,7 +82,7 @@ func findName(module, name string) (any, error) {
 type storages map[string]*storage
 
 func (all storages) unpickle(r *bytes.Reader) (any, error) {
-	u := pickle.NewUnpickler(&bounded{Reader: r})
+	u := pickle.NewUnpickler(&lengthGuard{Reader: r})
 	u.FindClass = findName
 	u.PersistentLoad = func(id any) (any, error) {
 		fields := *as[*types.Tuple](id)
@@ -170,19 +171,23 @@ func (all storages) readStream(content []byte) (root any, err error) {
 	for _, key := range *as[*types.List](pickles[keys]) {
 		s := all[as[string](key)]
 		end := 8 + s.size*int(binary.LittleEndian.Uint64(rest))
-		s.data, rest = rest[8:end], rest[end:]
+		s.data = rest[8:end]
+		rest = rest[end:]
 	}
 	return pickles[tensors], nil
 }
 
 func (v *view) inBounds() bool {
 	// In floating point, sizes that would overflow only grow.
-	last, count, length := float64(v.offset), 1.0, float64(len(v.data)/v.size)
+	last := float64(v.offset)
+	count := 1.0
+	length := float64(len(v.data) / v.size)
 	for axis, size := range v.shape {
 		if size < 0 || v.strides[axis] < 0 {
 			return false
 		}
-		last, count = last+float64(size-1)*float64(v.strides[axis]), count*float64(size)
+		last = last + float64(size-1)*float64(v.strides[axis])
+		count = count * float64(size)
 	}
 	return count == 0 || v.offset >= 0 && last < length && count <= length
 }

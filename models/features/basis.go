@@ -76,8 +76,10 @@ func FitBasis(ctx context.Context, items []Item, positions int) (*Basis, error) 
 }
 
 func (b *Basis) fitMean(items []Item) {
-	sums, overall := make([]float64, len(b.Mean)), make([]float64, b.Hidden)
-	counts, total := make([]float64, b.Positions), 0.0
+	sums := make([]float64, len(b.Mean))
+	overall := make([]float64, b.Hidden)
+	counts := make([]float64, b.Positions)
+	total := 0.0
 	for _, it := range items {
 		for t, token := range it.Tokens {
 			counts[token.Position]++
@@ -89,7 +91,8 @@ func (b *Basis) fitMean(items []Item) {
 		}
 	}
 	for at, sum := range sums {
-		b.Mean[at] = float32((sum + shrinkage*overall[at%b.Hidden]/total) / (counts[at/b.Hidden] + shrinkage))
+		pull := shrinkage * overall[at%b.Hidden] / total
+		b.Mean[at] = float32((sum + pull) / (counts[at/b.Hidden] + shrinkage))
 	}
 }
 

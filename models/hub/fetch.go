@@ -24,8 +24,9 @@ func (s *Source) fetch(ctx context.Context, name string) error {
 		return s.explain(ctx, name, err)
 	}
 	commit := found.Get("X-Repo-Commit")
-	digest := strings.Trim(strings.TrimPrefix(cmp.Or(found.Get("X-Linked-Etag"), found.Get("ETag")), "W/"), `"`)
-	// Both become file names.
+	etag := cmp.Or(found.Get("X-Linked-Etag"), found.Get("ETag"))
+	digest := strings.Trim(strings.TrimPrefix(etag, "W/"), `"`)
+	// The commit and the digest become file names, so nothing but hex may pass.
 	if !commitID.MatchString(commit) || !blobID.MatchString(digest) || s.commit != "" && commit != s.commit {
 		return fmt.Errorf("the answer for %s of model %s lacks the right commit and checksum; check HF_ENDPOINT and any proxy", name, s.name)
 	}
@@ -79,7 +80,8 @@ func credentials() http.Header {
 		saved, _ := os.ReadFile(filepath.Join(dir, "token"))
 		token = string(saved)
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return nil
 	}
 	return http.Header{"Authorization": {"Bearer " + token}}

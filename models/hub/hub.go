@@ -33,10 +33,10 @@ var (
 // Source is one revision of a model.
 type Source struct {
 	name    string
-	folder  string // set for a local model, in which case nothing below is
+	folder  string // of a local model, which needs none of the fields below
 	repo    string
 	cache   string // the repository's folder in the cache
-	fetched string // and in a folder that modbias fetch has filled
+	fetched string // the repository's folder among those that modbias fetch has filled
 	branch  string
 	commit  string // empty until the cache or the hub has named it
 	offline bool
@@ -69,7 +69,8 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 		s.commit = revision
 	}
 	for _, dir := range []string{s.fetched, s.cache} {
-		if ref, _ := os.ReadFile(filepath.Join(dir, "refs", revision)); s.commit == "" && commitID.Match(ref) {
+		ref, _ := os.ReadFile(filepath.Join(dir, "refs", revision))
+		if s.commit == "" && commitID.Match(ref) {
 			s.commit = string(ref)
 		}
 	}
@@ -143,11 +144,17 @@ func (s *Source) Verify(path, sha256 string) error {
 		return err
 	}
 	blob, err := filepath.EvalSymlinks(path)
-	if want := filepath.Base(blob); err == nil && len(want) == len(sha256) && blobID.MatchString(want) && want != sha256 {
+	if err != nil {
+		return err
+	}
+	// Hugging Face's cache links a large file to a blob that is named by its SHA-256.
+	name := filepath.Base(blob)
+	namedBySum := len(name) == len(sha256) && blobID.MatchString(name)
+	if namedBySum && name != sha256 {
 		return fmt.Errorf("%s of model %s has been damaged since it was downloaded; delete %s and run the same command again",
 			filepath.Base(path), s.name, blob)
 	}
-	return err
+	return nil
 }
 
 func (s *Source) repoFolder() string { return "models--" + strings.ReplaceAll(s.repo, "/", "--") }

@@ -133,7 +133,8 @@ func TestFailuresPublishNothing(t *testing.T) {
 
 func TestACopyServesAnotherMachine(t *testing.T) {
 	serve(t)
-	source, folder := kit.Must(Open("owner/model", false, nil))(t), t.TempDir()
+	source := kit.Must(Open("owner/model", false, nil))(t)
+	folder := t.TempDir()
 	name, path, err := source.First(t.Context(), "unexplained", "absent", "large")
 	kit.OK(t, err)
 	kit.Must(source.File(t.Context(), "busy"))(t)

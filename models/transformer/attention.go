@@ -16,17 +16,20 @@ type attention struct {
 
 func newAttention(s Scope, c Config) attention {
 	return attention{
-		s.product(c.Hidden, c.Hidden, false, "q_proj.weight", "k_proj.weight", "v_proj.weight"),
-		s.joined("biases", c.Hidden, "q_proj.bias", "k_proj.bias", "v_proj.bias"),
-		NewLinear(s.In("out_proj"), c.Hidden, c.Hidden), c.Heads, c.Hidden, !s.Unfused,
+		projections: s.product(c.Hidden, c.Hidden, false, "q_proj.weight", "k_proj.weight", "v_proj.weight"),
+		biases:      s.joined("biases", c.Hidden, "q_proj.bias", "k_proj.bias", "v_proj.bias"),
+		out:         NewLinear(s.In("out_proj"), c.Hidden, c.Hidden),
+		heads:       c.Heads,
+		hidden:      c.Hidden,
+		fused:       !s.Unfused,
 	}
 }
 
 // A mixer decides which rows attend to which, and returns what each query gathers.
 type mixer func(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value
 
-// together lets every row of an item attend to every other.
-func together(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
+// attendTogether lets every row of an item attend to every other.
+func attendTogether(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
 	if a.fused {
 		return g.Attention(query, key, value, a.biases, a.heads)
 	}
@@ -39,11 +42,15 @@ func (a attention) attend(g *graph.Builder, query, key, value graph.Value, mask 
 	if mask != nil {
 		scores = g.Add(scores, g.Cast(*mask, scores.Type()))
 	}
-	mixed := g.Transpose(g.MatMul(g.Softmax(scores), a.byHead(g, value, 0, 2, 1, 3)), 0, 2, 1, 3)
+	mixed := g.MatMul(g.Softmax(scores), a.byHead(g, value, 0, 2, 1, 3))
+	mixed = g.Transpose(mixed, 0, 2, 1, 3)
+	mixed = g.Reshape(mixed, 0, 0, -1)
 	// A row of attention sums to 1, so the value's bias can wait until here.
-	return g.Add(g.Reshape(mixed, 0, 0, -1), g.Slice(a.biases, 0, 2*a.hidden, 3*a.hidden))
+	valueBias := g.Slice(a.biases, 0, 2*a.hidden, 3*a.hidden)
+	return g.Add(mixed, valueBias)
 }
 
+// byHead splits x into [batch, position, head, width], and then puts those axes in the given order.
 func (a attention) byHead(g *graph.Builder, x graph.Value, axes ...int) graph.Value {
 	return g.Transpose(g.Reshape(x, 0, 0, a.heads, -1), axes...)
 }
@@ -52,16 +59,24 @@ func (a attention) byHead(g *graph.Builder, x graph.Value, axes ...int) graph.Va
 func (a attention) scores(g *graph.Builder, query, key graph.Value) graph.Value {
 	bias := g.Cast(g.Slice(a.biases, 0, 0, a.hidden), query.Type())
 	scale := g.Constant(float32(1/math.Sqrt(float64(a.hidden/a.heads))), query.Type(), 1)
-	return g.MatMul(a.byHead(g, g.Mul(g.Add(query, bias), scale), 0, 2, 1, 3), a.byHead(g, key, 0, 2, 3, 1))
+	query = g.Mul(g.Add(query, bias), scale)
+	return g.MatMul(a.byHead(g, query, 0, 2, 1, 3), a.byHead(g, key, 0, 2, 3, 1))
 }
 
-// apart makes two sequences of an item. The second begins at the given row of the queries, and of the keys.
-func apart(queryAt, keyAt int) mixer {
+// attendApart treats an item as two sequences that do not see each other. The second begins at row queryAt of the
+// queries, and at row keyAt of the keys and values.
+func attendApart(queryAt, keyAt int) mixer {
 	return func(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
 		part := func(queryFrom, queryTo, from, to int) graph.Value {
-			return together(g, a, g.Slice(query, 1, queryFrom, queryTo), g.Slice(key, 1, from, to), g.Slice(value, 1, from, to))
+			queries := g.Slice(query, 1, queryFrom, queryTo)
+			keys := g.Slice(key, 1, from, to)
+			values := g.Slice(value, 1, from, to)
+			return attendTogether(g, a, queries, keys, values)
 		}
-		return g.Concat(1, part(0, queryAt, 0, keyAt), part(queryAt, math.MaxInt32, keyAt, math.MaxInt32))
+		const end = math.MaxInt32
+		first := part(0, queryAt, 0, keyAt)
+		second := part(queryAt, end, keyAt, end)
+		return g.Concat(1, first, second)
 	}
 }
 
@@ -77,18 +92,24 @@ type Packing struct {
 
 // causal lets each row attend to the earlier ones of its sequence, which keeps the padding out.
 func (p Packing) causal(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
-	mixed := a.attend(g, g.Gather(query, 0, p.Rows), g.Gather(key, 0, p.Rows), g.Gather(value, 0, p.Rows), &p.Mask)
+	query = g.Gather(query, 0, p.Rows)
+	key = g.Gather(key, 0, p.Rows)
+	value = g.Gather(value, 0, p.Rows)
+	mixed := a.attend(g, query, key, value, &p.Mask)
 	return g.Gather(g.Reshape(mixed, -1, a.hidden), 0, p.Places)
 }
 
 // firstScores is the first query's logits for each key, as [batch, head, key]. They are computed apart, and in
 // float32, because ties in float16 would change the core.
 func (a attention) firstScores(g *graph.Builder, query, key graph.Value) graph.Value {
-	return g.Reshape(a.scores(g, g.Cast(g.Slice(query, 1, 0, 1), graph.Float32), g.Cast(key, graph.Float32)), 0, 0, -1)
+	first := g.Cast(g.Slice(query, 1, 0, 1), graph.Float32)
+	scores := a.scores(g, first, g.Cast(key, graph.Float32))
+	return g.Reshape(scores, 0, 0, -1)
 }
 
 // MeanOverHeads reduces float32 attention from [batch, head, position] to [batch, position].
 func MeanOverHeads(g *graph.Builder, attention graph.Value, heads int) graph.Value {
 	mean := g.Constant(1/float32(heads), graph.Float32, heads, 1)
-	return g.Reshape(g.MatMul(g.Transpose(attention, 0, 2, 1), mean), 0, -1)
+	headsLast := g.Transpose(attention, 0, 2, 1)
+	return g.Reshape(g.MatMul(headsLast, mean), 0, -1)
 }

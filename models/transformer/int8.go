@@ -43,12 +43,12 @@ func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Va
 // ObserveNamed widens the ranges to hold the outputs of one run of the observing graph.
 func (c *Calibration) ObserveNamed(outputs map[string][]float32) {
 	for i, peaks := range c.watched {
-		raise(peaks, outputs[watchedOutput(i)])
+		raisePeaks(peaks, outputs[watchedOutput(i)])
 	}
 }
 
-// raise lifts each peak to the largest magnitude in its column.
-func raise(peaks, matrix []float32) {
+// raisePeaks lifts each peak to the largest magnitude in its column.
+func raisePeaks(peaks, matrix []float32) {
 	for row := range slices.Chunk(matrix, len(peaks)) {
 		for i, v := range row {
 			peaks[i] = max(peaks[i], v, -v)
@@ -56,12 +56,12 @@ func raise(peaks, matrix []float32) {
 	}
 }
 
-// factors splits each channel's range evenly between inputs and weights. They are rounded to powers of the fourth
+// smoothingFactors splits each channel's range evenly between inputs and weights. They are rounded to powers of the fourth
 // root of two, so that the last bits of another processor's arithmetic seldom change them.
 //
 // A channel that stayed quiet while it was observed may still fire on real inputs, and a small factor would then blow it
 // up. So no peak counts as less than their root mean square.
-func factors(inputPeaks, weightPeaks []float32) []float32 {
+func smoothingFactors(inputPeaks, weightPeaks []float32) []float32 {
 	const least = 1e-5
 	squares := 0.0
 	for _, peak := range inputPeaks {
@@ -91,13 +91,13 @@ func (s Scope) quantised(in, out int, rectified bool, names []string) *quantised
 	smooth := sync.OnceValue(func() []float32 {
 		weightPeaks := make([]float32, in)
 		for _, read := range readers {
-			raise(weightPeaks, read())
+			raisePeaks(weightPeaks, read())
 		}
-		return factors(s.Calibration.peaks[s.prefix], weightPeaks)
+		return smoothingFactors(s.Calibration.peaks[s.prefix], weightPeaks)
 	})
 	q := &quantised{zero: 128}
 	if rectified {
-		q.zero = 64
+		q.zero = 64 // most of the levels go to positive values
 	}
 	q.smoothing = s.Derived("smoothing", []int{in}, func() (inverse []float32) {
 		for _, f := range smooth() {

@@ -78,13 +78,17 @@ type MLP struct {
 
 // NewMLP declares an MLP.
 func NewMLP(s Scope, c Config) MLP {
-	up, fc2 := NewLinear(s.In("fc1"), c.Hidden, c.Intermediate), s.In("fc2")
-	return MLP{up, Linear{fc2.product(c.Intermediate, c.Hidden, true, "weight"), fc2.Weight("bias", c.Hidden)}, cmp.Or(c.Activation, "gelu_pytorch_tanh")}
+	up := NewLinear(s.In("fc1"), c.Hidden, c.Intermediate)
+	fc2 := s.In("fc2")
+	down := Linear{fc2.product(c.Intermediate, c.Hidden, true, "weight"), fc2.Weight("bias", c.Hidden)}
+	return MLP{up, down, cmp.Or(c.Activation, "gelu_pytorch_tanh")}
 }
 
 // Forward applies the layer.
 func (m MLP) Forward(g *graph.Builder, x graph.Value) graph.Value {
-	return m.down.Forward(g, activations[m.activation](g, m.up.weight.of(g, x)(0), m.up.bias))
+	x = m.up.weight.of(g, x)(0)
+	x = activations[m.activation](g, x, m.up.bias) // the activation adds the bias itself, in one fused step
+	return m.down.Forward(g, x)
 }
 
 // Pass is what one run of a tower gives.

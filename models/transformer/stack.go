@@ -12,17 +12,25 @@ type layer struct {
 	mlp          MLP
 }
 
-// forward computes the rows at the given positions, or all rows if there are none.
+// The matrices of a layer's projections.
+const queryMatrix, keyMatrix, valueMatrix = 0, 1, 2
+
+// forward computes the rows at the given positions, or all rows if positions is nil. Every row is a key and a value
+// either way. It also returns the queries and keys, from which a caller can work out the attention.
 func (l layer) forward(g *graph.Builder, x graph.Value, mix mixer, positions *graph.Value) (out, query, key graph.Value) {
 	normed := l.norm1.Forward(g, x)
 	all := l.attention.projections.of(g, normed)
 	wanted := all
 	if positions != nil {
-		x, wanted = g.Gather(x, 1, *positions), l.attention.projections.of(g, g.Gather(normed, 1, *positions))
+		x = g.Gather(x, 1, *positions)
+		wanted = l.attention.projections.of(g, g.Gather(normed, 1, *positions))
 	}
-	query, key = wanted(0), all(1)
-	x = g.Add(x, l.attention.out.Forward(g, mix(g, l.attention, query, key, all(2))))
-	return g.Add(x, l.mlp.Forward(g, l.norm2.Forward(g, x))), query, key
+	query = wanted(queryMatrix)
+	key = all(keyMatrix)
+	mixed := mix(g, l.attention, query, key, all(valueMatrix))
+	x = g.Add(x, l.attention.out.Forward(g, mixed))
+	normed = l.norm2.Forward(g, x)
+	return g.Add(x, l.mlp.Forward(g, normed)), query, key
 }
 
 // Stack is a tower's pre-norm layers.
@@ -52,26 +60,32 @@ func (s Stack) forward(g *graph.Builder, x graph.Value, mix mixer) graph.Value {
 func (s Stack) split() (early Stack, last layer) { return s[:len(s)-1], s[len(s)-1] }
 
 // Forward runs all layers over x, which is [batch, position, hidden].
-func (s Stack) Forward(g *graph.Builder, x graph.Value) graph.Value { return s.forward(g, x, together) }
+func (s Stack) Forward(g *graph.Builder, x graph.Value) graph.Value {
+	return s.forward(g, x, attendTogether)
+}
 
 // ForwardRows is Forward for the given positions alone, which spares the last layer the others. It also returns
 // the attention that the first of them pays each position in that layer, as a mean over heads.
 func (s Stack) ForwardRows(g *graph.Builder, x, positions graph.Value) (rows, attention graph.Value) {
 	early, last := s.split()
-	rows, query, key := last.forward(g, early.Forward(g, x), together, &positions)
-	return rows, MeanOverHeads(g, g.Softmax(last.attention.firstScores(g, query, key)), last.attention.heads)
+	x = early.Forward(g, x)
+	rows, query, key := last.forward(g, x, attendTogether, &positions)
+	scores := last.attention.firstScores(g, query, key)
+	return rows, MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
 }
 
 // ForwardApart is two passes at once: over the positions before at, and over the others. They share each matrix
 // product, so the runtime packs one copy of the weights for both.
 func (s Stack) ForwardApart(g *graph.Builder, x graph.Value, at int) graph.Value {
-	return s.forward(g, x, apart(at, at))
+	return s.forward(g, x, attendApart(at, at))
 }
 
 // ForwardFirstsApart is ForwardApart for the first position of each pass alone.
 func (s Stack) ForwardFirstsApart(g *graph.Builder, x graph.Value, at int) graph.Value {
 	early, last := s.split()
-	x, _, _ = last.forward(g, early.ForwardApart(g, x, at), apart(1, at), new(g.Ints(0, at)))
+	x = early.ForwardApart(g, x, at)
+	firsts := g.Ints(0, at)
+	x, _, _ = last.forward(g, x, attendApart(1, at), &firsts)
 	return x
 }
 
@@ -79,7 +93,9 @@ func (s Stack) ForwardFirstsApart(g *graph.Builder, x graph.Value, at int) graph
 // pays each position in the last layer, as a mean over heads.
 func (s Stack) ForwardCausal(g *graph.Builder, x graph.Value, p Packing) (rows, attention graph.Value) {
 	early, last := s.split()
-	rows, query, key := last.forward(g, early.forward(g, x, p.causal), p.causal, nil)
+	x = early.forward(g, x, p.causal)
+	rows, query, key := last.forward(g, x, p.causal, nil)
 	scores := last.attention.firstScores(g, g.Gather(query, 0, p.Last), g.Gather(key, 0, p.Rows))
-	return rows, MeanOverHeads(g, g.Softmax(g.Add(scores, g.Gather(p.Mask, 0, p.Ends))), last.attention.heads)
+	scores = g.Add(scores, g.Gather(p.Mask, 0, p.Ends))
+	return rows, MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
 }

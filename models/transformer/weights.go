@@ -55,22 +55,25 @@ type product interface {
 	of(g *graph.Builder, x graph.Value) func(matrix int) graph.Value
 }
 
-// product declares one. rectified says that its input comes from a GELU, and so is hardly ever negative.
+// product declares the named matrices, in 8 bits if the scope asks for that. rectified says that their input comes
+// from a GELU, and so is hardly ever negative.
 func (s Scope) product(in, out int, rectified bool, names ...string) product {
-	calibrated := s.inStack && s.Calibration != nil
-	if calibrated && !s.Calibration.Observing {
+	needsRanges := s.inStack && s.Calibration != nil
+	if needsRanges && !s.Calibration.Observing {
 		return s.quantised(in, out, rectified, names)
 	}
 	p := &floating{name: s.prefix}
 	for _, name := range names {
 		p.matrices = append(p.matrices, s.Matrix(name, in, out))
 	}
-	if calibrated {
-		p.observer, p.width = s.Calibration, in
+	if needsRanges {
+		p.observer = s.Calibration
+		p.width = in
 	}
 	return p
 }
 
+// floating is a product in floating point.
 type floating struct {
 	matrices []graph.Value
 

@@ -5,8 +5,9 @@ import "golang.org/x/sys/cpu"
 // Each function here does as much of a loop as AVX2 can, with the same integers as the plain code, and says how
 // much that was. The assembly checks no bounds, so the last element that it touches is indexed first.
 
-func fromYCbCrWide(dst []uint8, planes [][]uint8) (pixels int) {
-	if pixels = len(planes[0]) &^ 7; !cpu.X86.HasAVX2 || pixels == 0 {
+func fromYCbCrAVX2(dst []uint8, planes [][]uint8) (pixels int) {
+	pixels = len(planes[0]) &^ 7
+	if !cpu.X86.HasAVX2 || pixels == 0 {
 		return 0
 	}
 	_, _, _ = dst[4*pixels-1], planes[1][pixels-1], planes[2][pixels-1]
@@ -14,9 +15,10 @@ func fromYCbCrWide(dst []uint8, planes [][]uint8) (pixels int) {
 	return pixels
 }
 
-// interpolateWide begins at sample 1, and leaves at least the last.
-func interpolateWide(dst, near, far []uint8, rounding [2]int) (samples int) {
-	if samples = (len(near) - 2) &^ 15; !cpu.X86.HasAVX2 || samples <= 0 {
+// interpolateAVX2 begins at sample 1, and leaves at least the last.
+func interpolateAVX2(dst, near, far []uint8, rounding [2]int) (samples int) {
+	samples = (len(near) - 2) &^ 15
+	if !cpu.X86.HasAVX2 || samples <= 0 {
 		return 0
 	}
 	_, _ = dst[2*samples+1], far[samples+1]
@@ -24,14 +26,17 @@ func interpolateWide(dst, near, far []uint8, rounding [2]int) (samples int) {
 	return samples
 }
 
-// withWidthWide takes taps two at a time, and so may read one pixel past a row. It leaves at least the last row.
-func (r raster) withWidthWide(out raster, across []taps) (rows int) {
-	if rows = (r.height - 1) &^ 3; !cpu.X86.HasAVX2 || rows == 0 {
+// withWidthAVX2 takes taps two at a time, and so may read one pixel past a row. It leaves at least the last row.
+func (r raster) withWidthAVX2(out raster, across []taps) (rows int) {
+	rows = (r.height - 1) &^ 3
+	if !cpu.X86.HasAVX2 || rows == 0 {
 		return 0
 	}
 	var program []int32
 	for _, t := range across {
-		program = append(append(program, int32(4*t.first), int32(len(t.weights)+1)/2), t.weights...)
+		pairs := int32(len(t.weights)+1) / 2
+		program = append(program, int32(4*t.first), pairs)
+		program = append(program, t.weights...)
 		if len(t.weights)%2 == 1 {
 			program = append(program, 0)
 		}
@@ -43,8 +48,9 @@ func (r raster) withWidthWide(out raster, across []taps) (rows int) {
 	return rows
 }
 
-func (r raster) rowWide(dst []uint8, t taps) (bytes int) {
-	if bytes = len(dst) &^ 31; !cpu.X86.HasAVX2 || bytes == 0 {
+func (r raster) rowAVX2(dst []uint8, t taps) (bytes int) {
+	bytes = len(dst) &^ 31
+	if !cpu.X86.HasAVX2 || bytes == 0 {
 		return 0
 	}
 	src := r.pix[t.first*len(dst):][:len(t.weights)*len(dst)]

@@ -2,7 +2,7 @@
 
 package pixels
 
-func fromYCbCrWide([]uint8, [][]uint8) int          { return 0 }
-func interpolateWide(_, _, _ []uint8, _ [2]int) int { return 0 }
-func (raster) withWidthWide(raster, []taps) int     { return 0 }
-func (raster) rowWide([]uint8, taps) int            { return 0 }
+func fromYCbCrAVX2([]uint8, [][]uint8) int          { return 0 }
+func interpolateAVX2(_, _, _ []uint8, _ [2]int) int { return 0 }
+func (raster) withWidthAVX2(raster, []taps) int     { return 0 }
+func (raster) rowAVX2([]uint8, taps) int            { return 0 }

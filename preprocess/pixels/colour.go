@@ -21,9 +21,12 @@ func fromRGB(dst []uint8, planes [][]uint8) {
 // fromYCbCr is JFIF's conversion, with libjpeg's 16 fractional bits.
 func fromYCbCr(dst []uint8, planes [][]uint8) {
 	luma, cb, cr := planes[0], planes[1], planes[2]
-	for x := fromYCbCrWide(dst, planes); x < len(luma); x++ {
+	for x := fromYCbCrAVX2(dst, planes); x < len(luma); x++ {
 		l, u, v := int32(luma[x])<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
-		set(dst, x, clamp((l+91881*v)>>16), clamp((l-22554*u-46802*v)>>16), clamp((l+116130*u)>>16))
+		red := (l + 91881*v) >> 16
+		green := (l - 22554*u - 46802*v) >> 16
+		blue := (l + 116130*u) >> 16
+		set(dst, x, clamp(red), clamp(green), clamp(blue))
 	}
 }
 
@@ -31,11 +34,14 @@ func fromYCbCr(dst []uint8, planes [][]uint8) {
 func fromVideoRange(dst []uint8, planes [][]uint8) {
 	for x, luma := range planes[0] {
 		l, u, v := int32(luma)*19077>>8, int32(planes[1][x]), int32(planes[2][x])
-		set(dst, x, clamp((l+v*26149>>8-14234)>>6), clamp((l-u*6419>>8-v*13320>>8+8708)>>6), clamp((l+u*33050>>8-17685)>>6))
+		red := (l + v*26149>>8 - 14234) >> 6
+		green := (l - u*6419>>8 - v*13320>>8 + 8708) >> 6
+		blue := (l + u*33050>>8 - 17685) >> 6
+		set(dst, x, clamp(red), clamp(green), clamp(blue))
 	}
 }
 
-// printed is the light that an ink leaves of what the black ink leaves.
+// printed gives one colour of a CMYK pixel. light is what the black ink lets through, and ink takes its share of that.
 func printed(ink, light uint8) uint8 { return light - uint8((int(ink)*int(light)+127)/255) }
 
 func fromCMYK(dst []uint8, planes [][]uint8) {

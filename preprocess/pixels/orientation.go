@@ -56,22 +56,31 @@ func findEXIF(content []byte, format string) []byte {
 		return content
 	case "jpeg":
 		const app1, scan = 0xE1, 0xDA
-		for s := skip(content, 2); len(s) >= 4 && s[0] == 0xFF && s[1] != scan; s = skip(s, 2+int(binary.BigEndian.Uint16(s[2:]))) {
-			if s[1] == app1 && bytes.HasPrefix(s[4:], []byte(exifMark)) {
-				return s[4:]
+		segment := skip(content, 2)
+		for len(segment) >= 4 && segment[0] == 0xFF && segment[1] != scan {
+			if segment[1] == app1 && bytes.HasPrefix(segment[4:], []byte(exifMark)) {
+				return segment[4:]
 			}
+			length := int(binary.BigEndian.Uint16(segment[2:]))
+			segment = skip(segment, 2+length)
 		}
 	case "png":
-		for chunk := skip(content, 8); len(chunk) >= 8; chunk = skip(chunk, 12+int(binary.BigEndian.Uint32(chunk))) {
+		chunk := skip(content, 8)
+		for len(chunk) >= 8 {
 			if string(chunk[4:8]) == "eXIf" {
 				return chunk[8:]
 			}
+			length := int(binary.BigEndian.Uint32(chunk))
+			chunk = skip(chunk, 12+length)
 		}
 	case "webp":
-		for chunk := skip(content, 12); len(chunk) >= 8; chunk = skip(chunk, 8+(int(binary.LittleEndian.Uint32(chunk[4:]))+1)&^1) {
+		chunk := skip(content, 12)
+		for len(chunk) >= 8 {
 			if string(chunk[:4]) == "EXIF" {
 				return chunk[8:]
 			}
+			length := int(binary.LittleEndian.Uint32(chunk[4:]))
+			chunk = skip(chunk, 8+length+length%2) // a chunk is padded to an even length
 		}
 	}
 	return nil

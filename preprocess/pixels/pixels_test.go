@@ -46,7 +46,8 @@ func encodePNG(t testing.TB, img image.Image) []byte {
 }
 
 func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
-	grey, colour := image.NewGray16(image.Rect(0, 0, 1, 1)), image.NewNRGBA64(image.Rect(0, 0, 1, 1))
+	grey := image.NewGray16(image.Rect(0, 0, 1, 1))
+	colour := image.NewNRGBA64(image.Rect(0, 0, 1, 1))
 	grey.SetGray16(0, 0, color.Gray16{Y: 0x4080})
 	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0})
 	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {

@@ -32,7 +32,8 @@ func fromWebP(img *image.YCbCr) *image.NRGBA {
 
 func merge(width, height int, planes []jpeg.Plane, upsample func([]uint8, jpeg.Plane, int), convert converter) *image.NRGBA {
 	out := image.NewNRGBA(image.Rect(0, 0, width, height))
-	rows, spare := make([][]uint8, len(planes)), make([]uint8, len(planes)*width)
+	rows := make([][]uint8, len(planes))
+	spare := make([]uint8, len(planes)*width)
 	for y := range height {
 		for i, p := range planes {
 			if p.Across*p.Down == 1 {
@@ -69,7 +70,9 @@ func interpolate(dst []uint8, p jpeg.Plane, y int, rounding [2]int) {
 	near := p.Samples[y/p.Down*p.Stride:][:p.Width]
 	far := near
 	if p.Down == 2 {
-		far = p.Samples[min(max(y/2+2*(y&1)-1, 0), p.Height-1)*p.Stride:][:p.Width]
+		next := y/2 + 2*(y&1) - 1 // above for an even row, and below for an odd one
+		next = min(max(next, 0), p.Height-1)
+		far = p.Samples[next*p.Stride:][:p.Width]
 	}
 	column := func(i int) int { return 3*int(near[i]) + int(far[i]) }
 	if p.Across == 1 {
@@ -78,7 +81,7 @@ func interpolate(dst []uint8, p jpeg.Plane, y int, rounding [2]int) {
 		}
 		return
 	}
-	done := interpolateWide(dst, near, far, rounding)
+	done := interpolateAVX2(dst, near, far, rounding)
 	for i := 0; i < len(near); i++ {
 		if i == 1 {
 			i += done

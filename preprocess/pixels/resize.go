@@ -42,8 +42,9 @@ func resize(img *image.NRGBA, filter Filter, width, height, side int) []uint8 {
 func (r raster) withWidth(across []taps) raster {
 	width := len(across)
 	out := raster{make([]uint8, 4*width*r.height), width, r.height}
-	for y := r.withWidthWide(out, across); y < r.height; y++ {
-		src, dst := r.pix[4*r.width*y:], out.pix[4*width*y:]
+	for y := r.withWidthAVX2(out, across); y < r.height; y++ {
+		src := r.pix[4*r.width*y:]
+		dst := out.pix[4*width*y:]
 		for x, t := range across {
 			var red, green, blue int32
 			pixels := src[4*t.first:]
@@ -60,10 +61,11 @@ func (r raster) withWidth(across []taps) raster {
 func (r raster) withHeight(down []taps) raster {
 	height := len(down)
 	stride := 4 * r.width
-	out, spare := raster{make([]uint8, stride*height), r.width, height}, make([]int32, stride)
+	out := raster{make([]uint8, stride*height), r.width, height}
+	spare := make([]int32, stride)
 	for y, t := range down {
 		dst := out.pix[y*stride:][:stride]
-		done := r.rowWide(dst, t)
+		done := r.rowAVX2(dst, t)
 		sums := spare[done:]
 		clear(sums)
 		for i, w := range t.weights {

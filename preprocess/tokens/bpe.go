@@ -28,7 +28,8 @@ type merge struct {
 var printable = func() (runes [256]rune) {
 	spare := rune(256)
 	for b := range runes {
-		if runes[b] = rune(b); b <= ' ' || b >= 0x7F && b <= 0xA0 || b == 0xAD {
+		runes[b] = rune(b)
+		if b <= ' ' || b >= 0x7F && b <= 0xA0 || b == 0xAD {
 			runes[b] = spare
 			spare++
 		}
@@ -59,18 +60,23 @@ func newBPE(ids map[string]int64, rules []mergeRule) (*bpe, error) {
 		return n
 	}
 	for i, r := range printable {
-		b.bytes[0][i], b.bytes[1][i] = id(string(r)), id(string(r)+wordEnd)
+		b.bytes[0][i] = id(string(r))
+		b.bytes[1][i] = id(string(r) + wordEnd)
 	}
 	for rank, r := range rules {
 		if len(r) != 2 {
 			return nil, errors.New("a merge does not have two pieces")
 		}
-		b.merges[[2]int64{id(r[0]), id(r[1])}], b.pieces = merge{rank, id(r[0] + r[1])}, append(b.pieces, r[0]+r[1])
+		pair := [2]int64{id(r[0]), id(r[1])}
+		joined := r[0] + r[1]
+		b.merges[pair] = merge{rank, id(joined)}
+		b.pieces = append(b.pieces, joined)
 	}
 	return b, cmp.Or(err, b.checkComplete())
 }
 
-// checkComplete finds merges that are cut short, by a piece that two others would make and that no merge does.
+// checkComplete refuses a list of merges that was cut short. Such a list leaves a piece in the vocabulary that two
+// others could be joined into, but that no merge makes.
 func (b *bpe) checkComplete() error {
 	made := make(map[int64]bool, len(b.merges))
 	for _, m := range b.merges {
@@ -79,7 +85,8 @@ func (b *bpe) checkComplete() error {
 	for piece, id := range b.ids {
 		for at := 1; at < len(piece) && !made[id]; at++ {
 			_, left := b.ids[piece[:at]]
-			if _, right := b.ids[piece[at:]]; left && right {
+			_, right := b.ids[piece[at:]]
+			if left && right {
 				return errors.New("some of its merges are missing")
 			}
 		}
@@ -145,7 +152,10 @@ func (b *bpe) encode(dst []int64, word string) []int64 {
 		}
 		left := &pieces[c.at]
 		right := &pieces[left.next]
-		if left.id, left.next, right.id = c.into, right.next, gone; left.next < len(pieces) {
+		left.id = c.into
+		left.next = right.next
+		right.id = gone
+		if left.next < len(pieces) {
 			pieces[left.next].previous = c.at
 		}
 		offer(left.previous)

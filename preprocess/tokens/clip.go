@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,7 +15,8 @@ const startMark, endMark = "<|startoftext|>", "<|endoftext|>"
 
 const clipPieces = `'s|'t|'re|'ve|'m|'ll|'d|\pL+|\pN|[^\pL\pN]+`
 
-// The reference cuts a word twice. The first cut keeps a spelt-out mark from the punctuation that follows it.
+// transformers splits a word twice. The first split sets a literal "<|endoftext|>" apart, so that in the second its
+// "|>" does not run into any punctuation that follows.
 var (
 	clipFirstCut  = regexp.MustCompile(regexp.QuoteMeta(startMark) + "|" + regexp.QuoteMeta(endMark) + "|" + clipPieces)
 	clipSecondCut = regexp.MustCompile(clipPieces)
@@ -24,10 +24,10 @@ var (
 
 type clip struct {
 	*bpe
-	start, end int64
-	length     int
-	common     map[string]bool
-	partial    map[int64]bool // pieces that are not whole characters
+	start, end    int64
+	length        int
+	functionWords map[string]bool
+	partial       map[int64]bool // pieces that are not whole characters
 }
 
 // OpenCLIP reads tokenizer.json or, if merges is not empty, vocab.json and merges.txt, for a tower that embeds
@@ -38,7 +38,10 @@ func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be used: %w; download the model again", path, err)
 	}
-	t := &clip{model, model.ids[startMark], model.ids[endMark], length, map[string]bool{}, map[int64]bool{}}
+	t := &clip{
+		bpe: model, start: model.ids[startMark], end: model.ids[endMark], length: length,
+		functionWords: map[string]bool{}, partial: map[int64]bool{},
+	}
 	bytes := map[rune]byte{}
 	for b, r := range printable {
 		bytes[r] = byte(b)
@@ -57,7 +60,7 @@ func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
 	}
 	for _, piece := range model.pieces[:min(len(model.pieces), commonMerges)] {
 		if word, whole := strings.CutSuffix(piece, wordEnd); whole {
-			t.common[word] = true
+			t.functionWords[word] = true
 		}
 	}
 	return t, nil
@@ -101,7 +104,8 @@ func readBPE(path, merges string) (*bpe, error) {
 func (t *clip) Split(caption string) (c Caption, err error) {
 	for start, end := range fields(caption, unicode.IsSpace) {
 		// The reference lowers one character at a time. Only the dotted capital I becomes two.
-		text := strings.ToLower(strings.ReplaceAll(compose(caption[start:end]), "İ", "i\u0307"))
+		text := compose(caption[start:end])
+		text = strings.ToLower(strings.ReplaceAll(text, "İ", "i\u0307"))
 		word := Word{Start: start, End: end}
 		for _, part := range clipFirstCut.FindAllString(text, -1) {
 			for _, piece := range clipSecondCut.FindAllString(part, -1) {
@@ -109,12 +113,13 @@ func (t *clip) Split(caption string) (c Caption, err error) {
 			}
 		}
 		bare := strings.Map(dropPunctuation, text)
-		word.Function = bare == "" || t.common[bare] || singleLetter(bare)
-		if c.add(word, t.length-2); c.Truncated {
+		word.Function = bare == "" || t.functionWords[bare] || singleLetter(bare)
+		c.add(word, t.length-2)
+		if c.Truncated {
 			break
 		}
 	}
-	c.judgeScript(func(id int64) bool { return t.partial[id] })
+	c.markForeign(func(id int64) bool { return t.partial[id] })
 	return c, nil
 }
 
@@ -124,5 +129,6 @@ func (t *clip) Frame(words []Word) []int64 {
 	for _, w := range words {
 		ids = append(ids, w.IDs...)
 	}
-	return append(slices.Clip(ids[:min(len(ids), t.length-1)]), t.end)
+	ids = ids[:min(len(ids), t.length-1)]
+	return append(ids, t.end)
 }

@@ -31,14 +31,14 @@ const (
 
 // sentencePiece is a Unigram model with byte fallback.
 type sentencePiece struct {
-	pieces     map[string]piece
-	size       int
-	longest    int     // bytes in the longest piece
-	lowest     float32 // the worst piece's score
-	bytes      [256]int64
-	end        int64
-	common     map[string]bool
-	characters *spm.Precompiled // nil if the model maps none
+	pieces        map[string]piece
+	size          int
+	longest       int     // bytes in the longest piece
+	lowest        float32 // the worst piece's score
+	bytes         [256]int64
+	end           int64
+	functionWords map[string]bool
+	characters    *spm.Precompiled // nil if the model maps none
 }
 
 type piece struct {
@@ -47,7 +47,7 @@ type piece struct {
 }
 
 func parseSentencePiece(data []byte) (*sentencePiece, error) {
-	m := &sentencePiece{pieces: map[string]piece{}, common: map[string]bool{}, end: -1}
+	m := &sentencePiece{pieces: map[string]piece{}, functionWords: map[string]bool{}, end: -1}
 	err := eachField(data, func(field protowire.Number, value []byte) error {
 		switch field {
 		case modelPiece:
@@ -68,14 +68,16 @@ func parseSentencePiece(data []byte) (*sentencePiece, error) {
 	})
 	for _, text := range byScore[:min(commonPieces, len(byScore))] {
 		if word, ok := strings.CutPrefix(text, space); ok {
-			m.common[word] = true
+			m.functionWords[word] = true
 		}
 	}
 	return m, nil
 }
 
 func (m *sentencePiece) addPiece(message []byte) error {
-	p, text, kind := piece{id: int64(m.size)}, "", uint64(kindNormal)
+	p := piece{id: int64(m.size)}
+	text := ""
+	kind := uint64(kindNormal)
 	m.size++
 	err := eachField(message, func(field protowire.Number, value []byte) error {
 		switch field {
@@ -92,7 +94,8 @@ func (m *sentencePiece) addPiece(message []byte) error {
 	switch {
 	case kind == kindNormal:
 		m.pieces[text] = p
-		m.longest, m.lowest = max(m.longest, len(text)), min(m.lowest, p.score)
+		m.longest = max(m.longest, len(text))
+		m.lowest = min(m.lowest, p.score)
 	case kind == kindControl && text == "</s>":
 		m.end = p.id
 	case kind == kindByte:

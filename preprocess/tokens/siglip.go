@@ -50,7 +50,9 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 	lower := cases.Lower(language.Und)
 	score := t.start
 	for start, end := range fields(caption, siglipGap) {
-		text := t.normalize(strings.Map(dropPunctuation, lower.String(caption[start:end])))
+		text := lower.String(caption[start:end])
+		text = strings.Map(dropPunctuation, text)
+		text = t.normalize(text)
 		word := Word{Start: start, End: end}
 		// The character map can put spaces inside a word, as it does for a spacing accent.
 		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' }) {
@@ -58,12 +60,13 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 			ids, score = t.segment(space+part, score)
 			word.IDs = append(word.IDs, ids...)
 		}
-		word.Function = t.common[text] || singleLetter(text)
-		if c.add(word, t.length-1); c.Truncated {
+		word.Function = t.functionWords[text] || singleLetter(text)
+		c.add(word, t.length-1)
+		if c.Truncated {
 			break
 		}
 	}
-	c.judgeScript(func(id int64) bool { return slices.Contains(t.bytes[:], id) })
+	c.markForeign(func(id int64) bool { return slices.Contains(t.bytes[:], id) })
 	return c, nil
 }
 

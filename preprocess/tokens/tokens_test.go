@@ -45,7 +45,8 @@ func TestWordsKeepTheirPlaces(t *testing.T) {
 	const caption = "The  café's -- x owner, in\tParis!"
 	var words, content []string
 	for _, w := range kit.Must(realTokenizer(t).Split(caption))(t).Words {
-		if words = append(words, caption[w.Start:w.End]); !w.Function {
+		words = append(words, caption[w.Start:w.End])
+		if !w.Function {
 			content = append(content, caption[w.Start:w.End])
 		}
 	}
@@ -71,7 +72,8 @@ func TestLongAndForeignCaptionsAreMarked(t *testing.T) {
 
 func checkCaption(t interface{ Fatalf(string, ...any) }, tokenizer *SigLIP, caption string) {
 	c, err := tokenizer.Split(caption)
-	ids, end := tokenizer.Frame(c.Words), 0
+	ids := tokenizer.Frame(c.Words)
+	end := 0
 	if err != nil || len(ids) != 64 || slices.Index(ids, tokenizer.end) != c.Len() || slices.Max(ids) >= int64(tokenizer.size) || slices.Min(ids) < 0 {
 		t.Fatalf("%q gives %v, %v", caption, ids, err)
 	}

@@ -9,19 +9,20 @@ import (
 // add appends as much of a word as leaves the caption within limit tokens.
 func (c *Caption) add(word Word, limit int) {
 	if room := limit - c.Len(); len(word.IDs) > room {
-		word.IDs, c.Truncated = word.IDs[:room], true
+		word.IDs = word.IDs[:room]
+		c.Truncated = true
 	}
 	if len(word.IDs) > 0 {
 		c.Words = append(c.Words, word)
 	}
 }
 
-// judgeScript sets Foreign. spelt tells the tokens that are only bytes of a character.
-func (c *Caption) judgeScript(spelt func(id int64) bool) {
+// markForeign sets Foreign if most of the caption's tokens are only bytes of a character.
+func (c *Caption) markForeign(isPartOfCharacter func(id int64) bool) {
 	n := 0
 	for _, word := range c.Words {
 		for _, id := range word.IDs {
-			if spelt(id) {
+			if isPartOfCharacter(id) {
 				n++
 			}
 		}

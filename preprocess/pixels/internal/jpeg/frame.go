@@ -55,7 +55,8 @@ func (f *frame) readFrame(body []byte, progressive bool) error {
 		return errors.New("it is not an 8-bit grey, colour or CMYK JPEG; save it as a plain one")
 	}
 	f.progressive = progressive
-	f.height, f.width = int(binary.BigEndian.Uint16(body[1:])), int(binary.BigEndian.Uint16(body[3:]))
+	f.height = int(binary.BigEndian.Uint16(body[1:]))
+	f.width = int(binary.BigEndian.Uint16(body[3:]))
 	var components []*component
 	h, v := 1, 1
 	for spec := range slices.Chunk(body[6:], 3) {
@@ -63,14 +64,17 @@ func (f *frame) readFrame(body []byte, progressive bool) error {
 		if min(c.h, c.v) < 1 || max(c.h, c.v) > 4 || c.quantSlot > 3 {
 			return errMalformed
 		}
-		components, h, v = append(components, c), max(h, c.h), max(v, c.v)
+		components = append(components, c)
+		h = max(h, c.h)
+		v = max(v, c.v)
 	}
 	f.unitsAcross, f.unitsDown = ceilDiv(f.width, 8*h), ceilDiv(f.height, 8*v)
 	for _, c := range components {
 		if h%c.h != 0 || v%c.v != 0 {
 			return errors.New("its colour planes do not divide its pixels; save it as a plain JPEG")
 		}
-		c.Across, c.Down, c.Stride = h/c.h, v/c.v, 8*c.h*f.unitsAcross
+		c.Across, c.Down = h/c.h, v/c.v
+		c.Stride = 8 * c.h * f.unitsAcross
 		c.Width, c.Height = ceilDiv(f.width, c.Across), ceilDiv(f.height, c.Down)
 	}
 	f.components = components

@@ -32,18 +32,22 @@ func (d *decoder) readHuffman(body []byte) error {
 			if code+count > 1<<length || int(index+count) > len(h.symbols) {
 				return errMalformed
 			}
-			h.limit[length], h.offset[length] = code+count, index-code
+			h.limit[length] = code + count
+			h.offset[length] = index - code
 			if spare := lookahead - length; spare >= 0 {
 				for prefix := code << spare; prefix < (code+count)<<spare; prefix++ {
-					h.short[prefix].length, h.short[prefix].symbol = uint8(length), h.symbols[prefix>>spare+index-code]
+					h.short[prefix].length = uint8(length)
+					h.short[prefix].symbol = h.symbols[prefix>>spare+index-code]
 				}
 			}
-			code, index = (code+count)<<1, index+count
+			code = (code + count) << 1
+			index = index + count
 		}
 		if body[0]>>4 == 1 {
 			h.fillWhole()
 		}
-		d.huffman[body[0]>>4][body[0]&15], body = h, body[17+index:]
+		d.huffman[body[0]>>4][body[0]&15] = h
+		body = body[17+index:]
 	}
 	return nil
 }
@@ -53,7 +57,9 @@ func (h *huffman) fillWhole() {
 		if size := e.symbol & 15; size > 0 && e.length+size <= lookahead {
 			after := bits{buffer: uint64(prefix) << (64 - lookahead + e.length), count: lookahead}
 			w := &h.whole[prefix]
-			w.length, w.run, w.value = e.length+size, e.symbol>>4, int16(after.signed(uint(size)))
+			w.length = e.length + size
+			w.run = e.symbol >> 4
+			w.value = int16(after.signed(uint(size)))
 		}
 	}
 }
@@ -63,7 +69,7 @@ type bits struct {
 	data    []byte
 	buffer  uint64 // the next bit is the highest
 	count   uint
-	made    uint // zeros supplied
+	padded  uint // zero bits supplied past the end
 	corrupt bool
 }
 
@@ -74,7 +80,8 @@ func (b *bits) fill() {
 		if next := binary.BigEndian.Uint64(b.data); (^next-ones)&next&(ones<<7) == 0 {
 			n := (63 - b.count) / 8
 			b.buffer |= next &^ (1<<(64-8*n) - 1) >> b.count
-			b.data, b.count = b.data[n:], b.count+8*n
+			b.data = b.data[n:]
+			b.count = b.count + 8*n
 			return
 		}
 	}
@@ -87,7 +94,7 @@ func (b *bits) fill() {
 			b.buffer |= 0xFF << (56 - b.count)
 			b.data = b.data[2:]
 		default:
-			b.made += 8
+			b.padded += 8
 		}
 	}
 }
@@ -133,7 +140,7 @@ func (b *bits) symbol(h *huffman) (run int, size uint) {
 }
 
 func (b *bits) check() error {
-	switch overrun := b.made > b.count; {
+	switch overrun := b.padded > b.count; {
 	case overrun && len(b.data) < 2:
 		return io.ErrUnexpectedEOF
 	case overrun, b.corrupt:

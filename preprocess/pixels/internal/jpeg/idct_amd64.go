@@ -16,8 +16,8 @@ func inverseDCT(dst []uint8, stride int, b *block, quant *[64]int32) {
 		return
 	}
 	_ = dst[7*stride+7] // the assembly checks no bounds
-	inverseDCTWide(&dst[0], stride, b, quant, &factors)
+	inverseDCTAVX2(&dst[0], stride, b, quant, &factors)
 }
 
 //go:noescape
-func inverseDCTWide(dst *uint8, stride int, b *block, quant *[64]int32, factors *[14][8]int32)
+func inverseDCTAVX2(dst *uint8, stride int, b *block, quant *[64]int32, factors *[14][8]int32)

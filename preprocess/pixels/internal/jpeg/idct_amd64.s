@@ -84,8 +84,8 @@
 	VPEXTRQ $1, X11, (DI)(CX*1); \
 	LEAQ (DI)(CX*2), DI
 
-// func inverseDCTWide(dst *uint8, stride int, b *block, quant *[64]int32, factors *[14][8]int32)
-TEXT ·inverseDCTWide(SB), NOSPLIT, $0-40
+// func inverseDCTAVX2(dst *uint8, stride int, b *block, quant *[64]int32, factors *[14][8]int32)
+TEXT ·inverseDCTAVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), DI
 	MOVQ stride+8(FP), CX
 	MOVQ b+16(FP), SI

@@ -152,7 +152,8 @@ func (d *decoder) marker() (byte, error) {
 
 func (d *decoder) readQuant(body []byte) error {
 	for len(body) > 0 {
-		width, slot := 1+int(body[0]>>4), body[0]&15
+		width := 1 + int(body[0]>>4)
+		slot := body[0] & 15
 		if width > 2 || slot > 3 || len(body) < 1+64*width {
 			return errMalformed
 		}
@@ -162,7 +163,8 @@ func (d *decoder) readQuant(body []byte) error {
 				table[at] = table[at]<<8 | int32(b)
 			}
 		}
-		d.quant[slot], body = table, body[1+64*width:]
+		d.quant[slot] = table
+		body = body[1+64*width:]
 	}
 	return nil
 }

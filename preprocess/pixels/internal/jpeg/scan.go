@@ -10,7 +10,7 @@ type scan struct {
 	first, last int  // the band of coefficients, in zigzag order
 	shift       uint // the lowest bit coded
 	refining    bool // earlier scans have coded the bits above it
-	empty       int  // blocks to come that have no new coefficient in the band
+	emptyBlocks int  // blocks to come that have no new coefficient in the band
 }
 
 func (d *decoder) readScan(header []byte) error {
@@ -19,7 +19,8 @@ func (d *decoder) readScan(header []byte) error {
 		return err
 	}
 	across, down := d.unitsAcross, d.unitsDown
-	if c := s.components[0]; len(s.components) == 1 { // not interleaved: a unit is one block, and none is padding
+	if len(s.components) == 1 { // not interleaved: a unit is one block, and none is padding
+		c := s.components[0]
 		across, down = ceilDiv(c.Width, 8), ceilDiv(c.Height, 8)
 	}
 	s.restart(d.data)
@@ -45,13 +46,19 @@ func (d *decoder) readScan(header []byte) error {
 }
 
 func (d *decoder) newScan(header []byte) (*scan, error) {
-	if d.scans++; d.scans > maxScans || len(header) < 6 || len(header) != 4+2*int(header[0]) {
+	d.scans++
+	if d.scans > maxScans || len(header) < 6 || len(header) != 4+2*int(header[0]) {
 		return nil, errMalformed
 	}
 	s := &scan{progressive: d.progressive, last: 63}
-	if band := header[len(header)-3:]; d.progressive {
-		s.first, s.last, s.refining, s.shift = int(band[0]), int(band[1]), band[2]>>4 > 0, uint(band[2]&15)
-		if s.first > s.last || s.last > 63 || s.shift > 13 || s.first == 0 && s.last > 0 || s.first > 0 && header[0] > 1 {
+	if d.progressive {
+		band := header[len(header)-3:]
+		s.first, s.last = int(band[0]), int(band[1])
+		s.refining = band[2]>>4 > 0
+		s.shift = uint(band[2] & 15)
+		mixesDCAndAC := s.first == 0 && s.last > 0
+		interleavesAC := s.first > 0 && header[0] > 1
+		if s.first > s.last || s.last > 63 || s.shift > 13 || mixesDCAndAC || interleavesAC {
 			return nil, errMalformed
 		}
 	}
@@ -61,8 +68,11 @@ func (d *decoder) newScan(header []byte) (*scan, error) {
 			return nil, errMalformed
 		}
 		c := d.components[at]
-		c.dc, c.ac = d.huffman[0][spec[1]>>4], d.huffman[1][spec[1]&15]
-		if c.dc == nil && s.first == 0 && !s.refining || c.ac == nil && s.last > 0 || d.quant[c.quantSlot] == nil {
+		c.dc = d.huffman[0][spec[1]>>4]
+		c.ac = d.huffman[1][spec[1]&15]
+		lacksDC := c.dc == nil && s.first == 0 && !s.refining
+		lacksAC := c.ac == nil && s.last > 0
+		if lacksDC || lacksAC || d.quant[c.quantSlot] == nil {
 			return nil, errMalformed
 		}
 		if c.quant == nil {
@@ -75,7 +85,8 @@ func (d *decoder) newScan(header []byte) (*scan, error) {
 }
 
 func (s *scan) restart(data []byte) {
-	s.bits, s.empty = bits{data: data}, 0
+	s.bits = bits{data: data}
+	s.emptyBlocks = 0
 	for _, c := range s.components {
 		c.predicted = 0
 	}
@@ -101,15 +112,16 @@ func (s *scan) block(c *component, x, y int) {
 		c.put(&b, x, y)
 		return
 	}
-	switch b := &c.blocks[y*c.Stride/8+x]; {
+	b := &c.blocks[y*c.Stride/8+x]
+	switch {
 	case s.first == 0 && s.refining:
 		b[0] |= int16(s.take(1) << s.shift)
 	case s.first == 0:
 		s.readDC(c, b)
 	case s.refining:
 		s.refineAC(c, b)
-	case s.empty > 0:
-		s.empty--
+	case s.emptyBlocks > 0:
+		s.emptyBlocks--
 	default:
 		s.readAC(c, b, s.first)
 	}
@@ -126,17 +138,19 @@ const zeroRun = 15
 
 func (s *scan) readAC(c *component, b *block, k int) {
 	for ; k <= s.last; k++ {
-		if k = s.readShortAC(c.ac, b, k); k > s.last {
+		k = s.readShortAC(c.ac, b, k)
+		if k > s.last {
 			return
 		}
 		run, size := s.symbol(c.ac)
 		if size == 0 && run != zeroRun {
 			if s.progressive {
-				s.empty = 1<<run + int(s.take(uint(run))) - 1
+				s.emptyBlocks = 1<<run + int(s.take(uint(run))) - 1
 			}
 			return
 		}
-		if k += run; size > 0 {
+		k += run
+		if size > 0 {
 			b[zigzag[min(k, 63)]] = int16(s.signed(size) << s.shift)
 		}
 	}
@@ -144,7 +158,10 @@ func (s *scan) readAC(c *component, b *block, k int) {
 
 // readShortAC is the start of readAC, for as long as one look-up resolves each coefficient. It returns the next k.
 func (s *scan) readShortAC(h *huffman, b *block, k int) int {
-	buffer, count, last, shift := s.buffer, s.count, s.last, s.shift&15
+	buffer := s.buffer
+	count := s.count
+	last := s.last
+	shift := s.shift & 15
 	for ; k <= last; k++ {
 		if count < lookahead {
 			s.buffer, s.count = buffer, count
@@ -155,7 +172,9 @@ func (s *scan) readShortAC(h *huffman, b *block, k int) int {
 		if e.length == 0 {
 			break
 		}
-		buffer, count, k = buffer<<(e.length&63), count-uint(e.length), k+int(e.run)
+		buffer = buffer << (e.length & 63)
+		count = count - uint(e.length)
+		k = k + int(e.run)
 		b[zigzag[min(k, 63)&63]&63] = e.value << shift
 	}
 	s.buffer, s.count = buffer, count
@@ -165,23 +184,24 @@ func (s *scan) readShortAC(h *huffman, b *block, k int) int {
 // refineAC reads one more bit of each coefficient that is known to be non-zero, and places those that become so.
 func (s *scan) refineAC(c *component, b *block) {
 	k := s.first
-	for ; s.empty == 0 && k <= s.last; k++ {
+	for ; s.emptyBlocks == 0 && k <= s.last; k++ {
 		run, size := s.symbol(c.ac)
 		if size == 0 && run != zeroRun {
-			s.empty = 1<<run + int(s.take(uint(run)))
+			s.emptyBlocks = 1<<run + int(s.take(uint(run)))
 			break
 		}
 		var value int16
 		if size > 0 {
 			value = int16(s.signed(1) << s.shift)
 		}
-		if k = s.refineUntil(b, k, run); k <= s.last {
+		k = s.refineUntil(b, k, run)
+		if k <= s.last {
 			b[zigzag[k]] = value
 		}
 	}
-	if s.empty > 0 {
+	if s.emptyBlocks > 0 {
 		s.refineUntil(b, k, len(b))
-		s.empty--
+		s.emptyBlocks--
 	}
 }
 
