@@ -57,6 +57,7 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 				oneLine(err), path, libraryVariable)
 		}
 		if err := ort.DisableTelemetry(); err != nil {
+			_ = ort.DestroyEnvironment() // or the next Start could not make its own
 			return nil, fmt.Errorf("cannot turn ONNX Runtime's telemetry off: %w", err)
 		}
 		loaded.path = path

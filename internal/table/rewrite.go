@@ -110,6 +110,7 @@ func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
 	book := excelize.NewFile()
 	out, err := book.NewStreamWriter(book.GetSheetName(0))
 	if err != nil {
+		_ = book.Close()
 		return nil, err
 	}
 	line := 0

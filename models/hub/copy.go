@@ -3,11 +3,13 @@ package hub
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // fetchedModels is the part of modbias's cache that CopyTo fills.
@@ -16,7 +18,7 @@ const fetchedModels = "models"
 // CopyTo puts some of the model's files, given as name to path, into a folder that can serve as MODBIAS_CACHE on
 // another machine. They are plain files there, since links do not survive every way of copying. It returns what
 // names the model on that machine. The copy of a folder has the start of hash in its name, since checkpoints'
-// folders often share theirs.
+// folders often share theirs. A file that CopyTo did not write is never replaced.
 func (s *Source) CopyTo(dir string, files map[string]string, hash string) (string, error) {
 	repo := filepath.Join(dir, fetchedModels, s.repoFolder())
 	into := filepath.Join(repo, "snapshots", s.commit)
@@ -43,19 +45,29 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if there, _ := digest.Remembered(to); there != sum {
-		err = atomicfile.Fill(to, func(dst *os.File) error {
-			src, err := os.Open(from)
-			if err != nil {
-				return err
-			}
-			defer src.Close()
-			_, err = io.Copy(dst, src)
-			return err
-		})
+	if there, _ := digest.Remembered(to); there == sum {
+		return digest.Record(to, sum)
 	}
+	// Every copy has its checksum beside it, so a file that has none is the user's own.
+	if exists(to) && !exists(to+digest.Suffix) {
+		return fault.Errorf(fs.ErrExist, "%s was not written by modbias fetch and would be replaced; move it away, or choose another folder", to)
+	}
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	err = atomicfile.Fill(to, func(dst *os.File) error {
+		_, err := io.Copy(dst, src)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	return digest.Record(to, sum)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
@@ -128,6 +129,28 @@ func TestFailuresPublishNothing(t *testing.T) {
 	kit.WantError(t, err, "neither a folder nor a hub name")
 	if left := kit.Files(t, home); len(left) != 1 || !strings.Contains(left[0], ".modbias-partial-") || string(kit.Read(t, home, left[0])) != "hel" {
 		t.Errorf("left %q in the cache, where only the start of the cut file may stay", left)
+	}
+}
+
+func TestACopyReplacesOnlyAnEarlierCopy(t *testing.T) {
+	folder := t.TempDir()
+	files := map[string]string{"config.json": kit.Write(t, folder, "config.json", "original")}
+	source := kit.Must(Open(folder, true, nil))(t)
+	dir := t.TempDir()
+	into := kit.Must(source.CopyTo(dir, files, weightsHash))(t)
+
+	copied := kit.Write(t, into, "config.json", "damaged")
+	kit.Must(source.CopyTo(dir, files, weightsHash))(t)
+	if got := string(kit.Read(t, copied)); got != "original" {
+		t.Errorf("a damaged copy was left as %q", got)
+	}
+
+	kit.OK(t, os.Remove(copied+digest.Suffix))
+	kit.Write(t, into, "config.json", "the user's")
+	_, err := source.CopyTo(dir, files, weightsHash)
+	kit.WantError(t, err, copied, "was not written by modbias")
+	if got := string(kit.Read(t, copied)); got != "the user's" {
+		t.Errorf("the user's file became %q", got)
 	}
 }
 
