@@ -125,10 +125,18 @@ func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 	}
 }
 
+// sameCore reports whether two items have the same tokens, and the same ones in the core.
+func sameCore(a, b features.Item) bool {
+	return slices.EqualFunc(a.Tokens, b.Tokens, func(x, y features.Token) bool {
+		x.Attention = y.Attention
+		return x == y
+	})
+}
+
 // same compares everything about two items, the choice of the core included.
 func same(t *testing.T, what string, a, b features.Item, lowest float64) {
 	t.Helper()
-	if !slices.EqualFunc(a.Tokens, b.Tokens, func(x, y features.Token) bool { x.Attention = y.Attention; return x == y }) {
+	if !sameCore(a, b) {
 		t.Fatalf("%s: the tokens or the core differ", what)
 	}
 	for i, pair := range [][2][]float32{{a.Whole, b.Whole}, {a.Core, b.Core}, {a.Rest, b.Rest}, {a.Vectors, b.Vectors}} {
@@ -169,7 +177,7 @@ func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
 				n = n + 1
 			}
 		}
-		if math.Abs(squares/n-1) > 1e-3 {
+		if !(math.Abs(squares/n-1) <= 1e-3) {
 			t.Errorf("projected tokens have variance %.4f, want 1", squares/n)
 		}
 	}

@@ -15,6 +15,17 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
+// leastInt8 bounds the cosines to transformers. The bounds lie a little below what docs/performance.md gives for 200
+// pairs. Masked passes get more room, because each side picks its own core.
+var leastInt8 = map[string]struct{ median, lowest float64 }{
+	"image whole": {0.995, 0.985},
+	"image core":  {0.96, 0.88},
+	"image rest":  {0.96, 0.69},
+	"text whole":  {0.995, 0.995},
+	"text core":   {0.995, 0.88},
+	"text rest":   {0.995, 0.90},
+}
+
 func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 	model, encoder := start(t, models.Default, "int8")
 	pairs := readReference(t)
@@ -29,19 +40,22 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 			for i, got := range items {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
 				name := features.Modality(m).String()
-				for part, c := range map[string]float64{" whole": cosine(got.Whole, want.Whole), " core": cosine(got.Core, want.Core), " rest": cosine(got.Rest, want.Rest)} {
-					found[name+part] = append(found[name+part], c)
-				}
+				found[name+" whole"] = append(found[name+" whole"], cosine(got.Whole, want.Whole))
+				found[name+" core"] = append(found[name+" core"], cosine(got.Core, want.Core))
+				found[name+" rest"] = append(found[name+" rest"], cosine(got.Rest, want.Rest))
 			}
 		}
 	}
-	for name, all := range found {
-		slices.Sort(all)
-		t.Logf("%-12s lowest cosine %.4f, median %.4f, of %d", name, all[0], all[len(all)/2], len(all))
-	}
-	for _, name := range []string{"image whole", "text whole"} {
-		if median := found[name][len(pairs)/2]; !(median >= 0.995 && median < 0.99999) {
-			t.Errorf("%s: the median cosine to transformers is %.5f, and should be close but not 1", name, median)
+	for name, least := range leastInt8 {
+		all := slices.Sorted(slices.Values(found[name]))
+		lowest := all[0]
+		median := all[len(all)/2]
+		t.Logf("%-12s lowest cosine %.4f, median %.4f, of %d", name, lowest, median, len(all))
+		if !(median >= least.median && median < 0.99999) {
+			t.Errorf("%s: the median cosine to transformers is %.5f, and should be at least %v but not 1", name, median, least.median)
+		}
+		if !(lowest >= least.lowest) {
+			t.Errorf("%s: the lowest cosine to transformers is %.5f, and should be at least %v", name, lowest, least.lowest)
 		}
 	}
 	for m, alone := range encode(t, model, encoder, pairs[1:2], identity(model)) {
@@ -60,10 +74,21 @@ func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 		for precision, least := range map[string]float64{"fp16": 0.999, "int8": 0.99} {
 			_, lower := start(t, dir, precision)
 			for m, got := range encode(t, model, lower, pairs, identity(model)) {
-				for i := range pairs {
-					if c := cosine(got[i].Whole, want[m][i].Whole); !(c >= least) || slices.Equal(got[i].Whole, want[m][i].Whole) {
+				masked := 0
+				for i, full := range want[m] {
+					if c := cosine(got[i].Whole, full.Whole); !(c >= least) || slices.Equal(got[i].Whole, full.Whole) {
 						t.Errorf("%s: %s has cosine %.6f to fp32, and should be close but not equal", dir, precision, c)
 					}
+					if !sameCore(got[i], full) { // rounding may move a token across the core's edge
+						continue
+					}
+					masked++
+					if c := min(cosine(got[i].Core, full.Core), cosine(got[i].Rest, full.Rest)); !(c >= least) {
+						t.Errorf("%s: a masked pass in %s has cosine %.6f to fp32", dir, precision, c)
+					}
+				}
+				if masked == 0 && precision == "fp16" {
+					t.Errorf("%s: no %s has the same core in fp16 and fp32", dir, features.Modality(m))
 				}
 			}
 		}

@@ -243,7 +243,10 @@ func fuzzText(f *testing.F, start func(*Table, func() io.Reader) error, seeds ..
 		text, _, err := asUTF8(bytes.NewReader(content), int64(len(content)))
 		kit.OK(t, err)
 		table := &Table{}
-		if start(table, text) != nil {
+		if err := start(table, text); err != nil {
+			if slices.Contains(seeds, string(content)) {
+				t.Fatalf("a seed is refused, and so tests nothing: %v", err)
+			}
 			return
 		}
 		out := kit.Must(table.Rewrite(io.Discard, "id"))(t)

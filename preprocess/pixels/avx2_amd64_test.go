@@ -22,6 +22,9 @@ func TestPixelsEqualPillowsWithoutAVX2(t *testing.T) {
 }
 
 func TestAVX2ResizesAsThePlainCodeDoes(t *testing.T) {
+	if !cpu.X86.HasAVX2 {
+		t.Skip("this processor has no AVX2, so the plain code would be compared with itself")
+	}
 	kit.Property(t, func(t *rapid.T) {
 		size := func(name string) int { return rapid.IntRange(1, 70).Draw(t, name) }
 		img := image.NewNRGBA(image.Rect(0, 0, size("from width"), size("from height")))

@@ -29,6 +29,9 @@ func TestPixelsEqualPillows(t *testing.T) {
 		t.Fatal("no reference")
 	}
 	for name, digests := range reference {
+		if len(digests) == 0 {
+			t.Errorf("%s has no reference", name)
+		}
 		for size, want := range digests {
 			got, err := Recipe{Size: size}.Prepare(kit.Read(t, filepath.Dir(path), name))
 			if err != nil || fmt.Sprintf("%x", sha256.Sum256(got)) != want {
