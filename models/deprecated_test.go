@@ -10,6 +10,7 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
+//nolint:staticcheck // the functions under test
 func TestTheDeprecatedArchitecturesStillOpen(t *testing.T) {
 	in := func(folder string) func(...string) (string, error) {
 		return func(names ...string) (string, error) { return filepath.Join(checkpoints, folder, names[0]), nil }

@@ -173,8 +173,8 @@ func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
 		for i, item := range items {
 			same(t, pairs[i].File, item, basis[m].Project(raw[m][i]), 0.99999)
 			for _, v := range item.Vectors {
-				squares = squares + float64(v*v)
-				n = n + 1
+				squares += float64(v * v)
+				n++
 			}
 		}
 		if !(math.Abs(squares/n-1) <= 1e-3) {

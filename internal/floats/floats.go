@@ -65,9 +65,9 @@ func Cosine(a, b []float32) float64 {
 	var ab, aa, bb float64
 	for i := range max(len(a), len(b)) {
 		x, y := float64(a[i]), float64(b[i])
-		ab = ab + x*y
-		aa = aa + x*x
-		bb = bb + y*y
+		ab += x * y
+		aa += x * x
+		bb += y * y
 	}
 	return ab / math.Sqrt(aa*bb)
 }

@@ -180,7 +180,7 @@ func (d *delimited) untilQuote(rest string, lines *int) (cell, after string, clo
 			}
 			out.WriteByte('\n')
 			rest = next
-			*lines = *lines + 1
+			*lines++
 		}
 	}
 }

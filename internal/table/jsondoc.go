@@ -102,14 +102,14 @@ func (d *document) Read(p []byte) (int, error) {
 		}
 	}
 	d.pending = d.pending[n:]
-	d.served = d.served + int64(n)
+	d.served += int64(n)
 	return n, nil
 }
 
 func (d *document) lineAt(offset int64) int {
 	for len(d.breaks) > 0 && d.breaks[0] < offset {
 		d.breaks = d.breaks[1:]
-		d.line = d.line + 1
+		d.line++
 	}
 	return d.line
 }

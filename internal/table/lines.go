@@ -54,5 +54,5 @@ func (l *lines) peek(n int) (string, error) {
 
 func (l *lines) drop(n int) {
 	l.ahead = l.ahead[n:]
-	l.number = l.number + n
+	l.number += n
 }

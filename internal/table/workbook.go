@@ -63,24 +63,24 @@ func (t *Table) startWorkbook(size int64, hints Hints) error {
 // sheetRows returns a function that gives a sheet's rows one by one, and then io.EOF.
 func sheetRows(book *excelize.File, sheet string) func() (Row, error) {
 	line := 0
-	unreadable := func(err error) (Row, error) {
-		return Row{}, fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
+	unreadable := func(err error) error {
+		return fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
 	}
 	rows, err := book.Rows(sheet)
 	if err != nil {
-		return func() (Row, error) { return unreadable(err) }
+		return func() (Row, error) { return Row{}, unreadable(err) }
 	}
 	return func() (Row, error) {
 		line++
 		if !rows.Next() {
 			if err := rows.Error(); err != nil {
-				return unreadable(err)
+				return Row{}, unreadable(err)
 			}
 			return Row{}, io.EOF
 		}
 		cells, err := rows.Columns()
 		if err != nil {
-			return unreadable(err)
+			return Row{}, unreadable(err)
 		}
 		return Row{Line: line, Cells: cells}, nil
 	}

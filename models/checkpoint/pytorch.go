@@ -186,8 +186,8 @@ func (v *view) inBounds() bool {
 		if size < 0 || v.strides[axis] < 0 {
 			return false
 		}
-		last = last + float64(size-1)*float64(v.strides[axis])
-		count = count * float64(size)
+		last += float64(size-1) * float64(v.strides[axis])
+		count *= float64(size)
 	}
 	return count == 0 || v.offset >= 0 && last < length && count <= length
 }

@@ -41,7 +41,7 @@ func (d *decoder) readHuffman(body []byte) error {
 				}
 			}
 			code = (code + count) << 1
-			index = index + count
+			index += count
 		}
 		if body[0]>>4 == 1 {
 			h.fillWhole()
@@ -81,7 +81,7 @@ func (b *bits) fill() {
 			n := (63 - b.count) / 8
 			b.buffer |= next &^ (1<<(64-8*n) - 1) >> b.count
 			b.data = b.data[n:]
-			b.count = b.count + 8*n
+			b.count += 8 * n
 			return
 		}
 	}

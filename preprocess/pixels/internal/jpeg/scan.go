@@ -172,9 +172,9 @@ func (s *scan) readShortAC(h *huffman, b *block, k int) int {
 		if e.length == 0 {
 			break
 		}
-		buffer = buffer << (e.length & 63)
-		count = count - uint(e.length)
-		k = k + int(e.run)
+		buffer <<= e.length & 63
+		count -= uint(e.length)
+		k += int(e.run)
 		b[zigzag[min(k, 63)&63]&63] = e.value << shift
 	}
 	s.buffer, s.count = buffer, count
