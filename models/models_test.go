@@ -103,7 +103,8 @@ func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
 				var gotAttention, wantAttention []float32
 				for _, token := range got.Tokens {
-					gotAttention, wantAttention = append(gotAttention, token.Attention), append(wantAttention, want.Attention[token.Position])
+					gotAttention = append(gotAttention, token.Attention)
+					wantAttention = append(wantAttention, want.Attention[token.Position])
 				}
 				for name, c := range map[string]float64{
 					"whole": cosine(got.Whole, want.Whole), "core": cosine(got.Core, want.Core), "rest": cosine(got.Rest, want.Rest),
@@ -124,10 +125,18 @@ func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 	}
 }
 
+// sameCore reports whether two items have the same tokens, and the same ones in the core.
+func sameCore(a, b features.Item) bool {
+	return slices.EqualFunc(a.Tokens, b.Tokens, func(x, y features.Token) bool {
+		x.Attention = y.Attention
+		return x == y
+	})
+}
+
 // same compares everything about two items, the choice of the core included.
 func same(t *testing.T, what string, a, b features.Item, lowest float64) {
 	t.Helper()
-	if !slices.EqualFunc(a.Tokens, b.Tokens, func(x, y features.Token) bool { x.Attention = y.Attention; return x == y }) {
+	if !sameCore(a, b) {
 		t.Fatalf("%s: the tokens or the core differ", what)
 	}
 	for i, pair := range [][2][]float32{{a.Whole, b.Whole}, {a.Core, b.Core}, {a.Rest, b.Rest}, {a.Vectors, b.Vectors}} {
@@ -164,10 +173,11 @@ func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
 		for i, item := range items {
 			same(t, pairs[i].File, item, basis[m].Project(raw[m][i]), 0.99999)
 			for _, v := range item.Vectors {
-				squares, n = squares+float64(v*v), n+1
+				squares += float64(v * v)
+				n++
 			}
 		}
-		if math.Abs(squares/n-1) > 1e-3 {
+		if !(math.Abs(squares/n-1) <= 1e-3) {
 			t.Errorf("projected tokens have variance %.4f, want 1", squares/n)
 		}
 	}

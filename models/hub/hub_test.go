@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
@@ -131,9 +132,32 @@ func TestFailuresPublishNothing(t *testing.T) {
 	}
 }
 
+func TestACopyReplacesOnlyAnEarlierCopy(t *testing.T) {
+	folder := t.TempDir()
+	files := map[string]string{"config.json": kit.Write(t, folder, "config.json", "original")}
+	source := kit.Must(Open(folder, true, nil))(t)
+	dir := t.TempDir()
+	into := kit.Must(source.CopyTo(dir, files, weightsHash))(t)
+
+	copied := kit.Write(t, into, "config.json", "damaged")
+	kit.Must(source.CopyTo(dir, files, weightsHash))(t)
+	if got := string(kit.Read(t, copied)); got != "original" {
+		t.Errorf("a damaged copy was left as %q", got)
+	}
+
+	kit.OK(t, os.Remove(copied+digest.Suffix))
+	kit.Write(t, into, "config.json", "the user's")
+	_, err := source.CopyTo(dir, files, weightsHash)
+	kit.WantError(t, err, copied, "was not written by modbias")
+	if got := string(kit.Read(t, copied)); got != "the user's" {
+		t.Errorf("the user's file became %q", got)
+	}
+}
+
 func TestACopyServesAnotherMachine(t *testing.T) {
 	serve(t)
-	source, folder := kit.Must(Open("owner/model", false, nil))(t), t.TempDir()
+	source := kit.Must(Open("owner/model", false, nil))(t)
+	folder := t.TempDir()
 	name, path, err := source.First(t.Context(), "unexplained", "absent", "large")
 	kit.OK(t, err)
 	kit.Must(source.File(t.Context(), "busy"))(t)

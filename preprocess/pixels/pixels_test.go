@@ -29,6 +29,9 @@ func TestPixelsEqualPillows(t *testing.T) {
 		t.Fatal("no reference")
 	}
 	for name, digests := range reference {
+		if len(digests) == 0 {
+			t.Errorf("%s has no reference", name)
+		}
 		for size, want := range digests {
 			got, err := Recipe{Size: size}.Prepare(kit.Read(t, filepath.Dir(path), name))
 			if err != nil || fmt.Sprintf("%x", sha256.Sum256(got)) != want {
@@ -46,7 +49,8 @@ func encodePNG(t testing.TB, img image.Image) []byte {
 }
 
 func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
-	grey, colour := image.NewGray16(image.Rect(0, 0, 1, 1)), image.NewNRGBA64(image.Rect(0, 0, 1, 1))
+	grey := image.NewGray16(image.Rect(0, 0, 1, 1))
+	colour := image.NewNRGBA64(image.Rect(0, 0, 1, 1))
 	grey.SetGray16(0, 0, color.Gray16{Y: 0x4080})
 	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0})
 	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {
@@ -144,7 +148,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		if planes, err := jpeg.Decode(content); err == nil {
-			if got := resize(fromJPEG(planes), 8, 8, 8); len(got) != 3*8*8 {
+			if got := resize(fromJPEG(planes), Bicubic, 8, 8, 8); len(got) != 3*8*8 {
 				t.Errorf("got %d bytes", len(got))
 			}
 		}
