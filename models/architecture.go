@@ -37,8 +37,10 @@ type architecture interface {
 	Patches(s transformer.Scope, pixels graph.Value) graph.Value
 	// ClassTokens counts the rows that the vision tower puts in front of the patches.
 	ClassTokens() int
-	// Vision runs the vision tower over all patches.
-	Vision(s transformer.Scope, patches graph.Value) transformer.Pass
+	// Vision runs the vision tower over all patches. early holds the patches' tokens after config.EarlyLayers.
+	Vision(s transformer.Scope, patches graph.Value) (pass transformer.Pass, early graph.Value)
+	// Early gives those early tokens alone, and declares no weights of the later layers.
+	Early(s transformer.Scope, patches graph.Value) graph.Value
 	// Masked gives two embeddings: of the patches before at, and of the others.
 	Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value)
 }

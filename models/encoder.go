@@ -39,6 +39,18 @@ func (m *Model) WholeEncoder(r *engine.Runtime) *Encoder {
 	return &Encoder{model: m, runtime: r, extent: wholePass}
 }
 
+// TextureEncoder is an encoder whose Images runs only the first quarter of the tower, for images that lack nothing
+// but their texture. Its items have only Texture, and it ignores the basis, which may be nil. Captions have no
+// texture, so it treats them as WholeEncoder does.
+func (m *Model) TextureEncoder(r *engine.Runtime) *Encoder {
+	return &Encoder{model: m, runtime: r, extent: texturePass}
+}
+
+// textureOnly reports whether a tower gives nothing but texture.
+func (e *Encoder) textureOnly(of features.Modality) bool {
+	return e.extent == texturePass && of == features.Image
+}
+
 // Close frees the towers. The encoder loads them again if it is used afterwards.
 func (e *Encoder) Close() error {
 	var err error

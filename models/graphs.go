@@ -20,6 +20,7 @@ const (
 	outAttention = "attention"
 	outTokens    = "tokens" // projected by the token basis
 	outRanked    = "ranked" // the patches' positions, from most attention to least
+	outTexture   = "texture"
 	outCore      = "core"
 	outRest      = "rest"
 )
@@ -33,6 +34,7 @@ type extent int
 const (
 	allPasses extent = iota // whole, core and rest
 	wholePass
+	texturePass // only the early layers of the image tower
 )
 
 // build makes a tower's graph.
@@ -52,15 +54,21 @@ func (m *Model) imageGraph(s transformer.Scope, extent extent) {
 	size := m.Pixels().Size
 	pixels := g.Input(inPixels, graph.Uint8, graph.Any, size, size, 3)
 	patches := m.architecture.Patches(s, pixels)
+	count, _ := m.Shape(features.Image)
+	if extent == texturePass {
+		early := m.architecture.Early(s, patches)
+		g.Output(outTexture, meanToken(g, early, count))
+		return
+	}
 
 	mean, axes := m.basisInputs(g, features.Image)
-	count, _ := m.Shape(features.Image)
-	whole := m.architecture.Vision(s, patches)
+	whole, early := m.architecture.Vision(s, patches)
 	ranked := g.Rank(whole.Attention, count)
 	g.Output(outEmbedding, whole.Embedding)
 	g.Output(outAttention, whole.Attention)
 	g.Output(outRanked, ranked)
 	g.Output(outTokens, project(g, whole.Tokens, mean, axes))
+	g.Output(outTexture, meanToken(g, early, count))
 	if extent == wholePass {
 		return
 	}
@@ -68,6 +76,16 @@ func (m *Model) imageGraph(s transformer.Scope, extent extent) {
 	core, rest := m.architecture.Masked(s, g.GatherEach(patches, ranked), features.CoreSize(count))
 	g.Output(outCore, core)
 	g.Output(outRest, rest)
+}
+
+// meanToken averages [batch, count, hidden] over its tokens, in float32.
+//
+// It is a matrix product because a reduction needs cuDNN on CUDA. The equal shares are the softmax of zeros, which lie
+// in the graph itself. A Constant would lie among the weights, and so change which file in the cache holds them.
+func meanToken(g *graph.Builder, tokens graph.Value, count int) graph.Value {
+	zeros := g.Cast(g.Ints(make([]int, count)...), graph.Float32)
+	shares := g.Softmax(g.Reshape(zeros, 1, count))
+	return g.MatMul(shares, g.Cast(tokens, graph.Float32))
 }
 
 // textGraph is one pass. Deleting words moves the later ones, so the masked captions are put together in Go.

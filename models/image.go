@@ -11,7 +11,9 @@ import (
 // Images encodes a batch of images that were prepared by the model's Pixels.
 func (e *Encoder) Images(ctx context.Context, images [][]uint8, basis *features.Basis) ([]features.Item, error) {
 	inputs := e.model.feedImages(images)
-	feedBasis(inputs, basis)
+	if e.extent != texturePass {
+		feedBasis(inputs, basis)
+	}
 	out, err := e.run(ctx, features.Image, inputs)
 	if err != nil {
 		return nil, err
@@ -21,10 +23,15 @@ func (e *Encoder) Images(ctx context.Context, images [][]uint8, basis *features.
 	items := make([]features.Item, n)
 	for i := range items {
 		own := func(name string) []float32 { return share(out[name], i, n) }
+		if e.extent == texturePass {
+			items[i] = features.Item{Texture: own(outTexture)}
+			continue
+		}
 		items[i] = features.Item{
 			Whole:   own(outEmbedding),
 			Core:    own(outCore),
 			Rest:    own(outRest),
+			Texture: own(outTexture),
 			Tokens:  patchTokens(own(outAttention), own(outRanked)),
 			Vectors: own(outTokens),
 		}

@@ -22,6 +22,7 @@ import (
 
 type passes struct {
 	Whole, Core, Rest, Attention []float32
+	Texture                      []float32 // of images only
 	FirstToken                   []float32 `json:"first_token"`
 }
 
@@ -77,6 +78,14 @@ func encode(t *testing.T, m *models.Model, e *models.Encoder, pairs []referenceP
 
 var cosine = floats.Cosine
 
+func length(vector []float32) float64 {
+	squares := 0.0
+	for _, v := range vector {
+		squares += float64(v) * float64(v)
+	}
+	return math.Sqrt(squares)
+}
+
 func TestPassesMatchTransformers(t *testing.T) {
 	matchTransformers(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), readReference(t))
 }
@@ -106,10 +115,19 @@ func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 					gotAttention = append(gotAttention, token.Attention)
 					wantAttention = append(wantAttention, want.Attention[token.Position])
 				}
-				for name, c := range map[string]float64{
+				cosines := map[string]float64{
 					"whole": cosine(got.Whole, want.Whole), "core": cosine(got.Core, want.Core), "rest": cosine(got.Rest, want.Rest),
 					"attention": cosine(gotAttention, wantAttention), "token": cosine(got.Vectors[:got.Width()], want.FirstToken),
-				} {
+				}
+				if features.Modality(m) == features.Image {
+					cosines["texture"] = cosine(got.Texture, want.Texture)
+					if ratio := length(got.Texture) / length(want.Texture); !(math.Abs(ratio-1) < 1e-3) {
+						t.Errorf("%s: the texture is %.4f times as long as transformers'", filepath.Base(batch[i].File), ratio)
+					}
+				} else if got.Texture != nil {
+					t.Errorf("the caption %q has a texture", batch[i].Caption)
+				}
+				for name, c := range cosines {
 					name = features.Modality(m).String() + " " + name
 					found[name] = append(found[name], c)
 					if !(c >= 0.9999) {
@@ -154,6 +172,9 @@ func TestBatchNeighboursChangeNothing(t *testing.T) {
 		for i, pair := range pairs {
 			for m, alone := range encode(t, model, encoder, pairs[i:i+1], identity(model)) {
 				same(t, pair.File, alone[0], together[m][i], 0.999999)
+				if !slices.Equal(alone[0].Texture, together[m][i].Texture) {
+					t.Errorf("%s: the texture differs alone and in a batch", pair.File)
+				}
 			}
 		}
 	}

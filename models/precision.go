@@ -50,7 +50,8 @@ func (m *Model) feedProbe(of features.Modality, i int) (map[string]engine.Input,
 	return m.feedCaptions([][]tokens.Word{caption.Words}, []int{caption.Len()}).Inputs, nil
 }
 
-// runProbesInFP32 is runProbes on a tower that is loaded in fp32 for the purpose.
+// runProbesInFP32 is runProbes on a tower that is loaded in fp32 for the purpose. That is always the whole pass, so
+// that every kind of encoder finds the very same ranges for int8.
 func (e *Encoder) runProbesInFP32(ctx context.Context, of features.Modality, ranges *transformer.Calibration, visit func(outputs)) error {
 	reference := e.model.WholeEncoder(e.runtime.Reference())
 	session, err := reference.session(ctx, of, ranges)
@@ -71,9 +72,13 @@ func (e *Encoder) measureRanges(ctx context.Context, of features.Modality, range
 
 // checkHalf refuses a tower in fp16 that gives other results than in fp32, as one does that overflows.
 func (e *Encoder) checkHalf(ctx context.Context, of features.Modality, session *engine.Session) error {
+	compared := outEmbedding
+	if e.textureOnly(of) {
+		compared = outTexture
+	}
 	var full, half [][]float32
-	keepFull := func(out outputs) { full = append(full, out[outEmbedding]) }
-	keepHalf := func(out outputs) { half = append(half, out[outEmbedding]) }
+	keepFull := func(out outputs) { full = append(full, out[compared]) }
+	keepHalf := func(out outputs) { half = append(half, out[compared]) }
 	if err := e.runProbesInFP32(ctx, of, nil, keepFull); err != nil {
 		return err
 	}

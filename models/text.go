@@ -36,7 +36,7 @@ func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *f
 		inCore := coreWords(words[i], attention[slots[0].Position:])
 		markWords(it.Tokens, words[i], inCore)
 	}
-	if e.extent == wholePass {
+	if e.extent != allPasses {
 		return items, nil
 	}
 	return items, e.mask(ctx, words, items, basis)

@@ -32,6 +32,9 @@ func (e *Encoder) count(passes int, flops float64) {
 func (e *Encoder) countImages(n int) {
 	c := e.model.architecture.Towers().Vision
 	class := e.model.architecture.ClassTokens()
+	if e.extent == texturePass {
+		c.Layers = config.EarlyLayers(c)
+	}
 	rows := class + c.Patches()
 	embedding := float64(2 * c.Patches() * 3 * c.Patch * c.Patch * c.Hidden)
 	e.count(n, float64(n)*(embedding+config.StackFLOPs(c.Config, rows, rows)))

@@ -1,6 +1,6 @@
 """Writes what transformers makes of some inputs, for the Go tests to compare with.
 
-reference_model.py passes MANIFEST OUT.json [--limit N]    embeddings and attention of each pair
+reference_model.py passes MANIFEST OUT.json [--limit N]    embeddings, attention and texture of each pair
 reference_model.py tokens CAPTIONS.json OUT.json           token ids of a JSON list of captions
 """
 
@@ -9,9 +9,24 @@ import json
 import os
 from pathlib import Path
 
-from peer import MODEL, load_peer, load_tokenizer, read_pairs, token_ids
+import torch
+
+from peer import MODEL, Peer, load_peer, load_tokenizer, read_pairs, token_ids
 
 BATCH = 8
+
+
+@torch.inference_mode()
+def textures(peer: Peer, pixels: torch.Tensor) -> torch.Tensor:
+    """The mean patch token after the first quarter of the layers, with no final norm and without any class token."""
+    tower = peer.model.vision_model
+    config = peer.model.config.vision_config
+    last_early = tower.encoder.layers[max(1, config.num_hidden_layers // 4) - 1]
+    seen: list[torch.Tensor] = []
+    with last_early.register_forward_hook(lambda _m, _i, out: seen.append(out)):
+        tower(pixel_values=pixels)
+    patches = (config.image_size // config.patch_size) ** 2
+    return seen[0][:, -patches:].mean(1)
 
 
 def passes(model: str, manifest: Path, out: Path, limit: int | None = None) -> list[dict[str, object]]:
@@ -20,7 +35,8 @@ def passes(model: str, manifest: Path, out: Path, limit: int | None = None) -> l
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
         pixels = peer.pixels([p.image for p in batch])
-        towers = {"image": peer.images(pixels), "text": peer.texts([p.text for p in batch])}
+        images = peer.images(pixels) | {"texture": textures(peer, pixels)}
+        towers = {"image": images, "text": peer.texts([p.text for p in batch])}
         for i, pair in enumerate(batch):
             values = {
                 tower: {name: [float(f"{v:.4g}") for v in tensor[i].tolist()] for name, tensor in found.items()}

@@ -26,6 +26,10 @@ type Item struct {
 	// Whole, Core and Rest are the embeddings from three forward passes: over everything, over the patches or
 	// words that draw most attention, and over the others.
 	Whole, Core, Rest []float32
+	// Texture is the mean of an image's patch tokens after the first quarter of the tower's layers, with no final
+	// norm. It still shows how a picture was made and saved, which the embeddings are trained to ignore. It is nil
+	// for a caption.
+	Texture []float32
 
 	// Tokens describes the last layer's patches, or its real text tokens and the pooled position.
 	Tokens []Token
@@ -42,8 +46,8 @@ type Token struct {
 	Start, End int
 }
 
-// Width is the length of one token's vector.
-func (it *Item) Width() int { return len(it.Vectors) / len(it.Tokens) }
+// Width is the length of one token's vector, or 0 if the item has no tokens.
+func (it *Item) Width() int { return len(it.Vectors) / max(1, len(it.Tokens)) }
 
 // Pair is a sample's features, by Modality.
 type Pair [2]Item

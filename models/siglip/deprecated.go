@@ -45,7 +45,8 @@ func (m *Model) Patches(s transformer.Scope, pixels graph.Value) graph.Value {
 
 // Vision runs the vision tower over embedded patches.
 func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
-	return m.inner.Vision(s, patches)
+	pass, _ := m.inner.Vision(s, patches)
+	return pass
 }
 
 // Masked gives two embeddings: of the patches before at, and of the others.

@@ -2,6 +2,7 @@ package clip
 
 import (
 	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
 
@@ -29,8 +30,10 @@ type visionTower struct {
 	stack                   transformer.Stack
 }
 
-func (m *Model) visionTower(s transformer.Scope) visionTower {
+// visionTower declares the tower with its first so many layers.
+func (m *Model) visionTower(s transformer.Scope, layers int) visionTower {
 	c := m.towers.Vision.Config
+	c.Layers = layers
 	in := s.In("vision_model")
 	class := in.Tensor("embeddings.class_embedding", c.Hidden)
 	places := m.places(s)
@@ -58,28 +61,50 @@ func (t visionTower) withClass(g *graph.Builder, patches graph.Value) graph.Valu
 	return g.Concat(1, class, patches)
 }
 
-// Vision runs the vision tower over all embedded patches. The pass's tokens and attention leave the class token out.
-func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
+// withoutClass takes the class token out of the tower's rows, or out of the attention to them.
+func (m *Model) withoutClass(g *graph.Builder, x graph.Value) graph.Value {
+	return g.Slice(x, 1, 1, 1+m.towers.Vision.Patches())
+}
+
+// Early runs only the early layers, and leaves the class token out of what it gives.
+func (m *Model) Early(s transformer.Scope, patches graph.Value) graph.Value {
 	g := s.Graph
-	t := m.visionTower(s)
-	all := make([]int, 1+m.towers.Vision.Patches())
+	t := m.visionTower(s, config.EarlyLayers(m.towers.Vision))
+	x := t.before.Forward(g, t.withClass(g, patches))
+	return m.withoutClass(g, t.stack.Forward(g, x))
+}
+
+// Vision runs the vision tower over all embedded patches. It also gives their tokens after the early layers. Tokens
+// and attention leave the class token out.
+func (m *Model) Vision(s transformer.Scope, patches graph.Value) (pass transformer.Pass, early graph.Value) {
+	g := s.Graph
+	c := m.towers.Vision
+	t := m.visionTower(s, c.Layers)
+	all := make([]int, 1+c.Patches())
 	for i := range all {
 		all[i] = i
 	}
 	x := t.before.Forward(g, t.withClass(g, patches))
-	x, attention := t.stack.ForwardRows(g, x, g.Ints(all...))
-	x = t.after.Forward(g, x)
-	return transformer.Pass{
-		Embedding: g.MatMul(g.Slice(x, 1, 0, 1), t.projection),
-		Tokens:    g.Slice(x, 1, 1, len(all)),
-		Attention: g.Slice(attention, 1, 1, len(all)),
+	// The last layer must be left for ForwardRows, which gives its attention.
+	depth := min(config.EarlyLayers(c), c.Layers-1)
+	early = t.stack[:depth].Forward(g, x)
+	x, attention := t.stack[depth:].ForwardRows(g, early, g.Ints(all...))
+	if c.Layers == 1 { // the early layer is that last one
+		early = x
 	}
+	x = t.after.Forward(g, x)
+	pass = transformer.Pass{
+		Embedding: g.MatMul(g.Slice(x, 1, 0, 1), t.projection),
+		Tokens:    m.withoutClass(g, x),
+		Attention: m.withoutClass(g, attention),
+	}
+	return pass, m.withoutClass(g, early)
 }
 
 // Masked gives two embeddings: of the patches before at, and of the others.
 func (m *Model) Masked(s transformer.Scope, patches graph.Value, at int) (first, second graph.Value) {
 	g := s.Graph
-	t := m.visionTower(s)
+	t := m.visionTower(s, m.towers.Vision.Layers)
 	first = t.withClass(g, g.Slice(patches, 1, 0, at))
 	second = t.withClass(g, g.Slice(patches, 1, at, m.towers.Vision.Patches()))
 	x := t.before.Forward(g, g.Concat(1, first, second))

@@ -34,6 +34,9 @@ func (v Vision) Side() int { return v.Size / v.Patch }
 // Patches counts all patches.
 func (v Vision) Patches() int { return v.Side() * v.Side() }
 
+// EarlyLayers counts the layers after which texture is taken: a quarter of them, and at least one.
+func EarlyLayers(v Vision) int { return max(1, v.Layers/4) }
+
 // Towers is the part of config.json that architectures share. Configs leave out what equals transformers' defaults.
 type Towers struct {
 	Text   Text   `json:"text_config"`

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
 
@@ -37,15 +38,25 @@ func (m *Model) visionTower(s transformer.Scope) visionTower {
 	}
 }
 
-// Vision runs the vision tower over any number of embedded patches.
-func (m *Model) Vision(s transformer.Scope, patches graph.Value) transformer.Pass {
+// Early runs only the early layers.
+func (m *Model) Early(s transformer.Scope, patches graph.Value) graph.Value {
+	c := m.towers.Vision.Config
+	c.Layers = config.EarlyLayers(m.towers.Vision)
+	stack := transformer.NewStack(s.In("vision_model.encoder"), c)
+	return stack.Forward(s.Graph, patches)
+}
+
+// Vision runs the vision tower over any number of embedded patches. It also gives their tokens after the early layers.
+func (m *Model) Vision(s transformer.Scope, patches graph.Value) (pass transformer.Pass, early graph.Value) {
 	g := s.Graph
 	t := m.visionTower(s)
-	x := t.stack.Forward(g, patches)
+	depth := config.EarlyLayers(m.towers.Vision)
+	early = t.stack[:depth].Forward(g, patches)
+	x := t.stack[depth:].Forward(g, early)
 	x = t.norm.Forward(g, x)
 	embedding, byHead := t.head.forward(g, x)
 	attention := transformer.MeanOverHeads(g, byHead, m.towers.Vision.Heads)
-	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: attention}
+	return transformer.Pass{Embedding: embedding, Tokens: x, Attention: attention}, early
 }
 
 // Masked gives two embeddings: of the patches before at, and of the others.
