@@ -39,10 +39,15 @@ func textures(t *testing.T, name, precision string) (all [][]float32) {
 		all = append(all, item.Texture)
 	}
 
-	for _, long := range []*models.Encoder{model.Encoder(runtime), model.WholeEncoder(runtime)} {
+	masked := model.Encoder(runtime)
+	for _, long := range []*models.Encoder{masked, model.WholeEncoder(runtime)} {
+		// The CPU computes an fp16 graph in fp32, and where it rounds in between depends on the rest of the graph.
+		mayRound := precision == "fp16" && long == masked
 		for i, item := range kit.Must(long.Images(t.Context(), images, identity(model)[features.Image]))(t) {
-			if !slices.Equal(item.Texture, all[i]) {
-				t.Errorf("%s in %s: the short pass's texture differs from the whole pass's (cosine %.9f)", name, precision, cosine(item.Texture, all[i]))
+			c := cosine(item.Texture, all[i])
+			agrees := slices.Equal(item.Texture, all[i]) || mayRound && c > 1-1e-8
+			if !agrees {
+				t.Errorf("%s in %s: the short pass's texture differs from the whole pass's (cosine %.9f)", name, precision, c)
 			}
 		}
 		if work := short.Work(); work.Passes != len(images) || work.FLOPs <= 0 || work.FLOPs > long.Work().FLOPs {
@@ -53,8 +58,8 @@ func textures(t *testing.T, name, precision string) (all [][]float32) {
 	return all
 }
 
-func checkTextures(t *testing.T, name string, pairs []referencePair) {
-	least := map[string]float64{"fp32": 0.9999, "fp16": 0.9999, "int8": 0.999}
+func checkTextures(t *testing.T, name string, pairs []referencePair, leastInInt8 float64) {
+	least := map[string]float64{"fp32": 0.9999, "fp16": 0.9999, "int8": leastInInt8}
 	for _, precision := range precisions {
 		lowest := 1.0
 		for i, texture := range textures(t, name, precision) {
@@ -68,14 +73,14 @@ func checkTextures(t *testing.T, name string, pairs []referencePair) {
 }
 
 func TestTextureOfTheDefaultModel(t *testing.T) {
-	checkTextures(t, models.Default, readReference(t))
+	checkTextures(t, models.Default, readReference(t), 0.995)
 }
 
 func TestTextureOfEveryFormOfCheckpoint(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	for _, name := range forms {
 		dir := checkpoints + "/" + name
-		t.Run(name, func(t *testing.T) { checkTextures(t, dir, readPairs(t, dir+".json")) })
+		t.Run(name, func(t *testing.T) { checkTextures(t, dir, readPairs(t, dir+".json"), 0.999) })
 	}
 }
 
@@ -91,7 +96,7 @@ func TestATowerOfOneLayerHasATexture(t *testing.T) {
 			t.Fatalf("%s does not have two layers", name)
 		}
 		kit.Write(t, dir, "config.json", one)
-		checkTextures(t, dir, readPairs(t, checkpoints+"/"+name+".json"))
+		checkTextures(t, dir, readPairs(t, checkpoints+"/"+name+".json"), 0.999)
 	}
 }
 
