@@ -1,0 +1,131 @@
+package cues
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/modality-bias-eval/modbias/internal/cues/groups"
+	"github.com/modality-bias-eval/modbias/internal/cues/motifs"
+	"github.com/modality-bias-eval/modbias/internal/cues/ridge"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+)
+
+// Fitted is what Fit learns, and what it finds of the fit rows on the way. It keeps none of their vectors.
+type Fitted struct {
+	Model    *Model
+	Memory   *Memory
+	Readings []Reading  // by row
+	Classes  []int      // by row
+	Scores   [][]Scores // by task and then by row, each without the row's group
+}
+
+// Fit learns from rows whose classes run from 0 to classes-1. It uses a part only if every row has it.
+func Fit(ctx context.Context, rows []Row, classes int) (*Fitted, error) {
+	if len(rows) < 2 || classes < 2 {
+		return nil, errors.New("detectors need at least two rows and two classes to learn from")
+	}
+	f := &Fitted{Model: &Model{}, Memory: &Memory{}, Classes: make([]int, len(rows))}
+	samples := make([]Sample, len(rows))
+	ids := make([]int, len(rows))
+	for i, row := range rows {
+		samples[i] = row.Sample
+		ids[i] = row.Group
+		f.Classes[i] = row.Class
+	}
+	f.Memory.Groups = groups.New(ids)
+
+	if err := f.learnToRead(ctx, samples); err != nil {
+		return nil, err
+	}
+	f.rememberMotifs()
+	f.addTasks(classes)
+	if err := f.fitTasks(ctx); err != nil {
+		return nil, err
+	}
+	if err := f.fitProbes(ctx); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Fitted) rememberMotifs() {
+	for family := range Families {
+		byRow := make([][]int32, len(f.Readings))
+		for i := range byRow {
+			byRow[i] = f.Readings[i].Motifs[family]
+		}
+		f.Memory.Motifs[family] = motifs.Remember(byRow, f.Classes, f.Memory.Groups)
+	}
+}
+
+func (f *Fitted) addTasks(classes int) {
+	for class := range classes {
+		if classes == 2 && class == 0 { // its task would mirror that of class 1
+			continue
+		}
+		f.Model.Tasks = append(f.Model.Tasks, Task{Class: class})
+		f.Memory.Probes = append(f.Memory.Probes, [Parts]ridge.Memory{})
+		f.Scores = append(f.Scores, make([]Scores, len(f.Readings)))
+	}
+}
+
+// fitTasks fits and scores everything but the probes.
+func (f *Fitted) fitTasks(ctx context.Context) error {
+	for t := range f.Model.Tasks {
+		task := &f.Model.Tasks[t]
+		task.MatchSign = f.direction(task.Class, func(r *Reading) float64 { return r.Match })
+		task.CoreMatchSign = f.direction(task.Class, func(r *Reading) float64 { return r.CoreMatch })
+		for family := range Families {
+			task.Motifs[family] = motifs.Fit(f.Memory.Motifs[family], f.Model.motifCount(family), task.Class)
+		}
+		err := parallel.For(ctx, len(f.Readings), func(i int) error {
+			own := []int{f.Memory.Groups.Of[i]}
+			f.Scores[t][i] = task.matches(&f.Readings[i])
+			f.Scores[t][i].Motif = f.Memory.motifScores(task, &f.Readings[i], own)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// direction is the sign that makes a value rise with the class.
+func (f *Fitted) direction(class int, value func(*Reading) float64) float64 {
+	values := make([]float64, len(f.Readings))
+	in := make([]float64, len(f.Readings))
+	for i := range f.Readings {
+		values[i] = value(&f.Readings[i])
+		if f.Classes[i] == class {
+			in[i] = 1
+		}
+	}
+	if stat.Covariance(values, in, nil) < 0 {
+		return -1
+	}
+	return 1
+}
+
+func (f *Fitted) fitProbes(ctx context.Context) error {
+	return parallel.For(ctx, len(f.Model.Tasks)*int(Parts), func(k int) error {
+		t, part := k/int(Parts), k%int(Parts)
+		data := f.Memory.Data[part]
+		if data.X.Cols == 0 { // the part is missing, or the same in all rows
+			return nil
+		}
+		task := &f.Model.Tasks[t]
+		in := make([]bool, len(f.Classes))
+		for i, class := range f.Classes {
+			in[i] = class == task.Class
+		}
+		var scores []float64
+		task.Probes[part], f.Memory.Probes[t][part], scores = ridge.Fit(data, f.Memory.Groups, in)
+		for i, score := range scores {
+			f.Scores[t][i].Probe[part] = score
+		}
+		return nil
+	})
+}

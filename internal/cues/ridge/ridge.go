@@ -1,0 +1,126 @@
+// Package ridge fits linear probes: ridge regressions from principal components to the class.
+//
+// A row is scored by the regression that never saw its group. That regression follows from the one on all rows by
+// taking the group's rows out of two sums, so there are no folds and no seed.
+package ridge
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/modality-bias-eval/modbias/internal/cues/groups"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
+)
+
+const (
+	// The penalties that are tried are the rows' mean squared length times 10^-1, 10^-0.5, and so on to 10^2.
+	penalties = 7
+	// The weights without a group of this many rows are kept, and not worked out again for each of its copies.
+	large = 12
+)
+
+// Probe scores the rows that have no copy among the fit rows. The zero value scores 0.
+type Probe struct {
+	Weights []float64
+}
+
+// Score is larger for rows of the class in question.
+func (p Probe) Score(coordinates []float32) float64 {
+	score := 0.0
+	for j, weight := range p.Weights {
+		score += weight * float64(coordinates[j])
+	}
+	return score
+}
+
+// Data is the fit rows of one embedding. All tasks share it.
+type Data struct {
+	X linalg.Matrix // each row's coordinates on the principal components
+	// Scatter is the diagonal of Xᵀ × X. Principal components make the rest of it 0.
+	Scatter []float64
+}
+
+// Memory is what one task needs, beside the Data, to leave groups out.
+type Memory struct {
+	In      []bool // by row: whether it has the class in question
+	Count   int    // how many have
+	Penalty float64
+	// SumIn and SumAll add up the coordinates of the rows in the class, and those of all rows.
+	SumIn, SumAll []float64
+	Large         map[int]Probe // by group: the probe without it
+}
+
+// Fit returns the probe, its memory, and each row's score without its group. It takes the penalty at which those
+// scores correlate best with the class.
+func Fit(data Data, partition groups.Partition, in []bool) (Probe, Memory, []float64) {
+	sums := newMemory(data, in)
+	candidates := make([]Memory, penalties)
+	scores := make([][]float64, penalties)
+	meanSquare := floats.Sum(data.Scatter) / float64(len(in))
+	for k := range candidates {
+		candidates[k] = sums
+		candidates[k].Penalty = meanSquare * math.Pow(10, float64(k)/2-1)
+		candidates[k].Large = map[int]Probe{}
+		scores[k] = make([]float64, len(in))
+	}
+
+	for group, rows := range partition.Members {
+		left := sums.leaveOut(data, rows)
+		for k, candidate := range candidates {
+			probe := left.solve(data.Scatter, candidate.Penalty)
+			for _, row := range rows {
+				scores[k][row] = probe.Score(data.X.Row(row))
+			}
+			if len(rows) >= large {
+				candidate.Large[group] = probe
+			}
+		}
+	}
+
+	best := bestCorrelated(scores, in)
+	memory := candidates[best]
+	return memory.Without(data, partition, nil), memory, scores[best]
+}
+
+func newMemory(data Data, in []bool) Memory {
+	m := Memory{In: in, SumIn: make([]float64, data.X.Cols), SumAll: make([]float64, data.X.Cols)}
+	for row := range in {
+		x := widen(data.X.Row(row))
+		floats.Add(m.SumAll, x)
+		if in[row] {
+			floats.Add(m.SumIn, x)
+			m.Count++
+		}
+	}
+	return m
+}
+
+func bestCorrelated(scores [][]float64, in []bool) int {
+	class := make([]float64, len(in))
+	for row := range in {
+		if in[row] {
+			class[row] = 1
+		}
+	}
+	merits := make([]float64, len(scores))
+	for k, s := range scores {
+		merits[k] = stat.Covariance(s, class, nil) / (stat.PopStdDev(s, nil) + 1e-12)
+	}
+	return floats.MaxIdx(merits)
+}
+
+// Without returns the probe that never saw the given groups, each of which must be named once.
+func (m *Memory) Without(data Data, partition groups.Partition, without []int) Probe {
+	if len(without) == 1 {
+		if probe, kept := m.Large[without[0]]; kept {
+			return probe
+		}
+	}
+	var rows []int
+	for _, group := range without {
+		rows = append(rows, partition.Members[group]...)
+	}
+	return m.leaveOut(data, rows).solve(data.Scatter, m.Penalty)
+}
