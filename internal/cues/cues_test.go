@@ -16,10 +16,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-func flat(s cues.Scores) []float64 {
-	return slices.Concat(s.Probe[:], s.Motif[:], []float64{s.Match, s.CoreMatch})
-}
-
 type probeCase struct {
 	Vectors      [][]float32
 	Class, Group []int

@@ -49,7 +49,7 @@ type Memory struct {
 	Penalty float64
 	// SumIn and SumAll add up the coordinates of the rows in the class, and those of all rows.
 	SumIn, SumAll []float64
-	Large         map[int]Probe // by group: the probe without it
+	Large         []Probe // by group: the probe without it, if it is large
 }
 
 // Fit returns the probe, its memory, and each row's score without its group. It takes the penalty at which those
@@ -62,7 +62,7 @@ func Fit(data Data, partition groups.Partition, in []bool) (Probe, Memory, []flo
 	for k := range candidates {
 		candidates[k] = sums
 		candidates[k].Penalty = meanSquare * math.Pow(10, float64(k)/2-1)
-		candidates[k].Large = map[int]Probe{}
+		candidates[k].Large = make([]Probe, len(partition.Members))
 		scores[k] = make([]float64, len(in))
 	}
 
@@ -113,10 +113,8 @@ func bestCorrelated(scores [][]float64, in []bool) int {
 
 // Without returns the probe that never saw the given groups, each of which must be named once.
 func (m *Memory) Without(data Data, partition groups.Partition, without []int) Probe {
-	if len(without) == 1 {
-		if probe, kept := m.Large[without[0]]; kept {
-			return probe
-		}
+	if len(without) == 1 && len(partition.Members[without[0]]) >= large {
+		return m.Large[without[0]]
 	}
 	var rows []int
 	for _, group := range without {
