@@ -91,11 +91,7 @@ func isExplained(l *ledger, shape trait, specific []trait) bool {
 		if t.g < named {
 			break
 		}
-		shared := slices.DeleteFunc(slices.Clone(t.carriers), func(i int32) bool {
-			_, has := slices.BinarySearch(shape.carriers, i)
-			return !has
-		})
-		explained = append(explained, shared...)
+		explained = append(explained, intersection(t.carriers, shape.carriers)...)
 	}
 	slices.Sort(explained)
 	return l.tally(slices.Compact(explained)).hits >= l.tally(shape.carriers).hits/2

@@ -8,8 +8,8 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
-// moves is how often a look moves to the mean of its rows.
-const moves = 4
+// A look moves to the mean of its rows this often, and is then trimmed at most this often.
+const moves, trims = 4, 8
 
 // Look is the pictures that match a direction well enough.
 type Look struct {
@@ -68,15 +68,24 @@ func mostSurprising(l *ledger, looks [][]int32) (best []int32) {
 
 // grow moves a look to the mean of its rows of the class, and takes as many matches as surprise most. The looks
 // that were found without the classes come in fixed sizes, and lie only roughly on a cue.
-func (p *pictures) grow(l *ledger, part cues.Part, rows []int32) Look {
+func (p *pictures) grow(l *ledger, part cues.Part, seed []int32) Look {
 	look := Look{Part: part}
-	for range moves {
-		hits := l.hits(rows)
-		if len(hits) == 0 {
-			break
-		}
+	hits := l.hits(seed)
+	for step := 1; step <= moves+trims && len(hits) > 0; step++ {
+		var rows []int32
 		look.Direction = p.sum(l, part, hits)
 		rows, look.Threshold = bestCut(l, p.matches(l, &look, hits))
+		if step < moves {
+			hits = l.hits(rows)
+			continue
+		}
+		// A row that is part of the direction but missed the cut would carry the look only by matching itself,
+		// and make it seem purer than it is. So the last steps drop such rows, and add none.
+		kept := intersection(hits, rows)
+		if len(kept) == len(hits) {
+			break
+		}
+		hits = kept
 	}
 	return look
 }
@@ -110,7 +119,8 @@ func (p *pictures) matches(l *ledger, look *Look, hits []int32) []float64 {
 	return matches
 }
 
-// bestCut returns the best matches that surprise most, and a threshold between them and the next.
+// bestCut returns the best matches that surprise most, in the order of the rows, and a threshold between them
+// and the next.
 func bestCut(l *ledger, matches []float64) (rows []int32, threshold float64) {
 	order := make([]int32, len(matches))
 	for i := range order {
@@ -127,7 +137,8 @@ func bestCut(l *ledger, matches []float64) (rows []int32, threshold float64) {
 			most, count = g, k+1
 		}
 	}
-	return order[:count], (matches[order[count-1]] + matches[order[count]]) / 2
+	threshold = (matches[order[count-1]] + matches[order[count]]) / 2
+	return slices.Sorted(slices.Values(order[:count])), threshold
 }
 
 func (p *pictures) carrying(look *Look) []int32 {

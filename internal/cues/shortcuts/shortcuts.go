@@ -106,3 +106,14 @@ func carriersOf(readings []cues.Reading, family cues.Family, motifs int) [][]int
 	}
 	return carriers
 }
+
+// intersection lists the rows that are also among the others, which must be ascending.
+func intersection(rows, others []int32) []int32 {
+	var shared []int32
+	for _, row := range rows {
+		if _, found := slices.BinarySearch(others, row); found {
+			shared = append(shared, row)
+		}
+	}
+	return shared
+}
