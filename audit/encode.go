@@ -36,7 +36,8 @@ type Encoded struct {
 	Precision string   `json:"precision"`
 	Images    Inputs   `json:"images"`
 	Captions  Inputs   `json:"captions"`
-	Seconds   float64  `json:"seconds"` // from after the manifests were read
+	Textured  int      `json:"textured"` // images that the store had, and that were given their texture
+	Seconds   float64  `json:"seconds"`  // from after the manifests were read
 	Warnings  []string `json:"warnings"`
 }
 
@@ -44,7 +45,7 @@ type Encoded struct {
 type Inputs struct {
 	All   int `json:"all"`
 	Shard int `json:"shard"`
-	// Encoded leaves out what the store had. In a new store it may include other shards' inputs of the token basis.
+	// Encoded leaves out what the store had.
 	Encoded int `json:"encoded"`
 }
 
@@ -82,7 +83,7 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 		return nil, err
 	}
 	defer job.Close()
-	warnings, err := pipeline.EncodeAll(ctx, job, sets, o.Seed)
+	warnings, err := pipeline.EncodeAll(ctx, job, sets)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +91,6 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 	return &Encoded{
 		Features: choice.Features, Shard: o.Shard, Shards: o.Shards, Device: target.Device(), Precision: target.Precision(),
 		Images: Inputs(job.Counts[features.Image]), Captions: Inputs(job.Counts[features.Text]),
-		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Warnings: append(warnings, job.Warnings(chosen.Needs())...),
+		Textured: job.Textured, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Warnings: append(warnings, job.Warnings(chosen.Needs())...),
 	}, err
 }

@@ -32,6 +32,9 @@ A shard can be run again, or with another N, and repeats nothing that is finishe
 				fmt.Fprintf(w, "Shard %d/%d has %d of %d distinct images and %d of %d captions.\nEncoded %d images and %d captions into %s in %.0f s.\n",
 					e.Shard, e.Shards, e.Images.Shard, e.Images.All, e.Captions.Shard, e.Captions.All,
 					e.Images.Encoded, e.Captions.Encoded, safe.Line(e.Features), e.Seconds)
+				if e.Textured > 0 {
+					fmt.Fprintf(w, "Added texture to %d images that were stored without it.\n", e.Textured)
+				}
 			})
 		},
 	}

@@ -5,6 +5,7 @@ package encode
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
@@ -31,6 +32,9 @@ type Job struct {
 	Counts  [2]Count
 	// Borrowed says that a basis was fitted mostly on other data, or on little of this.
 	Borrowed bool
+	// Textured counts the stored images that were given their texture, and Untextured those that a read-only job
+	// found without it.
+	Textured, Untextured int
 
 	workers *Workers
 }
@@ -38,7 +42,7 @@ type Job struct {
 // Count tells how a modality's distinct inputs fared.
 type Count struct {
 	All, Shard int // needed, and of those this shard's
-	Encoded    int // by this job, which may have done some of other shards' for the basis
+	Encoded    int // by this job
 }
 
 // Key is what the store knows a sample's image or caption by.
@@ -63,12 +67,15 @@ func (s Setup) Caption(sample *dataset.Sample) (tokens.Caption, error) {
 	return s.Model.Tokenizer().Split(sample.Text)
 }
 
-// Fill encodes what the store lacks of the needed samples. A new store's bases are drawn from all samples.
+// Fill encodes what the store lacks of the needed samples. all is the whole data set.
 // It returns the images that turned out to be unusable.
 func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
 	images := tower[[]uint8]{Job: j, modality: features.Image, unit: "images", prepare: j.Pixels, passes: (*models.Encoder).Images}
 	captions := tower[tokens.Caption]{Job: j, modality: features.Text, unit: "captions", prepare: j.Caption, passes: (*models.Encoder).Texts}
 	if err := images.fill(ctx, all, needed); err != nil {
+		return nil, err
+	}
+	if err := j.addTexture(ctx, needed, images.faults); err != nil {
 		return nil, err
 	}
 	if err := captions.fill(ctx, all, needed); err != nil {
@@ -84,6 +91,9 @@ func (j *Job) Features(s *dataset.Sample) (pair features.Pair, err error) {
 			break
 		}
 	}
+	if j.Untextured > 0 { // detectors need it of all rows, or of none
+		pair[features.Image].Texture = nil
+	}
 	return pair, err
 }
 
@@ -93,7 +103,11 @@ func (j *Job) Warnings(needs views.Needs) (warnings []string) {
 		warnings = append(warnings, j.Target.Caveat)
 	}
 	if j.Borrowed && needs.Tokens {
-		warnings = append(warnings, "the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, use an empty --features folder")
+		warnings = append(warnings, "the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, encode afresh by naming an empty folder with --features, whose basis owes nothing to any data")
+	}
+	if j.Untextured > 0 {
+		warnings = append(warnings, fmt.Sprintf("the feature store has no texture for %d images, so quiet cues such as compression or grain may be missed; "+
+			"run encode on the store, or leave --no-encode out, to add it by a short pass", j.Untextured))
 	}
 	return warnings
 }

@@ -35,6 +35,8 @@ type Setup struct {
 	Offline bool
 	Trace   string // as in engine.Runtime
 	Log     io.Writer
+
+	textureOnly bool // images go only through the layers that give their texture
 }
 
 const maxBatch = 1024

@@ -37,17 +37,12 @@ type input struct {
 
 func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err error) {
 	t.faults = map[store.Hash]*pixels.Fault{}
-	defer func() {
-		if t.bar != nil {
-			t.bar.End()
-			t.workers.Unload() // the other tower needs the memory
-		}
-	}()
+	defer t.unload()
 	inputs := distinct(needed, t.modality)
 	own := t.Shard.share(inputs)
 	t.Counts[t.modality].All, t.Counts[t.modality].Shard = len(inputs), len(own)
 	if t.Records[t.modality] == nil {
-		if err := t.open(ctx, distinct(all, t.modality), own); err != nil {
+		if err := t.open(ctx, distinct(all, t.modality)); err != nil {
 			return err
 		}
 	}
@@ -57,14 +52,19 @@ func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err
 			return err
 		}
 	}
-	switch {
-	case t.ReadOnly: // an image that does not decode is in no store, so only a sound one is lacking
+	if t.ReadOnly { // an image that does not decode is in no store, so only a sound one is lacking
 		t.lacking, err = t.fromFirstSound(ctx, own)
 		return err
-	case records == nil: // no input of the basis could be used
-		return nil
 	}
-	return t.encode(ctx, own, records, t.Bases[t.modality].Basis, 0)
+	return t.encode(ctx, own, t.Bases[t.modality].Basis, records.Put)
+}
+
+// unload frees the memory for the next tower.
+func (t *tower[T]) unload() {
+	if t.bar != nil {
+		t.bar.End()
+		t.workers.Unload()
+	}
 }
 
 // Distinct keeps the first sample with each image, or with each caption.
@@ -109,16 +109,15 @@ func (t *tower[T]) missing(ctx context.Context, inputs []input, records *store.R
 	return lacking, err
 }
 
-// encode puts the inputs' features into the records. later is how many more the following calls will bring.
-func (t *tower[T]) encode(ctx context.Context, inputs []input, records *store.Records, basis *features.Basis, later int) error {
-	if t.bar == nil { // the model is loaded only for an input that can be used
-		var err error
-		if inputs, err = t.fromFirstSound(ctx, inputs); err != nil || len(inputs) == 0 {
-			return err
-		}
-		if err := t.load(ctx, len(inputs)+later); err != nil {
-			return err
-		}
+// encode runs the passes, and hands each input's features to put.
+func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error) error {
+	// The model is loaded only for an input that can be used.
+	inputs, err := t.fromFirstSound(ctx, inputs)
+	if err != nil || len(inputs) == 0 {
+		return err
+	}
+	if err := t.load(ctx, len(inputs)); err != nil {
+		return err
 	}
 
 	type prepared struct {
@@ -140,9 +139,9 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, records *store.Re
 		}
 	}
 	var encoded atomic.Int64
-	err := Feed(ctx, t.workers, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
+	err = Feed(ctx, t.workers, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
 		for i, item := range items {
-			if err := records.Put(inputs[numbers[i]].hash, item); err != nil {
+			if err := put(inputs[numbers[i]].hash, item); err != nil {
 				return err
 			}
 		}

@@ -48,7 +48,9 @@ func (s Setup) Start(ctx context.Context) (*Workers, error) {
 				runtime.Trace = fmt.Sprint(s.Trace, "-", i)
 			}
 			encoder := s.Model.WholeEncoder(runtime)
-			if s.Masked {
+			if s.textureOnly {
+				encoder = s.Model.TextureEncoder(runtime)
+			} else if s.Masked {
 				encoder = s.Model.Encoder(runtime)
 			}
 			w.encoders = append(w.encoders, encoder)

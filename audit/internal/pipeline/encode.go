@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
@@ -91,7 +90,7 @@ func warnOfCaptions(ctx context.Context, model *models.Model, p *plan.Plan) (war
 
 // EncodeAll fills the store with a job's shard of all samples, for analyses to come. A class that is too small to
 // analyse alone is encoded too, since other data may join it.
-func EncodeAll(ctx context.Context, job *encode.Job, sets Sets, seed int64) (warnings []string, err error) {
+func EncodeAll(ctx context.Context, job *encode.Job, sets Sets) (warnings []string, err error) {
 	if err := job.CheckWritable(); err != nil {
 		return nil, err
 	}
@@ -101,12 +100,7 @@ func EncodeAll(ctx context.Context, job *encode.Job, sets Sets, seed int64) (war
 			all = append(all, &set.Samples[i])
 		}
 	}
-	// The bases are drawn from the rows that an analysis would keep, so that both ways give the same features.
-	drawn := all
-	if p, err := plan.New(scratch(sets.Data), scratch(sets.Train), 0, seed); err == nil {
-		drawn = p.Samples
-	}
-	faults, err := job.Fill(ctx, drawn, all)
+	faults, err := job.Fill(ctx, all, all)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +109,4 @@ func EncodeAll(ctx context.Context, job *encode.Job, sets Sets, seed int64) (war
 		warnings = append(warnings, fmt.Sprintf("%d images cannot be decoded; analyze skips and lists their rows", len(faults)))
 	}
 	return warnings, sets.drop(faults)
-}
-
-// scratch copies a set, for a plan that may drop rows from it.
-func scratch(set *dataset.Set) *dataset.Set {
-	if set == nil {
-		return nil
-	}
-	clone := *set
-	clone.Samples = slices.Clone(set.Samples)
-	clone.Skipped = nil
-	return &clone
 }

@@ -21,7 +21,7 @@ type Basis struct {
 	ID string
 }
 
-// Unprojected names the records in which features wait until a basis has been fitted on them.
+// Unprojected names the records in which a store of format 1 kept features until a basis had been fitted on them.
 const Unprojected = "unprojected"
 
 func (s *Store) basisPath(m features.Modality) string {
@@ -44,7 +44,7 @@ func (s *Store) inputsPath(m features.Modality, id string) string {
 	return filepath.Join(s.dir, m.String()+"-"+id+".inputs")
 }
 
-// Inputs lists what a basis was fitted on, as far as the store knows.
+// Inputs lists what a basis was fitted on. The fixed basis has none.
 func (s *Store) Inputs(m features.Modality, b *Basis) (inputs []Hash) {
 	data, _ := os.ReadFile(s.inputsPath(m, b.ID))
 	for ; len(data) >= sha256.Size; data = data[sha256.Size:] {
@@ -53,29 +53,16 @@ func (s *Store) Inputs(m features.Modality, b *Basis) (inputs []Hash) {
 	return inputs
 }
 
-// Publish offers a basis that was fitted on some inputs. It returns the one that the store then has: of racing
-// writers, the first one's.
-func (s *Store) Publish(m features.Modality, b *features.Basis, inputs ...Hash) (*Basis, error) {
+// Publish offers a basis. It returns the one that the store then has: of racing writers, the first one's.
+func (s *Store) Publish(m features.Modality, b *features.Basis) (*Basis, error) {
 	if err := s.create(); err != nil {
 		return nil, err
 	}
-	var data []byte
-	for _, n := range []int{b.Positions, b.Hidden, b.Width, b.Items} {
-		data = binary.LittleEndian.AppendUint32(data, uint32(n))
-	}
-	data = floats.Append32(floats.Append32(data, b.Mean), b.Axes)
-	sum := sha256.Sum256(data)
-	var listed []byte
-	for _, hash := range inputs {
-		listed = append(listed, hash[:]...)
-	}
-	if err := atomicfile.WriteOnce(s.inputsPath(m, basisID(sum)), listed); err != nil {
-		return nil, err
-	}
+	data := encodeBasis(b)
 	if old, err := os.ReadFile(s.basisPath(m)); err == nil && decodeBasis(old) == nil {
 		_ = os.Remove(s.basisPath(m)) // if the damaged one stays, the check below says so
 	}
-	if err := atomicfile.WriteOnce(s.basisPath(m), append(sum[:], data...)); err != nil {
+	if err := atomicfile.WriteOnce(s.basisPath(m), data); err != nil {
 		return nil, err
 	}
 	adopted, err := s.Basis(m)
@@ -83,6 +70,20 @@ func (s *Store) Publish(m features.Modality, b *features.Basis, inputs ...Hash) 
 		err = fmt.Errorf("%s does not read back as it was written; check the disk, or name another folder with --features", s.basisPath(m))
 	}
 	return adopted, err
+}
+
+// BasisID is the ID that a basis has in any store.
+func BasisID(b *features.Basis) string { return basisID(Hash(encodeBasis(b))) }
+
+// encodeBasis gives a basis's SHA-256, and then its sizes and values.
+func encodeBasis(b *features.Basis) []byte {
+	var body []byte
+	for _, n := range []int{b.Positions, b.Hidden, b.Width, b.Items} {
+		body = binary.LittleEndian.AppendUint32(body, uint32(n))
+	}
+	body = floats.Append32(floats.Append32(body, b.Mean), b.Axes)
+	sum := sha256.Sum256(body)
+	return append(sum[:], body...)
 }
 
 func decodeBasis(data []byte) *Basis {

@@ -36,7 +36,11 @@ func parseHeader(data []byte) (header, bool) {
 }
 
 func encodeRecord(hash Hash, it features.Item, exact bool) []byte {
-	body := encodeBody(it, exact)
+	return frame(hash, encodeBody(it, exact))
+}
+
+// frame puts a header before a body.
+func frame(hash Hash, body []byte) []byte {
 	record := le.AppendUint32(le.AppendUint32(append([]byte(magic), hash[:]...), uint32(len(body))), checksum(body))
 	return append(le.AppendUint32(record, checksum(record)), body...)
 }

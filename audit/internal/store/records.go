@@ -32,8 +32,8 @@ type Records struct {
 	mu       sync.RWMutex
 	segments []*os.File
 	own      map[string]*segment // by suffix: those that this value appends to
-	index    map[Hash]place
-	spares   map[Hash][]place // further copies, which matter if the first is damaged
+	main     index
+	more     index // of the features that were added to them
 }
 
 type segment struct {
@@ -41,21 +41,15 @@ type segment struct {
 	size int64
 }
 
-type place struct {
-	segment     *os.File
-	offset      int64 // of the body
-	length, sum uint32
-}
-
 // Records indexes the features that were projected with the basis of the given ID, or the Unprojected ones.
 func (s *Store) Records(m features.Modality, basis string) (*Records, error) {
 	rs := &Records{
 		store: s, prefix: m.String() + "-" + basis + "-", exact: basis == Unprojected,
-		index: map[Hash]place{}, spares: map[Hash][]place{}, own: map[string]*segment{},
+		main: newIndex(), more: newIndex(), own: map[string]*segment{},
 	}
 	entries, err := os.ReadDir(s.dir)
 	for _, e := range entries {
-		if err == nil && strings.HasPrefix(e.Name(), rs.prefix) && slices.Contains([]string{segmentSuffix, wholeSuffix}, filepath.Ext(e.Name())) {
+		if err == nil && strings.HasPrefix(e.Name(), rs.prefix) && slices.Contains([]string{segmentSuffix, wholeSuffix, moreSuffix}, filepath.Ext(e.Name())) {
 			err = rs.add(filepath.Join(s.dir, e.Name()))
 		}
 	}
@@ -84,10 +78,10 @@ func (rs *Records) add(path string) error {
 
 func (rs *Records) note(segment *os.File, h header, offset int64) {
 	p := place{segment, offset + headerSize, h.length, h.sum}
-	if _, seen := rs.index[h.hash]; seen {
-		rs.spares[h.hash] = append(rs.spares[h.hash], p)
+	if strings.HasSuffix(segment.Name(), moreSuffix) {
+		rs.more.add(h.hash, p)
 	} else {
-		rs.index[h.hash] = p
+		rs.main.add(h.hash, p)
 	}
 }
 
@@ -97,12 +91,8 @@ func (p place) masked() bool { return strings.HasSuffix(p.segment.Name(), segmen
 func (rs *Records) places(hash Hash, masked bool) (places []place) {
 	rs.mu.RLock()
 	defer rs.mu.RUnlock()
-	first, listed := rs.index[hash]
-	if !listed {
-		return nil
-	}
 	var whole []place
-	for _, p := range append([]place{first}, rs.spares[hash]...) {
+	for _, p := range rs.main.all(hash) {
 		if p.masked() {
 			places = append(places, p)
 		} else if !masked {
@@ -133,12 +123,13 @@ func (rs *Records) Check(hash Hash, masked bool) (intact, damaged bool) {
 	return intact, places != nil && !intact
 }
 
-// Get reads a record.
+// Get reads a record, with all that has been added to it.
 func (rs *Records) Get(hash Hash) (features.Item, error) {
 	it, ok := decodeBody(firstIntact(rs.places(hash, false)))
 	if !ok {
 		return it, fmt.Errorf("the feature store %s lacks features of this run, or they are damaged; run analyze again to encode them", rs.store.root)
 	}
+	it.Texture = rs.Texture(hash)
 	return it, nil
 }
 
@@ -146,7 +137,7 @@ func (rs *Records) Get(hash Hash) (features.Item, error) {
 func (rs *Records) Hashes() (all []Hash) {
 	rs.mu.RLock()
 	defer rs.mu.RUnlock()
-	for hash := range rs.index {
+	for hash := range rs.main.first {
 		all = append(all, hash)
 	}
 	return all
@@ -154,13 +145,22 @@ func (rs *Records) Hashes() (all []Hash) {
 
 // Put appends a record. Once it returns, the record outlives the process.
 func (rs *Records) Put(hash Hash, it features.Item) error {
-	record := encodeRecord(hash, it, rs.exact)
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
+	// Texture goes first, so that a reader who finds the record finds that too.
+	if it.Texture != nil {
+		if err := rs.PutTexture(hash, it.Texture); err != nil {
+			return err
+		}
+	}
 	suffix := segmentSuffix
 	if it.Core == nil {
 		suffix = wholeSuffix
 	}
+	return rs.append(suffix, encodeRecord(hash, it, rs.exact))
+}
+
+func (rs *Records) append(suffix string, record []byte) error {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
 	if rs.own[suffix] == nil {
 		if err := rs.store.create(); err != nil {
 			return err

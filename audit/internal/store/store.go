@@ -17,7 +17,7 @@ import (
 )
 
 // Format is the version of the layout and of the records.
-const Format = 1
+const Format = 2
 
 const (
 	markerFile   = "store.json"

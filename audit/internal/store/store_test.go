@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/modality-bias-eval/modbias/internal/floats"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -163,6 +164,7 @@ func FuzzSegment(f *testing.F) {
 	f.Add(encodeBody(it, false))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decodeBasis(data)
+		findSection(data, textureTag)
 		if it, ok := decodeBody(data); ok && len(it.Vectors) != it.Width()*len(it.Tokens) {
 			t.Errorf("a ragged item: %+v", it)
 		}
@@ -170,4 +172,23 @@ func FuzzSegment(f *testing.F) {
 			decodeBody(data[offset+headerSize:][:h.length])
 		}))
 	})
+}
+
+func TestTextureIsAddedToARecordThatLacksIt(t *testing.T) {
+	dir := t.TempDir()
+	hash, want := item(1)
+	kit.OK(t, open(t, dir).Put(hash, want))
+	before := kit.Read(t, segments(t, dir)[0])
+
+	// A later release's section, in a record of its own and before a known one.
+	records, unknown := open(t, dir), appendSection(nil, 99, []byte("later"))
+	kit.OK(t, records.append(moreSuffix, frame(hash, unknown)))
+	if records.Texture(hash) != nil {
+		t.Error("an unknown section was read as texture")
+	}
+	want.Texture = []float32{1e-9, 70000} // float16 holds neither
+	kit.OK(t, records.append(moreSuffix, frame(hash, appendSection(unknown, textureTag, floats.Append32(nil, want.Texture)))))
+	if got := kit.Must(open(t, dir).Get(hash))(t); !reflect.DeepEqual(got, want) || !bytes.Equal(before, kit.Read(t, segments(t, dir)[0])) {
+		t.Errorf("got %+v, or the old segment has changed", got)
+	}
 }

@@ -1,0 +1,51 @@
+package encode
+
+import (
+	"context"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/store"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+)
+
+// addTexture gives texture to the images that a store holds without it, by a short pass over the tower's first
+// layers. A read-only job notes that it must do without. faults holds the images that cannot be used, and gains more.
+func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults map[store.Hash]*pixels.Fault) error {
+	records := j.Records[features.Image]
+	if records == nil {
+		return nil
+	}
+	inputs := j.Shard.share(distinct(needed, features.Image))
+	have := make([]bool, len(inputs))
+	err := parallel.For(ctx, len(inputs), func(i int) error {
+		have[i] = faults[inputs[i].hash] != nil || records.Texture(inputs[i].hash) != nil
+		return nil
+	})
+	var lacking []input
+	for i, in := range inputs {
+		if !have[i] {
+			lacking = append(lacking, in)
+		}
+	}
+	j.Untextured = 0
+	if err != nil || lacking == nil {
+		return err
+	}
+	if j.ReadOnly {
+		j.Untextured = len(lacking)
+		return nil
+	}
+
+	short := &Job{Setup: j.Setup, Store: j.Store}
+	short.textureOnly = true
+	t := tower[[]uint8]{
+		Job: short, modality: features.Image, unit: "textures", prepare: j.Pixels, passes: (*models.Encoder).Images, faults: faults,
+	}
+	defer t.unload()
+	err = t.encode(ctx, lacking, nil, func(hash store.Hash, it features.Item) error { return records.PutTexture(hash, it.Texture) })
+	j.Textured += short.Counts[features.Image].Encoded
+	return err
+}
