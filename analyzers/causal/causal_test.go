@@ -23,7 +23,8 @@ func TestEffectsFollowThePathThatCarriesTheClass(t *testing.T) {
 	} {
 		rng, task, signals := seeded.Rand(0, name), detector.Task{}, make([]detector.Signals, 200)
 		for i := range signals {
-			task.Sign, task.Group = append(task.Sign, float64(i%2*2-1)), append(task.Group, i)
+			task.Sign = append(task.Sign, float64(i%2*2-1))
+			task.Group = append(task.Group, i)
 			for part := range signals[i].Probe {
 				signals[i].Probe[part] = rng.NormFloat64()
 			}

@@ -40,7 +40,9 @@ func TestFlowComesFromThePlantedToken(t *testing.T) {
 	pairs, signals := make([]features.Pair, n), make([]detector.Signals, n)
 	for i := range pairs {
 		sign := float64(i%2*2 - 1)
-		task.Sign, task.Group, task.Fold = append(task.Sign, sign), append(task.Group, i), append(task.Fold, i%detector.Folds)
+		task.Sign = append(task.Sign, sign)
+		task.Group = append(task.Group, i)
+		task.Fold = append(task.Fold, i%detector.Folds)
 		pairs[i] = randomPair(rng)
 		if i%3 == 2 {
 			signals[i].Match = sign

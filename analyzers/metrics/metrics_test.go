@@ -102,7 +102,8 @@ func TestProportionIsWilsonsOverGroups(t *testing.T) {
 		for _, copies := range []int{1, 7} {
 			values, groups := make([]float64, copies*want.N), make([]int, copies*want.N)
 			for i := range values {
-				if groups[i] = i / copies; groups[i] < want.K {
+				groups[i] = i / copies
+				if groups[i] < want.K {
 					values[i] = 1
 				}
 			}

@@ -65,7 +65,8 @@ func newOverlay(s *run.Sample, store *runstore.Features) overlay {
 	}
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, heat) // a buffer takes everything
-	o.Heat, o.Core = dataURL("image/png", encoded.Bytes()), dots(patches, o.Side)
+	o.Heat = dataURL("image/png", encoded.Bytes())
+	o.Core = dots(patches, o.Side)
 
 	at := 0
 	for i, word := range words {
@@ -74,7 +75,8 @@ func newOverlay(s *run.Sample, store *runstore.Features) overlay {
 		}
 		c := tint(features.Text, wordFlows, i)
 		colour := template.CSS(fmt.Sprintf("rgba(%d,%d,%d,%.2f)", c.R, c.G, c.B, float64(c.A)/400))
-		o.Spans, at = append(o.Spans, span{Text: s.Text[at:word.Start]}, span{s.Text[word.Start:word.End], colour, word.InCore}), word.End
+		o.Spans = append(o.Spans, span{Text: s.Text[at:word.Start]}, span{s.Text[word.Start:word.End], colour, word.InCore})
+		at = word.End
 	}
 	o.Spans = append(o.Spans, span{Text: clip(s.Text[at:])})
 	return o
@@ -98,7 +100,8 @@ func byWord(tokens []features.Token, flow []float64) (words []features.Token, su
 		case n > 0 && words[n-1].Start == token.Start:
 			sums[n-1] += flow[t]
 		default:
-			words, sums = append(words, token), append(sums, flow[t])
+			words = append(words, token)
+			sums = append(sums, flow[t])
 		}
 	}
 	return words, sums

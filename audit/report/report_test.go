@@ -35,7 +35,8 @@ func TestTheReportStaysSmall(t *testing.T) {
 		if i%50 == 0 {
 			s.Bias, s.Kind = analyzers.UI, analyzers.Repeat
 		}
-		r.Samples, r.Skipped = append(r.Samples, s), append(r.Skipped, dataset.Skip{ID: long, Detail: long})
+		r.Samples = append(r.Samples, s)
+		r.Skipped = append(r.Skipped, dataset.Skip{ID: long, Detail: long})
 	}
 	summary.Update(r)
 

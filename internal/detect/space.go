@@ -105,7 +105,8 @@ func principalAxes(x *mat.Dense) (*mat.Dense, error) {
 	var axes mat.Dense
 	axes.Mul(mixtures, x)
 	for k, value := range values {
-		if axis := axes.RawRowView(k); value > 1e-12*max(1, values[0]) {
+		axis := axes.RawRowView(k)
+		if value > 1e-12*max(1, values[0]) {
 			floats.Scale(1/floats.Norm(axis, 2), axis)
 		} else {
 			clear(axis) // the rows span fewer directions than there are rows

@@ -47,7 +47,8 @@ func attend(weights []float64, pair *features.Pair) (attention, values []float64
 				for d, x := range item.Vectors[t*width:][:width] {
 					score, value = score+float64(x)*weights[(m*width+d)*lanes+h], value+float64(x)*weights[(m*width+d)*lanes+heads+h]
 				}
-				attention, values = append(attention, math.Exp(score)*float64(token.Attention)/prior), append(values, value)
+				attention = append(attention, math.Exp(score)*float64(token.Attention)/prior)
+				values = append(values, value)
 				totals[h] += attention[len(attention)-1]
 			}
 		}

@@ -35,7 +35,8 @@ func TestAheadKeepsOrderAndBounds(t *testing.T) {
 		if i != next || square != i*i {
 			t.Fatalf("got %d and %d at turn %d", i, square, next)
 		}
-		if next++; next == stop {
+		next++
+		if next == stop {
 			break
 		}
 	}

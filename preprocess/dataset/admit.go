@@ -48,7 +48,8 @@ func (r *reader) admit(ctx context.Context) error {
 		}
 		for k, i := range round {
 			sample := &r.Samples[i]
-			if first, taken := owners[sample.ID]; faults[k] != nil {
+			first, taken := owners[sample.ID]
+			if faults[k] != nil {
 				r.skip(sample, faults[k].Reason, faults[k].Detail)
 			} else if taken {
 				r.skip(sample, duplicate, r.place(&r.Samples[first], sample)+" has it too")

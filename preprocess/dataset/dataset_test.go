@@ -29,7 +29,8 @@ func layOut(t *testing.T, files map[string]string) {
 	t.Chdir(filepath.Dir(kit.Write(t, t.TempDir(), "work/.keep", "")))
 	n := 0
 	for name, content := range files {
-		if n++; content == "" {
+		n++
+		if content == "" {
 			content = picture(t, n)
 		}
 		kit.Write(t, ".", name, content)
@@ -171,7 +172,8 @@ func TestFaultyRowsAreListed(t *testing.T) {
 	}
 	manifest, want := "id,image,text,label\n", []string{"ok|real|ok.jpg|cat; a|fake|ok.jpg|cat"}
 	for i, row := range rows {
-		if manifest += row[0] + "\n"; row[1] != "" {
+		manifest += row[0] + "\n"
+		if row[1] != "" {
 			want = append(want, fmt.Sprintf("%d: %s", i+2, row[1]))
 		}
 	}
@@ -223,7 +225,8 @@ func TestUnusableManifestsAreExplained(t *testing.T) {
 func TestLimitDrawsUsableRowsBySeed(t *testing.T) {
 	files := map[string]string{"d.csv": "image,text,label\n"}
 	for i := range 60 {
-		if files["d.csv"] += fmt.Sprintf("%d.png,cat,real\n", i); i%2 == 0 {
+		files["d.csv"] += fmt.Sprintf("%d.png,cat,real\n", i)
+		if i%2 == 0 {
 			files[fmt.Sprint(i, ".png")] = picture(t, 1)
 		}
 	}

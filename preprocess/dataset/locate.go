@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
@@ -43,7 +44,7 @@ func newLocator(manifest string, b benchmark, root string, samples []Sample) (*l
 	}
 	if root != "" {
 		if info, err := os.Stat(root); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("--images %s is not a folder%s", root, at(root).suggestion())
+			return nil, fault.Errorf(err, "--images %s is not a folder%s", root, at(root).suggestion())
 		}
 		return at(root), nil
 	}
@@ -65,23 +66,24 @@ func newLocator(manifest string, b benchmark, root string, samples []Sample) (*l
 
 func (l *locator) hits() (n int) {
 	for _, cell := range l.examples {
-		if _, fault := l.find(cell); fault == nil {
+		if _, problem := l.find(cell); problem == nil {
 			n++
 		}
 	}
 	return n
 }
 
-func (l *locator) find(cell string) (file string, fault *pixels.Fault) {
+func (l *locator) find(cell string) (file string, problem *pixels.Fault) {
 	if !l.lists {
 		return l.findOne(cell)
 	}
 	for one := range strings.SplitSeq(cell, ",") {
-		if file, fault = l.findOne(table.Trim(one)); fault == nil {
+		file, problem = l.findOne(table.Trim(one))
+		if problem == nil {
 			break
 		}
 	}
-	return file, fault
+	return file, problem
 }
 
 func (l *locator) findOne(cell string) (string, *pixels.Fault) {
@@ -122,7 +124,8 @@ func hasExtension(name string) bool {
 }
 
 func stem(name string) string {
-	if name = strings.ToLower(path.Base(name)); hasExtension(name) {
+	name = strings.ToLower(path.Base(name))
+	if hasExtension(name) {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
@@ -166,8 +169,10 @@ func (l *locator) suggestion() string {
 			folders := path.Clean("/" + path.Dir(cell))
 			for _, file := range index[stem(cell)] {
 				root, ok := strings.CutSuffix("/"+filepath.Dir(file), strings.TrimSuffix(folders, "/"))
-				if root = filepath.Clean(strings.TrimPrefix(root, "/")); ok && root != filepath.Clean(l.root) {
-					if votes[root]++; votes[root] > votes[best] {
+				root = filepath.Clean(strings.TrimPrefix(root, "/"))
+				if ok && root != filepath.Clean(l.root) {
+					votes[root]++
+					if votes[root] > votes[best] {
 						best = root
 					}
 				}

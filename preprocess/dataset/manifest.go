@@ -17,6 +17,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
@@ -96,7 +97,7 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 	case err != nil:
 		return err
 	case source.Rows == 0:
-		return fmt.Errorf("%s has a header and no rows; check that it was saved or downloaded whole", file)
+		return fault.Errorf(ErrUnusable, "%s has a header and no rows; check that it was saved or downloaded whole", file)
 	case len(source.Classes) > maxClasses:
 		return fmt.Errorf("%s: the class column has over %d different values; name the right one with --class-column", file, maxClasses)
 	case l.classIsFolder && len(source.Classes) == 0:
@@ -109,7 +110,8 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 		return err
 	}
 	source.Images = find.root
-	r.Sources, r.locators = append(r.Sources, source), append(r.locators, find)
+	r.Sources = append(r.Sources, source)
+	r.locators = append(r.locators, find)
 	return nil
 }
 
@@ -136,14 +138,16 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 		}
 		return strings.Clone(table.Trim(row.Cells[column]))
 	}
-	if s.ID = cell(l.id); l.id == absent {
+	s.ID = cell(l.id)
+	if l.id == absent {
 		s.ID = strconv.Itoa(s.Row)
 	}
 	if row.Fault != "" {
 		s.ID = strings.ToValidUTF8(s.ID, "\uFFFD")
 		return malformed, row.Fault
 	}
-	s.Text, s.Image.Path = cell(l.text), strings.ReplaceAll(cell(l.image), `\`, "/")
+	s.Text = cell(l.text)
+	s.Image.Path = strings.ReplaceAll(cell(l.image), `\`, "/")
 	if group := cell(l.group); !table.Missing(group) {
 		s.Group = r.intern(table.Whole(group))
 	}
@@ -158,7 +162,8 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 	// As a class, "None" may well mean "no manipulation".
 	if value == "None" || !table.Missing(value) {
 		value = canonical(value)
-		if s.Class = r.intern(l.className(value)); len(mapping) <= maxClasses {
+		s.Class = r.intern(l.className(value))
+		if len(mapping) <= maxClasses {
 			mapping[value] = s.Class
 		}
 	}
@@ -188,7 +193,8 @@ func (r *reader) chosen(value, class string) bool {
 	keep := len(r.options.Classes) == 0
 	for _, wanted := range r.options.Classes {
 		if c := canonical(wanted); c == value || c == class {
-			keep, r.matched[wanted] = true, true
+			keep = true
+			r.matched[wanted] = true
 		}
 	}
 	return keep

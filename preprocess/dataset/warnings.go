@@ -25,7 +25,8 @@ const (
 func (s *Set) SkipCounts() (byReason, byClass map[string]int) {
 	byReason, byClass = map[string]int{}, map[string]int{}
 	for _, skip := range s.Skipped {
-		if byReason[skip.Reason]++; skip.Class != "" {
+		byReason[skip.Reason]++
+		if skip.Class != "" {
 			byClass[skip.Class]++
 		}
 	}
@@ -42,7 +43,8 @@ func (s *Set) warnOfSkips() (warnings []string) {
 	for _, skip := range s.Skipped {
 		if skip.Faulty() {
 			total++
-			if reasons[skip.Reason]++; skip.Class != "" {
+			reasons[skip.Reason]++
+			if skip.Class != "" {
 				lost[skip.Class]++
 			}
 		}

@@ -30,7 +30,8 @@ func (g grid) text(w io.Writer) {
 		var line strings.Builder
 		for i, cell := range row {
 			cell = safe.Line(cell)
-			if padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)); i == 0 {
+			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
+			if i == 0 {
 				line.WriteString(cell + padding)
 			} else {
 				line.WriteString("   " + padding + cell)
