@@ -10,7 +10,8 @@ import (
 )
 
 // Analyze labels each sample of a data set UI, MB or UT, and writes the run folder.
-// On first use it downloads ONNX Runtime and the model.
+// On first use it downloads ONNX Runtime and the model. If the folder holds the same analysis by an earlier
+// run.Method, it returns that run with a warning, and writes nothing unless Overwrite is set.
 func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	request, err := o.request()
 	if err != nil {
@@ -26,6 +27,9 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 	defer prepared.Job.Close()
+	if prepared.Destination.Keeps(&prepared.Info) {
+		return prepared.Destination.Kept()
+	}
 
 	encoded, err := pipeline.Encode(ctx, prepared, request.Views.Needs())
 	if err != nil {
@@ -33,13 +37,18 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	}
 	watch.Lap("encode")
 
-	detectors, err := scoring.Fit(ctx, encoded.Data, encoded.Plan.Fit, request.Views, o.Seed, o.Log)
+	groups, err := scoring.Group(ctx, encoded.Data, encoded.Plan.Fit, o.Seed)
+	if err != nil {
+		return nil, err
+	}
+
+	detectors, memory, err := scoring.Fit(ctx, encoded.Data, groups, request.Views, o.Seed, o.Log)
 	if err != nil {
 		return nil, err
 	}
 	watch.Lap("fit")
 
-	scores, err := scoring.Score(ctx, detectors, encoded.Data, encoded.Plan.Label, o.Log)
+	results, err := scoring.Score(ctx, detectors, memory, encoded.Data, encoded.Plan.Label, o.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +56,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 
-	r, err := pipeline.Assemble(ctx, encoded, detectors, scores)
+	r, err := pipeline.Assemble(ctx, encoded, groups, detectors, results)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +71,9 @@ func analyzePredictions(ctx context.Context, request pipeline.Request) (*run.Run
 	predicted, err := pipeline.Predict(ctx, request, watch)
 	if err != nil {
 		return nil, err
+	}
+	if predicted.Destination.Keeps(&predicted.Info) {
+		return predicted.Destination.Kept()
 	}
 	r := pipeline.AssembleScores(predicted.Info, predicted.Plan, predicted.Scores)
 	r.Info.Seconds = watch.Seconds

@@ -117,5 +117,5 @@ def save(path: str, value: object) -> None:
 
 if __name__ == "__main__":
     save("analyzers/metrics/testdata/reference.json", metrics())
-    save("internal/detect/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
+    save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
     parquet(Path("preprocess/dataset/testdata/datasets.parquet"))

@@ -1,4 +1,4 @@
-// Package flow computes the flow view by itself.
+// Package flow computes the flow view by itself, as method 1 does.
 //
 // Deprecated: audit.Analyze computes every view, and package audit/export gives each token's flow.
 package flow
@@ -8,8 +8,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detector"
-	"github.com/modality-bias-eval/modbias/analyzers/internal/forward"
-	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/flownet"
 	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -27,20 +25,21 @@ func (n *Network) Flow(pair *features.Pair) [2][]float64 { return (*flownet.Netw
 // Model holds the networks of one task.
 type Model struct {
 	Networks    [detector.Folds]*Network // each trained without its fold
-	calibration *detect.Calibration
+	calibration *detector.Calibration
 }
 
 // Fit trains a network for each fold, and calibrates their out-of-fold net flows beside the match.
 func Fit(ctx context.Context, task detector.Task, signals []detector.Signals, pairs []features.Pair, seed int64) (*Model, error) {
-	training := forward.Training(task, signals)
-	training.Pairs, training.Seed = pairs, seed
-	scorer, err := views.Flow.Fit(ctx, training)
+	rows := flownet.Rows{Pairs: pairs, Sign: task.Sign}
+	for _, s := range signals {
+		rows.Match = append(rows.Match, s.Match)
+	}
+	networks, net, err := rows.CrossFit(ctx, task.Fold, seed)
 	if err != nil {
 		return nil, err
 	}
-	fitted := scorer.(views.FlowScorer)
-	m := &Model{calibration: fitted.Calibration}
-	for fold, network := range fitted.Networks {
+	m := &Model{calibration: detector.Calibrate(task, func(i int) []float64 { return append(net[i][:], rows.Match[i]) })}
+	for fold, network := range networks {
 		m.Networks[fold] = (*Network)(network)
 	}
 	return m, nil
@@ -48,7 +47,9 @@ func Fit(ctx context.Context, task detector.Task, signals []detector.Signals, pa
 
 // Score fills in the view's scores for a sample of the class in question (sign +1) or of the others (-1).
 func (m *Model) Score(pair *features.Pair, s detector.Signals, fold int, sign float64, out *analyzers.Scores) {
-	scorer := views.FlowScorer{Calibration: m.calibration}
-	scorer.Networks[fold] = (*flownet.Network)(m.Networks[fold])
-	scorer.Score(views.Sample{Pair: pair, Signals: detect.Signals(s), Fold: fold, Sign: sign}, (*views.Scores)(out))
+	net := views.ScoreTokens([]*flownet.Network{(*flownet.Network)(m.Networks[fold])}, pair, (*views.Scores)(out))
+	out.FlowImage = sign * m.calibration.Term(0, net[features.Image])
+	out.FlowText = sign * m.calibration.Term(1, net[features.Text])
+	out.FlowMatch = sign * m.calibration.Term(2, s.Match)
+	out.GapFlow = views.DampedGap(out.FlowImage, out.FlowText, out.FlowMatch)
 }

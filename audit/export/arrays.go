@@ -1,10 +1,12 @@
 package export
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
@@ -50,6 +52,10 @@ func scoreArrays(r *run.Run) (all []array) {
 			})
 		}
 	}
+	if r.Info.Method > 1 {
+		words("shortcut", func(s *run.Sample) string { return cmp.Or(s.Shortcuts...) })
+		words("flags", func(s *run.Sample) string { return strings.Join(s.Flags, ";") })
+	}
 	return all
 }
 
@@ -77,7 +83,7 @@ func (c *cursor) flow(i int, m features.Modality) ([]float64, error) {
 }
 
 // featureSuffixes lists what may follow "image" or "text" in the name of a feature's array.
-var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow"}
+var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow", "_texture"}
 
 func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error) {
 	c := &cursor{run: r, store: store, at: [2]int{-1, -1}}
@@ -106,6 +112,11 @@ func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error
 					return nil, errors.New("the feature store has lost masked passes of this run; run analyze again to encode them")
 				}
 				return floats.Append32(dst, embedding), nil
+			})
+		}
+		if m == features.Image && store.Textured() {
+			add("_texture", single, []int{len(first.Texture)}, func(dst []byte, _ int, it *features.Item) ([]byte, error) {
+				return floats.Append32(dst, it.Texture), nil
 			})
 		}
 

@@ -48,7 +48,7 @@ func (f format) isExport(path string) bool {
 	for _, c := range (views.Set{}).Columns() {
 		always = append(always, c.Name)
 	}
-	known := slices.Concat(always, []string{"fold"}, views.Table.Names())
+	known := slices.Concat(always, []string{"fold", "shortcut", "flags"}, views.Table.Names())
 	for _, c := range views.Table.Columns() {
 		known = append(known, c.Name)
 	}

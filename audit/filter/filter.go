@@ -2,6 +2,7 @@
 package filter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,11 +21,12 @@ import (
 
 // Options says what to keep.
 type Options struct {
-	Keep        []string // bias labels and kinds
-	Out         string   // the manifest to write, in the input's format
-	Control     string   // a second one, of random rows with the same size and class mix; may be empty
-	Balance     bool     // keep equally many of each class
-	WholeGroups bool     // keep a group only if all its samples qualify, and never part of one
+	Keep          []string // bias labels and kinds
+	DropShortcuts []string // the ids of named shortcuts whose rows are left out; with these, Keep may be empty for all
+	Out           string   // the manifest to write, in the input's format
+	Control       string   // a second one, of random rows with the same size and class mix; may be empty
+	Balance       bool     // keep equally many of each class
+	WholeGroups   bool     // keep a group only if all its samples qualify, and never part of one
 
 	Store string // the feature store, if it has moved since the run
 	// Data and Images name the run's manifest (or a folder that holds it) and its image folder, if they have moved
@@ -54,8 +56,12 @@ type Subset struct {
 
 // Write writes the chosen rows, and measures how far one modality still goes on them.
 func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
-	wanted, err := parseKeep(o.Keep)
-	if err != nil {
+	keep := o.Keep
+	if len(keep) == 0 && len(o.DropShortcuts) > 0 {
+		keep = []string{"UI", "MB", "UT", "either"}
+	}
+	wanted, err := parseKeep(keep)
+	if err := cmp.Or(err, checkShortcuts(r, o.DropShortcuts)); err != nil {
 		return nil, err
 	}
 	now, err := moved.Follow(r, moved.Hints{Data: o.Data, Images: o.Images})
@@ -66,7 +72,10 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 		return nil, err
 	}
 	r = now.Run
-	qualifies := func(s *run.Sample) bool { return wanted[string(s.Bias)] || wanted[string(s.Kind)] }
+	qualifies := func(s *run.Sample) bool {
+		dropped := slices.ContainsFunc(s.Shortcuts, func(id string) bool { return slices.Contains(o.DropShortcuts, id) })
+		return !dropped && (wanted[string(s.Bias)] || wanted[string(s.Kind)])
+	}
 	kept := choose(r, qualifies, o)
 	if len(kept) == 0 {
 		return nil, fmt.Errorf("no sample of %s is left to keep; add to --keep, or leave --balance or --whole-groups out", r.Dir)
@@ -132,9 +141,27 @@ func parseKeep(keep []string) (map[string]bool, error) {
 		}
 	}
 	if len(wanted) == 0 {
-		return nil, usage.Errorf("nothing was named to keep; give labels or kinds with --keep")
+		return nil, usage.Errorf("nothing was named to keep; give labels or kinds with --keep, or a shortcut with --drop-shortcut")
 	}
 	return wanted, nil
+}
+
+func checkShortcuts(r *run.Run, ids []string) error {
+	var known []string
+	for _, shortcut := range r.Summary.Shortcuts {
+		known = append(known, shortcut.ID)
+	}
+	for _, id := range ids {
+		switch {
+		case r.Summary.Shortcuts == nil:
+			return usage.Errorf("%s was made by method 1, which names no shortcuts; run analyze again into another folder", r.Dir)
+		case known == nil:
+			return usage.Errorf("%s names no shortcut; leave --drop-shortcut out", r.Dir)
+		case !slices.Contains(known, id):
+			return usage.OneOf("--drop-shortcut", id, known...)
+		}
+	}
+	return nil
 }
 
 // checkFiles spares the run's files both where they were and where they are now.

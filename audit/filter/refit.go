@@ -23,9 +23,12 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 	}
 	set := &dataset.Set{Sources: r.Info.Sources}
 	for i, s := range samples {
-		set.Samples = append(set.Samples, dataset.Sample{
-			ID: s.ID, Class: s.Class, Text: s.Text, Image: dataset.Image{Path: s.ImageHash}, Group: strconv.Itoa(s.Group), Row: i,
-		})
+		row := dataset.Sample{ID: s.ID, Class: s.Class, Text: s.Text, Row: i}
+		row.Image = dataset.Image{Hash: runstore.Key(s, features.Image), Bytes: 1} // any size marks it as opened
+		if r.Info.Settings.Reading.GroupColumn != "" {                             // the run keeps that column only in its groups
+			row.Group = strconv.Itoa(s.Group)
+		}
+		set.Samples = append(set.Samples, row)
 	}
 	p, err := plan.New(set, nil, 0, r.Info.Settings.Seed)
 	if errors.Is(err, plan.ErrTooFewGroups) || errors.Is(err, dataset.ErrUnusable) {
@@ -39,19 +42,31 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 		return nil, err
 	}
 	defer store.Close()
-	data := p.With(func(row int) (features.Pair, error) { return store.Pair(samples[p.Samples[row].Row]) })
-	detectors, err := scoring.Fit(ctx, data, p.Fit, nil, 0, o.Log)
+	textured := store.Textured()
+	data := p.With(store.Positions, func(row int) (features.Pair, error) {
+		pair, err := store.Pair(samples[p.Samples[row].Row])
+		if !textured {
+			pair[features.Image].Texture = nil
+		}
+		return pair, err
+	})
+	groups, err := scoring.Group(ctx, data, p.Fit, r.Info.Settings.Seed)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := scoring.Score(ctx, detectors, data, p.Label, o.Log)
+	detectors, memory, err := scoring.Fit(ctx, data, groups, nil, 0, o.Log)
 	if err != nil {
 		return nil, err
 	}
+	results, err := scoring.Score(ctx, detectors, memory, data, p.Label, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	p = p.WithPlaces(groups, results)
 	var scored []*run.Sample
 	for i, row := range p.Label {
 		if _, repeat := p.Forced[row]; !repeat {
-			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.Rows[row].Group, Scores: analyzers.Scores(scores[i])})
+			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.Group[row], Scores: analyzers.Scores(results[i].Scores)})
 		}
 	}
 	return new(summary.Detectors(scored)), nil

@@ -55,6 +55,7 @@ type view struct {
 	Columns  []string // that results are broken down by
 	Plot     plot
 	Gallery  gallery
+	Exhibits []exhibit
 	Skips    []dataset.Skip
 	Manifest []dataset.Source
 }
@@ -69,10 +70,14 @@ func Write(ctx context.Context, w io.Writer, r *run.Run) error {
 	if err != nil {
 		return err
 	}
+	exhibits, err := newExhibits(ctx, now.Run)
+	if err != nil {
+		return err
+	}
 	columns := slices.Concat([]string{"class"}, r.Info.Settings.Reading.By)
 	return page.Execute(w, view{
 		Run: r, Style: template.CSS(style), Script: template.JS(script), Headline: headline(&r.Summary),
-		Columns: columns[:min(len(columns), shownBreakdowns)], Plot: newPlot(r), Gallery: cards,
+		Columns: columns[:min(len(columns), shownBreakdowns)], Plot: newPlot(r), Gallery: cards, Exhibits: exhibits,
 		Skips: r.Skipped[:min(len(r.Skipped), shownSkips)], Manifest: slices.Concat(r.Info.Sources, r.Info.Train),
 	})
 }

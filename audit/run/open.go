@@ -3,6 +3,7 @@ package run
 import (
 	"bufio"
 	"crypto/sha256"
+	"encoding/gob"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -25,6 +26,7 @@ const (
 	samplesState = rundir.State + "/samples.jsonl"
 	skippedState = rundir.State + "/skipped.jsonl"
 	networkState = rundir.State + "/networks.npy"
+	basesState   = rundir.State + "/token-bases.gob"
 )
 
 // ErrNoRun says that a folder holds no finished run.
@@ -61,6 +63,9 @@ func readState(dir string, info *Info) (*Run, error) {
 	if _, ok := info.Files[networkState]; ok {
 		r.Networks = new(tensor.Dense)
 		readers[networkState] = r.Networks.ReadNpy
+	}
+	if _, ok := info.Files[basesState]; ok {
+		readers[basesState] = func(in io.Reader) error { return gob.NewDecoder(in).Decode(&r.TokenBases) }
 	}
 	for name, read := range readers {
 		if err := readChecked(dir, name, info.Files[name], read); err != nil {

@@ -14,11 +14,15 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
 // Format is the version of the run folder that this release writes.
-const Format = 1
+const Format = 2
+
+// Method numbers the way in which this release computes scores. A stored run keeps those of its own.
+const Method = 2
 
 // Run is a finished analysis.
 type Run struct {
@@ -30,6 +34,8 @@ type Run struct {
 	// Networks holds the flow view's weights as float32, [split, task, fold, modality, element, lane].
 	// It is nil without that view.
 	Networks *tensor.Dense
+	// TokenBases centre and turn the store's tokens before the networks see them, by modality. Method 1 has none.
+	TokenBases []*features.Basis
 }
 
 // Sample is a labelled row.
@@ -40,6 +46,9 @@ type Sample struct {
 	Kind  analyzers.Kind  `json:"kind,omitempty"`
 	Group int             `json:"group"`
 	Folds []int           `json:"folds,omitempty"` // one for each split
+	// Shortcuts holds the ids of the named shortcuts that it carries, the strongest first.
+	Shortcuts []string `json:"shortcuts,omitempty"`
+	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption and unread-caption
 
 	Text      string            `json:"text"`
 	Image     string            `json:"image"` // an absolute path
@@ -55,6 +64,7 @@ type Sample struct {
 // Info is run.json: what was run, on what.
 type Info struct {
 	Format    int       `json:"format"`
+	Method    int       `json:"method,omitempty"` // 0 stands for 1
 	Version   string    `json:"modbias"`
 	Created   time.Time `json:"created"`
 	Settings  Settings  `json:"settings"`
@@ -106,6 +116,8 @@ type Features struct {
 	Encoding   int    `json:"encoding"`
 	ImageBasis string `json:"image_basis"`
 	TextBasis  string `json:"text_basis"`
+	// Untextured says that the store lacked texture, and the detectors did without.
+	Untextured bool `json:"untextured,omitempty"`
 }
 
 // Calibration records a tuning on gold labels. Its accuracies are percentages.

@@ -1,12 +1,15 @@
 package run
 
 import (
+	"cmp"
+	"encoding/gob"
 	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
@@ -36,6 +39,9 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	}
 	if r.Networks != nil {
 		writers[networkState] = r.Networks.WriteNpy
+	}
+	if r.TokenBases != nil {
+		writers[basesState] = func(w io.Writer) error { return gob.NewEncoder(w).Encode(r.TokenBases) }
 	}
 	r.Info.Format = Format
 	r.Info.Files = map[string]string{}
@@ -69,6 +75,10 @@ func writeLines[T any](w io.Writer, values []T) error {
 func (r *Run) writeSamples(w io.Writer) error {
 	columns, views := r.columns(), analyzers.Views()
 	header := slices.Concat([]string{"id", "class", "bias", "kind"}, views, []string{"group"}, r.Info.Scores)
+	described := r.Info.Method > 1
+	if described {
+		header = append(header, "shortcut", "flags")
+	}
 	return table.WriteCSV(w, header, len(r.Samples), func(i int) []string {
 		s := &r.Samples[i]
 		cells := []string{s.ID, s.Class, string(s.Bias), string(s.Kind)}
@@ -82,6 +92,9 @@ func (r *Run) writeSamples(w io.Writer) error {
 		cells = append(cells, strconv.Itoa(s.Group))
 		for _, c := range columns {
 			cells = append(cells, table.Number(*c.Of(&s.Scores)))
+		}
+		if described {
+			cells = append(cells, cmp.Or(s.Shortcuts...), strings.Join(s.Flags, ";"))
 		}
 		return cells
 	})

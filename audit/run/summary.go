@@ -13,6 +13,12 @@ type Summary struct {
 	Fitted  int            `json:"fitted"`  // rows that the detectors learned from
 	Groups  map[string]int `json:"groups"`  // by class, among the rows that they could learn from
 
+	// Shortcuts names what gives a class away, the strongest first. Method 1 looked for none, and has nil.
+	Shortcuts []Shortcut `json:"shortcuts,omitzero"`
+	// NearCopies counts the samples that are near copies of a row that the detectors learned from.
+	// It is nil if none were looked for.
+	NearCopies *int `json:"near_copies,omitempty"`
+
 	Detectors Detectors `json:"detectors"`
 	Metadata  *Metadata `json:"metadata,omitempty"`
 	// Unavailable names the views that the run has no scores for.
@@ -33,7 +39,22 @@ type Summary struct {
 	Warnings       []string       `json:"warnings"`
 }
 
-// Detectors says how often the class is named rightly, out of fold. Repeats are left out.
+// Shortcut is a phrase, or a look that some pictures share, that gives a class away.
+type Shortcut struct {
+	ID       string `json:"id"`
+	Modality string `json:"modality"`
+	Class    string `json:"class"`
+	// Name is a phrase itself. For a look it is what can be measured of the pictures, which may not be what matters.
+	Name     string   `json:"name"`
+	Sentence string   `json:"sentence"` // all of this, for a person
+	Rows     int      `json:"rows"`     // samples that carry it
+	Purity   float64  `json:"purity"`   // the fraction of those that are in its class
+	Examples []string `json:"examples"` // ids
+	// Marks says where each example's caption has the phrase, as starts and ends in bytes.
+	Marks [][][2]int `json:"marks,omitempty"`
+}
+
+// Detectors says how often the class is named rightly by detectors that never saw the sample's group. Repeats are left out.
 type Detectors struct {
 	N        int      `json:"n"`
 	Majority float64  `json:"majority"` // by always naming the commonest class
@@ -109,7 +130,8 @@ type Repeat struct {
 
 // Overlap counts the rows whose image, or caption, is also in the training data.
 type Overlap struct {
-	Rows     int `json:"rows"`
-	Images   int `json:"images"`
-	Captions int `json:"captions"`
+	Rows       int `json:"rows"`
+	Images     int `json:"images"`
+	Captions   int `json:"captions"`
+	NearCopies int `json:"near_copies,omitempty"` // among the labelled rows
 }

@@ -34,6 +34,7 @@ Detectors are then fitted on what was kept, to show how far one modality still g
 	}
 	f := c.Flags()
 	f.StringSliceVar(&o.Keep, "keep", nil, "`list` of UI, MB, UT, either, needs-both, unsolved and repeat")
+	f.StringSliceVar(&o.DropShortcuts, "drop-shortcut", nil, "leave out the rows that carry the named shortcut with this `ID` (repeatable); --keep then defaults to all")
 	outputFlag(c, &o.Out, "manifest `file` to write")
 	f.StringVar(&o.Control, "control", "", "also write this `file`, of random rows with the same size and class mix")
 	f.BoolVar(&o.Balance, "balance", false, "keep equally many rows of each class")

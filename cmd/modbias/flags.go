@@ -29,7 +29,7 @@ func readingFlags(f *pflag.FlagSet, o *dataset.Options) {
 	f.StringVar(&o.ImageColumn, "image-column", "", "`column` of the images")
 	f.StringVar(&o.TextColumn, "text-column", "", "`column` of the captions")
 	f.StringVar(&o.ClassColumn, "class-column", "", "`column` of the classes")
-	f.StringVar(&o.GroupColumn, "group-column", "", "rows that share a value in this `column` never straddle a fold")
+	f.StringVar(&o.GroupColumn, "group-column", "", "rows that share a value in this `column` are one group, and never inform each other's scores")
 	f.StringSliceVar(&o.Classes, "classes", nil, "keep only these `classes`, with commas")
 	f.IntVar(&o.Limit, "limit", 0, "use only `N` random rows, for a quick look")
 	f.BoolVar(&o.Strict, "strict", false, "fail on a row that would be skipped")

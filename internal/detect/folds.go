@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -48,13 +49,6 @@ func Split(groups, strata []int, rng *rand.Rand) []int {
 	return folds
 }
 
-// Problem is to tell one class from the others, among the rows that detectors learn from.
-type Problem struct {
-	Sign  []float64 // +1 for the class in question, -1 for the others
-	Group []int
-	Fold  []int
-}
-
 // ProblemOf finds the problem in which a class is judged. Each class has its own, with the sign +1. Two classes need
 // only one, "the second or the first?", and there the first class has the sign -1.
 func ProblemOf(class, classes int) (index int, sign float64) {
@@ -63,3 +57,6 @@ func ProblemOf(class, classes int) (index int, sign float64) {
 	}
 	return class, 1
 }
+
+// Sigmoid turns log-odds into a probability.
+func Sigmoid(logit float64) float64 { return 1 / (1 + math.Exp(-logit)) }

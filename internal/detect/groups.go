@@ -1,5 +1,5 @@
-// Package detect fits the linear detectors that the views share. A sample is always scored by weights that
-// never saw it, nor any sample of its group.
+// Package detect lays out what detectors learn from: which rows belong together, which fold each lies in, and which
+// two-way problem each class is judged in.
 package detect
 
 import (
@@ -36,10 +36,9 @@ type Repeat struct {
 // Group joins the rows that share an image, a caption or a tag. Groups are numbered in order of appearance,
 // and repeats are listed from the largest down.
 func Group(rows []Row) (groups []int, repeats []Repeat) {
-	sets := make(unions, len(rows))
+	sets := newUnions(len(rows))
 	perClass := map[int]int{}
-	for i, row := range rows {
-		sets[i] = i
+	for _, row := range rows {
 		perClass[row.Class]++
 	}
 	for _, tagged := range sharing(rows, func(r Row) string { return r.Tag }) {
@@ -58,18 +57,23 @@ func Group(rows []Row) (groups []int, repeats []Repeat) {
 	slices.SortFunc(repeats, func(a, b Repeat) int {
 		return cmp.Or(len(b.Rows)-len(a.Rows), a.Rows[0]-b.Rows[0], cmp.Compare(a.Modality, b.Modality))
 	})
+	return sets.numbered(), repeats
+}
 
-	groups = make([]int, len(rows))
-	count := 0
-	for i := range rows {
-		if first := sets.find(i); first < i {
-			groups[i] = groups[first]
-		} else {
-			groups[i] = count
-			count++
+// Merge joins the rows that have the same number in any of some groupings. A negative number joins nothing.
+func Merge(groupings ...[]int) []int {
+	sets := newUnions(len(groupings[0]))
+	for _, groups := range groupings {
+		first := map[int]int{}
+		for row, group := range groups {
+			if earlier, seen := first[group]; seen {
+				sets.join([]int{earlier, row})
+			} else if group >= 0 {
+				first[group] = row
+			}
 		}
 	}
-	return groups, repeats
+	return sets.numbered()
 }
 
 // sharing lists the rows of each value that occurs more than once, by the first of them.
@@ -109,6 +113,29 @@ func judge(rows []Row, same []int, perClass map[int]int) Repeat {
 
 // unions is a disjoint-set forest in which each set's root is its lowest member.
 type unions []int
+
+func newUnions(n int) unions {
+	u := make(unions, n)
+	for i := range u {
+		u[i] = i
+	}
+	return u
+}
+
+// numbered gives each member the number of its set, in order of appearance.
+func (u unions) numbered() []int {
+	numbers := make([]int, len(u))
+	count := 0
+	for i := range u {
+		if first := u.find(i); first < i {
+			numbers[i] = numbers[first]
+		} else {
+			numbers[i] = count
+			count++
+		}
+	}
+	return numbers
+}
 
 func (u unions) find(i int) int {
 	for u[i] != i {

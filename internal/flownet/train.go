@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/detect"
-	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 const (
@@ -19,20 +18,15 @@ const (
 	startNoise = 0.01 // of the score weights; the value weights start at 0
 )
 
-// Example is a row to learn from.
-type Example struct {
+// example is a row to learn from.
+type example struct {
 	sample
 	match, sign float32
 }
 
-// NewExample prepares a pair. match says how well its image and caption agree, and sign is its side of the problem.
-func NewExample(pair *features.Pair, match, sign float64) Example {
-	return Example{newSample(pair), float32(match), float32(sign)}
-}
-
-// Train fits a network by Adam on the logistic loss. Match has a weight of its own, so that the tokens need not
+// train fits a network by Adam on the logistic loss. Match has a weight of its own, so that the tokens need not
 // account for samples that only the two modalities together explain.
-func Train(ctx context.Context, examples []*Example, widths [2]int, rng *rand.Rand) (*Network, error) {
+func train(ctx context.Context, examples []*example, widths [2]int, rng *rand.Rand) (*Network, error) {
 	var (
 		network, gradient Network
 		optimisers        [2]*adam

@@ -11,10 +11,7 @@ var Benefit = View{
 		{"paper_phi_image", func(s *Scores) *float64 { return &s.PaperPhiImage }},
 		{"paper_phi_text", func(s *Scores) *float64 { return &s.PaperPhiText }},
 	},
-	Scorer: benefitScorer{},
-	Finish: func(s *Scores) {
-		scorePaper(s, Values{s.PImage, s.PText, s.PBoth}, func(p float64) bool { return p > Even+tie })
-	},
+	Scorer:   benefitScorer{},
 	Gap:      func(s *Scores) float64 { return s.GapBenefit },
 	PaperGap: func(s *Scores, _ string) float64 { return s.PaperPhiImage - s.PaperPhiText },
 	Shared:   func(s *Scores, chance float64) float64 { return margin(min(s.PImage, s.PText), chance) },
@@ -25,14 +22,22 @@ const Even = 0.5
 
 type benefitScorer struct{}
 
-func (benefitScorer) Score(_ Sample, out *Scores) { scoreBenefit(out, Even) }
+func (benefitScorer) Score(_ Sample, out *Scores) {
+	ScoreBenefit(out, Even)
+	ScoreEvenPaper(out)
+}
+
+// ScoreEvenPaper follows the paper's rule for detectors that are right when they give the class more than Even.
+func ScoreEvenPaper(s *Scores) {
+	scorePaper(s, Values{s.PImage, s.PText, s.PBoth}, func(p float64) bool { return p > Even+tie })
+}
 
 // ScoreGiven scores a sample from a user's own detector, given its probabilities of every class. Such a detector
 // spreads its belief over all classes, so chance is one in their number, and being right is ranking the class first.
 func ScoreGiven(p []Values, class int, chance float64) (s Scores) {
 	s.PImage, s.PText, s.PBoth = p[class].Image, p[class].Text, p[class].Both
 	ScoreCorrect(p, class, &s)
-	scoreBenefit(&s, chance)
+	ScoreBenefit(&s, chance)
 	scorePaper(&s, Values{s.CorrectImage, s.CorrectText, s.CorrectBoth}, func(credit float64) bool { return credit == 1 })
 	return s
 }
@@ -40,8 +45,8 @@ func ScoreGiven(p []Values, class int, chance float64) (s Scores) {
 // margin says how far a probability has come from chance (0) toward certainty (1).
 func margin(p, chance float64) float64 { return max(0, (p-chance)/(1-chance)) }
 
-// scoreBenefit follows the calibrated rule: a coalition is worth its margin over chance for each modality in it.
-func scoreBenefit(s *Scores, chance float64) {
+// ScoreBenefit follows the calibrated rule: a coalition is worth its margin over chance for each modality in it.
+func ScoreBenefit(s *Scores, chance float64) {
 	worth := Values{margin(s.PImage, chance), margin(s.PText, chance), 2 * margin(s.PBoth, chance)}
 	s.PhiImage, s.PhiText = shapley(worth)
 	s.GapBenefit = s.PhiImage - s.PhiText

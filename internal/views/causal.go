@@ -4,13 +4,14 @@ import (
 	"context"
 	"math"
 
-	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/calibration"
 )
 
 // Causal follows a sample's class along five paths: from the image's context C and core entity E, from the caption's
 // core words W and its rest R, and from the fusion F of the two cores.
 //
-// Blocking a path gives its input the mean, at which a calibrated term is 0.
+// Blocking a path gives its input the typical value, at which a calibrated term is 0.
 var Causal = View{
 	Name:  "causal",
 	Needs: Needs{Masked: true},
@@ -33,63 +34,72 @@ var Causal = View{
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.CausalImage, s.CausalText, s.CausalCross) },
 }
 
-// The paths, by the paper's letters.
+// The branches, by the paper's letters.
 const (
-	pathC = iota
-	pathE
-	pathW
-	pathR
-	pathF
+	branchC = iota
+	branchE
+	branchW
+	branchR
+	branchCount
 )
 
-func paths(s detect.Signals) []float64 {
-	p := s.Probe
-	return []float64{pathC: p[detect.ImageRest], pathE: p[detect.ImageCore], pathW: p[detect.TextCore], pathR: p[detect.TextRest], pathF: s.CoreMatch}
+// allPaths joins the two branches of each modality.
+func allPaths(raw *cues.Scores) []source {
+	p := &raw.Probe
+	return []source{fromImage(raw, p[cues.ImageRest], p[cues.ImageCore]), fromText(raw, p[cues.TextCore], p[cues.TextRest]), fromBoth(raw.CoreMatch)}
+}
+
+func branches(raw *cues.Scores) []source {
+	return []source{
+		branchC: fromImage(raw, raw.Probe[cues.ImageRest]),
+		branchE: fromImage(raw, raw.Probe[cues.ImageCore]),
+		branchW: fromText(raw, raw.Probe[cues.TextCore]),
+		branchR: fromText(raw, raw.Probe[cues.TextRest]),
+	}
+}
+
+// fusion is what F sees: the two cores, and their match.
+func fusion(raw *cues.Scores) []source {
+	entity := source{name: "entity"}.offer(calibration.Line, raw.Probe[cues.ImageCore])
+	words := source{name: "words"}.offer(calibration.Line, raw.Probe[cues.TextCore])
+	return []source{entity, words, fromBoth(raw.CoreMatch)}
 }
 
 type causalScorer struct {
-	All      *detect.Calibration
-	Fusion   *detect.Calibration        // over E, W and their match
-	Branches [pathF]*detect.Calibration // over each of the other paths alone
+	All, Fusion calibration.Calibration
+	Branches    [branchCount]calibration.Calibration // over each alone
 }
 
 func fitCausal(_ context.Context, t Training) (Scorer, error) {
-	on := func(chosen ...int) *detect.Calibration {
-		return detect.Calibrate(t.Problem, func(i int) (scores []float64) {
-			all := paths(t.Signals[i])
-			for _, path := range chosen {
-				scores = append(scores, all[path])
-			}
-			return scores
-		})
+	c := causalScorer{
+		All:    calibrate(t, func(row int) []source { return allPaths(&t.Raw[row]) }),
+		Fusion: calibrate(t, func(row int) []source { return fusion(&t.Raw[row]) }),
 	}
-	c := causalScorer{All: on(pathC, pathE, pathW, pathR, pathF), Fusion: on(pathE, pathW, pathF)}
-	for path := range c.Branches {
-		c.Branches[path] = on(path)
+	for b := range c.Branches {
+		c.Branches[b] = calibrate(t, func(row int) []source { return branches(&t.Raw[row])[b : b+1] })
 	}
 	return c, nil
 }
 
 func (c causalScorer) Score(s Sample, out *Scores) {
-	x := paths(s.Signals)
-	term := func(path int) float64 { return s.Sign * c.All.Term(path, x[path]) }
-	out.CausalImage = term(pathC) + term(pathE)
-	out.CausalText = term(pathW) + term(pathR)
-	out.CausalCross = term(pathF)
+	evidence := terms(&c.All, allPaths(s.Raw), s.Sign)
+	out.CausalImage, out.CausalText, out.CausalCross = evidence[0], evidence[1], evidence[2]
 	out.GapCausal = DampedGap(out.CausalImage, out.CausalText, out.CausalCross)
 
 	// The paper's output is F + Σ tanh(branch). A direct effect is what opening one branch adds to it.
-	direct := func(path int) float64 {
-		branch := c.Branches[path]
-		return s.Sign * (math.Tanh(branch.Logit(x[path])) - math.Tanh(branch.Bias))
+	sources := branches(s.Raw)
+	direct := func(b int) float64 {
+		open := logit(&c.Branches[b], sources[b:b+1], s.Sign)
+		blocked := s.Sign * c.Branches[b].Bias
+		return math.Tanh(open) - math.Tanh(blocked)
 	}
-	out.NDEContext, out.NDEEntity = direct(pathC), direct(pathE)
-	out.NDEWords, out.NDERest = direct(pathW), direct(pathR)
+	out.NDEContext, out.NDEEntity = direct(branchC), direct(branchE)
+	out.NDEWords, out.NDERest = direct(branchW), direct(branchR)
 
 	// An indirect effect is what a core adds through F: its own term there, and its match with the other core.
-	match := c.Fusion.Term(2, x[pathF])
-	out.TIEEntity = s.Sign * (c.Fusion.Term(0, x[pathE]) + match)
-	out.TIEWords = s.Sign * (c.Fusion.Term(1, x[pathW]) + match)
+	fused := terms(&c.Fusion, fusion(s.Raw), s.Sign)
+	entity, words, match := fused[0], fused[1], fused[2]
+	out.TIEEntity, out.TIEWords = entity+match, words+match
 }
 
 // paperCausal follows the path with the largest effect, if any is positive.

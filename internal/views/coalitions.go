@@ -1,6 +1,10 @@
 package views
 
-import "github.com/modality-bias-eval/modbias/internal/detect"
+import (
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/calibration"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+)
 
 var detectorColumns = []Column{
 	{"p_image", func(s *Scores) *float64 { return &s.PImage }},
@@ -15,26 +19,27 @@ var detectorColumns = []Column{
 type Values struct{ Image, Text, Both float64 }
 
 // Coalitions holds a problem's three detectors. Every run has them, whichever views it uses.
-type Coalitions struct{ Image, Text, Both *detect.Calibration }
+type Coalitions struct{ Image, Text, Both calibration.Calibration }
 
-func joint(s detect.Signals) []float64 {
-	return []float64{s.Probe[detect.Image], s.Probe[detect.Text], s.Match}
+func wholePair(raw *cues.Scores) []source {
+	return []source{fromImage(raw, raw.Probe[cues.Image]), fromText(raw, raw.Probe[cues.Text]), fromBoth(raw.Match)}
 }
 
 // FitCoalitions calibrates the three detectors.
 func FitCoalitions(t Training) Coalitions {
-	on := func(from, to int) *detect.Calibration {
-		return detect.Calibrate(t.Problem, func(i int) []float64 { return joint(t.Signals[i])[from:to] })
+	on := func(from, to int) calibration.Calibration {
+		return calibrate(t, func(row int) []source { return wholePair(&t.Raw[row])[from:to] })
 	}
 	return Coalitions{Image: on(0, 1), Text: on(1, 2), Both: on(0, 3)}
 }
 
 // Probabilities gives each detector's probability of the class that has the given sign in the problem.
-func (c Coalitions) Probabilities(s detect.Signals, sign float64) Values {
+func (c *Coalitions) Probabilities(raw *cues.Scores, sign float64) Values {
+	sources := wholePair(raw)
 	return Values{
-		Image: detect.Sigmoid(sign * c.Image.Logit(s.Probe[detect.Image])),
-		Text:  detect.Sigmoid(sign * c.Text.Logit(s.Probe[detect.Text])),
-		Both:  detect.Sigmoid(sign * c.Both.Logit(joint(s)...)),
+		Image: detect.Sigmoid(logit(&c.Image, sources[0:1], sign)),
+		Text:  detect.Sigmoid(logit(&c.Text, sources[1:2], sign)),
+		Both:  detect.Sigmoid(logit(&c.Both, sources, sign)),
 	}
 }
 

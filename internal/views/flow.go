@@ -2,16 +2,15 @@ package views
 
 import (
 	"context"
-	"fmt"
 	"math"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/calibration"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/flownet"
-	"github.com/modality-bias-eval/modbias/internal/parallel"
-	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -41,63 +40,79 @@ var Flow = View{
 
 // FlowScorer holds the networks of one problem.
 type FlowScorer struct {
-	Networks    [detect.Folds]*flownet.Network // each trained without its fold
-	Calibration *detect.Calibration            // over the net flow from the image, that from the text, and match
+	Networks    [detect.Splits][detect.Folds]*flownet.Network // each trained without its fold
+	Calibration calibration.Calibration
 }
 
-// fitFlow trains a network for each fold, and calibrates their out-of-fold net flows beside the match.
-func fitFlow(ctx context.Context, t Training) (Scorer, error) {
-	matches := make([]float64, len(t.Pairs))
-	for i, s := range t.Signals {
-		matches[i] = s.Match
-	}
-	spread := stat.PopStdDev(matches, nil) + 1e-9
-	examples := make([]flownet.Example, len(t.Pairs))
-	for i := range t.Pairs {
-		examples[i] = flownet.NewExample(&t.Pairs[i], matches[i]/spread, t.Problem.Sign[i])
-	}
-	widths := [2]int{t.Pairs[0][features.Image].Width(), t.Pairs[0][features.Text].Width()}
+// flowSources takes a row's net flow from each modality, as a mean over the splits.
+func flowSources(raw *cues.Scores, net [2]float64) []source {
+	return []source{fromImage(raw, net[features.Image]), fromText(raw, net[features.Text]), fromBoth(raw.Match)}
+}
 
-	var f FlowScorer
-	net := make([][]float64, len(t.Pairs))
-	err := parallel.For(ctx, detect.Folds, func(fold int) (err error) {
-		var others []*flownet.Example
-		for i, own := range t.Problem.Fold {
-			if own != fold {
-				others = append(others, &examples[i])
-			}
+// fitFlow trains a network for each fold of each split, and calibrates the flows of the rows that they did not see.
+func fitFlow(ctx context.Context, t Training) (Scorer, error) {
+	rows := flownet.Rows{Pairs: t.Pairs, Sign: t.Sign}
+	for i := range t.Raw {
+		rows.Match = append(rows.Match, t.Raw[i].Match)
+	}
+	var (
+		f   FlowScorer
+		net [detect.Splits][][2]float64
+	)
+	// A split alone has work for only five cores, so all splits run at once.
+	splits, ctx := errgroup.WithContext(ctx)
+	for split := range detect.Splits {
+		folds := make([]int, len(t.Folds))
+		for i := range folds {
+			folds[i] = t.Folds[i][split]
 		}
-		f.Networks[fold], err = flownet.Train(ctx, others, widths, seeded.Rand(t.Seed, fmt.Sprint("flow ", fold)))
-		if err != nil {
+		splits.Go(func() (err error) {
+			f.Networks[split], net[split], err = rows.CrossFit(ctx, folds, t.Seed+int64(split))
 			return err
-		}
-		for i, own := range t.Problem.Fold {
-			if own == fold {
-				flows := f.Networks[fold].Flow(&t.Pairs[i])
-				net[i] = []float64{floats.Sum(flows[features.Image]), floats.Sum(flows[features.Text]), matches[i]}
-			}
-		}
-		return nil
-	})
-	if err != nil {
+		})
+	}
+	if err := splits.Wait(); err != nil {
 		return nil, err
 	}
-	f.Calibration = detect.Calibrate(t.Problem, func(i int) []float64 { return net[i] })
+	f.Calibration = calibrate(t, func(row int) []source {
+		var mean [2]float64
+		for _, byRow := range net {
+			floats.AddScaled(mean[:], 1.0/detect.Splits, byRow[row][:])
+		}
+		return flowSources(&t.Raw[row], mean)
+	})
 	return f, nil
 }
 
 // Score fills in the view's columns.
 func (f FlowScorer) Score(s Sample, out *Scores) {
-	flows := f.Networks[s.Fold].Flow(s.Pair)
-	image, text := flows[features.Image], flows[features.Text]
-	out.FlowImage = s.Sign * f.Calibration.Term(0, floats.Sum(image))
-	out.FlowText = s.Sign * f.Calibration.Term(1, floats.Sum(text))
-	out.FlowMatch = s.Sign * f.Calibration.Term(2, s.Signals.Match)
+	unseeing := make([]*flownet.Network, detect.Splits)
+	for split, fold := range s.Folds {
+		unseeing[split] = f.Networks[split][fold]
+	}
+	net := ScoreTokens(unseeing, s.Pair, out)
+	evidence := terms(&f.Calibration, flowSources(s.Raw, net), s.Sign)
+	out.FlowImage, out.FlowText, out.FlowMatch = evidence[0], evidence[1], evidence[2]
 	out.GapFlow = DampedGap(out.FlowImage, out.FlowText, out.FlowMatch)
+}
 
-	out.SumImage, out.SumText = floats.Norm(image, 1), floats.Norm(text, 1)
-	out.MeanImage, out.MeanText = out.SumImage/float64(len(image)), out.SumText/float64(len(text))
-	out.MaxImage, out.MaxText = floats.Norm(image, math.Inf(1)), floats.Norm(text, math.Inf(1))
+// ScoreTokens fills in the sizes of the tokens' flows, and returns the net flow from each modality.
+// All are means over the networks.
+func ScoreTokens(networks []*flownet.Network, pair *features.Pair, out *Scores) (net [2]float64) {
+	var sum, peak [2]float64
+	share := 1 / float64(len(networks))
+	for _, network := range networks {
+		for m, flows := range network.Flow(pair) {
+			net[m] += share * floats.Sum(flows)
+			sum[m] += share * floats.Norm(flows, 1)
+			peak[m] += share * floats.Norm(flows, math.Inf(1))
+		}
+	}
+	out.SumImage, out.SumText = sum[features.Image], sum[features.Text]
+	out.MaxImage, out.MaxText = peak[features.Image], peak[features.Text]
+	out.MeanImage = out.SumImage / float64(len(pair[features.Image].Tokens))
+	out.MeanText = out.SumText / float64(len(pair[features.Text].Tokens))
+	return net
 }
 
 // paperFlow compares how much flows from each modality, whichever class it speaks for.

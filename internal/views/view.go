@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -30,8 +31,6 @@ type View struct {
 	Fit func(context.Context, Training) (Scorer, error)
 	// Scorer is the zero value of what Fit returns, by which saved detectors are read back. Without Fit it is used as it is.
 	Scorer Scorer
-	// Finish, unless nil, fills in the scores that follow from the others once these are averaged over the splits.
-	Finish func(*Scores)
 
 	// Gap says how far the view leans toward the image (positive) or the text (negative), from -1 to 1.
 	Gap func(*Scores) float64
@@ -50,18 +49,20 @@ type Needs struct {
 
 // Training is what a view learns from: one problem, over the fit rows.
 type Training struct {
-	Problem detect.Problem
-	Signals []detect.Signals // each row's, from probes that never saw its group
-	Pairs   []features.Pair  // each row's tokens; nil unless some view needs them
-	Seed    int64
+	Sign  []float64 // +1 for a row of the problem's class, and -1 for any other
+	Group []int
+	Folds [][detect.Splits]int // for a view that cannot leave a group out in closed form
+	Raw   []cues.Scores        // each row's, from detectors that never saw its group
+	Pairs []features.Pair      // each row's tokens; nil unless some view needs them
+	Seed  int64
 }
 
 // Sample is what a view is shown of the row that it scores.
 type Sample struct {
-	Pair    *features.Pair
-	Signals detect.Signals
-	Fold    int
-	Sign    float64 // of the sample's class in the problem
+	Pair  *features.Pair
+	Raw   *cues.Scores
+	Folds [detect.Splits]int
+	Sign  float64 // of the sample's class in the problem
 }
 
 // A Scorer is a fitted view. It must be plain data with exported fields, since it is saved with the detectors.

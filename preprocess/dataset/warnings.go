@@ -97,7 +97,17 @@ func Tally(counts map[string]int) string {
 	return strings.Join(names, ", ")
 }
 
-func (s *Set) warnOfPlaceholders() []string {
+// Placeholders holds the hashes of the pictures that lie under many names, as an "image removed" notice does.
+func (s *Set) Placeholders() map[[32]byte]bool {
+	hashes := map[[32]byte]bool{}
+	for at := range s.placeholderFiles() {
+		hashes[s.Samples[at].Image.Hash] = true
+	}
+	return hashes
+}
+
+// placeholderFiles gives the paths of each such picture, by the first sample that has it.
+func (s *Set) placeholderFiles() map[int]map[string]bool {
 	first, others := map[[32]byte]int{}, map[int]map[string]bool{}
 	for i := range s.Samples {
 		img := &s.Samples[i].Image
@@ -112,7 +122,13 @@ func (s *Set) warnOfPlaceholders() []string {
 			others[at][img.Path] = true
 		}
 	}
-	common := slices.DeleteFunc(slices.Collect(maps.Keys(others)), func(at int) bool { return len(others[at]) < placeholderNames })
+	maps.DeleteFunc(others, func(_ int, paths map[string]bool) bool { return len(paths) < placeholderNames })
+	return others
+}
+
+func (s *Set) warnOfPlaceholders() []string {
+	others := s.placeholderFiles()
+	common := slices.Collect(maps.Keys(others))
 	if len(common) == 0 {
 		return nil
 	}

@@ -97,6 +97,9 @@ func item(noise []float32, i, tokens int) features.Item {
 		return values
 	}
 	it := features.Item{Whole: draw(width), Core: draw(width), Rest: draw(width), Vectors: draw(tokens * features.Components)}
+	if tokens == patches {
+		it.Texture = draw(width)
+	}
 	for t := range tokens {
 		it.Tokens = append(it.Tokens, features.Token{Position: t, Attention: 1 / float32(tokens), InCore: t < features.CoreSize(tokens)})
 	}

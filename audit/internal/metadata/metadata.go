@@ -77,7 +77,7 @@ func fit(p *plan.Plan, chosen []int) (trees [detect.Folds]*node) {
 		var examples []example
 		counts := make([]float64, len(p.Classes))
 		for _, i := range p.Fit {
-			if row := p.Rows[i]; row.Folds[0] != fold {
+			if row := p.Rows[i]; p.Places[i].Folds[0] != fold {
 				examples = append(examples, example{values: values(p.Samples[i]), class: row.Class})
 				counts[row.Class]++
 			}
@@ -95,8 +95,8 @@ func assess(p *plan.Plan, rows []int, trees [detect.Folds]*node) *run.Metadata {
 	actual, named, hit := make([]float64, len(p.Classes)), make([]float64, len(p.Classes)), make([]float64, len(p.Classes))
 	for k, i := range rows {
 		row := p.Rows[i]
-		guess := trees[row.Folds[0]].predict(values(p.Samples[i]))
-		groups[k] = row.Group
+		guess := trees[p.Places[i].Folds[0]].predict(values(p.Samples[i]))
+		groups[k] = p.Group[i]
 		actual[row.Class]++
 		named[guess]++
 		if guess == row.Class {

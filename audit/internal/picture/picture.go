@@ -3,6 +3,7 @@ package picture
 
 import (
 	"bytes"
+	"image"
 
 	"github.com/disintegration/imaging"
 
@@ -20,14 +21,20 @@ func read(s *run.Sample) ([]byte, error) {
 	return dataset.Image{Path: s.Image, Hash: runstore.Key(s, features.Image)}.Content()
 }
 
+// Open decodes a sample's image, and says how large its file is.
+func Open(s *run.Sample) (img *image.NRGBA, size int, err error) {
+	content, err := read(s)
+	if err != nil {
+		return nil, 0, err
+	}
+	img, err = pixels.Decode(content)
+	return img, len(content), err
+}
+
 // Thumbnail returns a sample's image as a JPEG whose longer side is at most side, and that JPEG's size.
 // Every browser shows it, whatever the file was, and shows it as the model saw it.
 func Thumbnail(s *run.Sample, side int) (jpeg []byte, width, height int, err error) {
-	content, err := read(s)
-	if err != nil {
-		return nil, 0, 0, err
-	}
-	img, err := pixels.Decode(content)
+	img, _, err := Open(s)
 	if err != nil {
 		return nil, 0, 0, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
+	"github.com/modality-bias-eval/modbias/audit/internal/naming"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
@@ -16,22 +17,38 @@ import (
 )
 
 // Assemble makes a run of what the detectors have found, beside what the metadata alone can tell.
-func Assemble(ctx context.Context, e *Encoded, detectors *scoring.Detectors, scores []views.Scores) (*run.Run, error) {
-	p := e.Plan
+func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors *scoring.Detectors, results []scoring.Result) (*run.Run, error) {
+	p := e.Plan.WithPlaces(groups, results)
 	_, ownIDs := p.Data.Sources[0].Columns["id"]
 	baseline, err := metadata.Baseline(ctx, p, ownIDs)
 	if err != nil {
 		return nil, err
 	}
-	r := AssembleScores(e.Info, p, scores)
+	r := AssembleScores(e.Info, p, func(i int) views.Scores { return results[i].Scores })
+	ids := naming.IDs(detectors.Shortcuts)
+	placeholders := p.Data.Placeholders()
+	for i, row := range p.Label {
+		s, read := &r.Samples[i], p.Samples[row]
+		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
+		s.Folds = p.Places[row].Folds[:]
+		s.Flags = flags(placeholders[read.Image.Hash], p.Places[row].NearCopy, e.Captions[i])
+		for _, k := range results[i].Carried {
+			s.Shortcuts = append(s.Shortcuts, ids[k])
+		}
+	}
+	if r.Summary.Shortcuts, err = naming.Describe(ctx, r, detectors.Shortcuts); err != nil {
+		return nil, err
+	}
 	r.Networks = detectors.Networks()
+	r.TokenBases = detectors.TokenBases
+	r.Summary.NearCopies = new(p.NearCopies())
 	r.Summary.Metadata = baseline
 	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), metadata.Warnings(baseline), e.Warnings)...)
 	return r, nil
 }
 
 // AssembleScores makes a run of the scores of a plan's rows, wherever they come from. Saving it gives it its labels.
-func AssembleScores(info run.Info, p *plan.Plan, scores []views.Scores) *run.Run {
+func AssembleScores(info run.Info, p *plan.Plan, scores func(i int) views.Scores) *run.Run {
 	info.Classes = p.Classes
 	for _, c := range analyzers.Columns() {
 		if c.View == "" || slices.Contains(info.Settings.Views, c.View) {
@@ -41,7 +58,7 @@ func AssembleScores(info run.Info, p *plan.Plan, scores []views.Scores) *run.Run
 	samples := make([]run.Sample, len(p.Label))
 	for i, row := range p.Label {
 		samples[i] = sample(p, row, &info.Settings)
-		samples[i].Scores = analyzers.Scores(scores[i])
+		samples[i].Scores = analyzers.Scores(scores(i))
 	}
 	return &run.Run{Info: info, Summary: counts(p), Samples: samples, Skipped: skipped(p)}
 }
@@ -49,12 +66,8 @@ func AssembleScores(info run.Info, p *plan.Plan, scores []views.Scores) *run.Run
 func sample(p *plan.Plan, row int, settings *run.Settings) run.Sample {
 	read := p.Samples[row]
 	s := run.Sample{
-		ID: read.ID, Class: read.Class, Group: p.Rows[row].Group, Text: read.Text, Image: disk.Absolute(read.Image.Path),
+		ID: read.ID, Class: read.Class, Group: p.Group[row], Text: read.Text, Image: disk.Absolute(read.Image.Path),
 		Source: read.Source, Line: read.Line, Row: read.Row, By: ByColumn(settings.Reading.By, read.By),
-	}
-	if settings.Predictions == "" {
-		s.Folds = p.Rows[row].Folds[:]
-		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
 	}
 	if label, forced := p.Forced[row]; forced {
 		s.Bias = label
@@ -79,7 +92,7 @@ func ByColumn(columns, values []string) map[string]string {
 func counts(p *plan.Plan) run.Summary {
 	s := run.Summary{
 		Rows: p.Data.Rows(), Fitted: len(p.Fit), Groups: p.Groups, Repeats: p.Repeats(), Overlap: p.Overlap(),
-		Warnings: append([]string{}, p.Data.Warnings()...),
+		Shortcuts: []run.Shortcut{}, Warnings: append([]string{}, p.Data.Warnings()...),
 	}
 	s.Skipped, s.SkippedByClass = p.Data.SkipCounts()
 	if p.Train != nil {

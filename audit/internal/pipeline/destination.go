@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
@@ -35,6 +37,33 @@ func (d Destination) Allows(next *run.Info) error {
 		return nil
 	}
 	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in its %s; name another folder with -o, or pass --overwrite", d.dir, changed)
+}
+
+// Keeps tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
+// it stays until the user asks for new ones.
+func (d Destination) Keeps(next *run.Info) bool {
+	if d.overwrite || d.previous == nil || d.previous.Method >= next.Method {
+		return false
+	}
+	alike := *next
+	alike.Method = d.previous.Method
+	return differences(d.previous, &alike) == ""
+}
+
+// Kept opens the run that Keeps speaks of, and says that it is not new.
+func (d Destination) Kept() (*run.Run, error) {
+	r, err := run.Open(d.dir)
+	if err != nil {
+		return nil, err
+	}
+	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, summary.WarnOfChance(&r.Info), []string{d.KeptNotice()})
+	return r, nil
+}
+
+// KeptNotice is what the user is told of such a run.
+func (d Destination) KeptNotice() string {
+	return fmt.Sprintf("%s was made by method %d and is left as it is; a newer method exists, which finds quiet cues and near copies: to use it, name another folder with -o, or pass --overwrite",
+		d.dir, max(1, d.previous.Method))
 }
 
 // Save labels a run's samples by its rule, sums them up, and writes it.

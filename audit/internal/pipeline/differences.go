@@ -36,13 +36,17 @@ func differences(was, next *run.Info) string {
 	note("breakdowns", !slices.Equal(a.Reading.By, b.Reading.By))
 	// These follow from the others where those differ, and would only blur the message.
 	if changed == nil {
+		note("method", was.Method != next.Method)
+	}
+	if changed == nil {
+		note("use of texture", was.Features.Untextured != next.Features.Untextured)
 		note("token basis, which comes from the --features store", otherBases(was.Features, next.Features))
 		note("tuning on gold", was.Calibration != nil && (next.Calibration == nil || !slices.Equal(was.Calibration.IDs, next.Calibration.IDs)))
 	}
 	return strings.Join(changed, ", ")
 }
 
-// otherBases passes over a basis that a new store has yet to fit.
+// otherBases passes over a basis that the store does not have.
 func otherBases(was, next run.Features) bool {
 	differs := func(a, b string) bool { return b != "" && a != b }
 	return differs(was.ImageBasis, next.ImageBasis) || differs(was.TextBasis, next.TextBasis)

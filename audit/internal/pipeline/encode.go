@@ -3,15 +3,12 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/views"
-	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -21,6 +18,7 @@ type Encoded struct {
 	Plan     *plan.Plan
 	Data     scoring.Data
 	Info     run.Info
+	Captions []CaptionFaults // of the plan's rows to label
 	Warnings []string
 }
 
@@ -31,20 +29,22 @@ func Encode(ctx context.Context, prepared *Prepared, needs views.Needs) (*Encode
 	if err != nil {
 		return nil, err
 	}
-	// A new store's bases are known only now, and a finished run may have had others.
 	info, err := withBases(prepared.Info, job.Store)
 	if err != nil {
 		return nil, err
 	}
+	info.Features.Untextured = job.Untextured > 0
 	if err := prepared.Destination.Allows(&info); err != nil {
 		return nil, err
 	}
-	unread, err := warnOfCaptions(ctx, job.Model, p)
+	captions, err := checkCaptions(ctx, job.Model, p)
 	if err != nil {
 		return nil, err
 	}
-	data := p.With(func(row int) (features.Pair, error) { return job.Features(p.Samples[row]) })
-	return &Encoded{p, data, info, append(job.Warnings(needs), unread...)}, nil
+	positions := [2]int{job.Bases[features.Image].Positions, job.Bases[features.Text].Positions}
+	data := p.With(positions, func(row int) (features.Pair, error) { return job.Features(p.Samples[row]) })
+	warnings := append(job.Warnings(needs), warnOfCaptions(captions, job.Model)...)
+	return &Encoded{p, data, info, captions, warnings}, nil
 }
 
 // fill returns the plan that holds in the end. Damage inside an image shows only when it is decoded, and its rows
@@ -62,30 +62,6 @@ func fill(ctx context.Context, job *encode.Job, p *plan.Plan) (*plan.Plan, error
 			return nil, err
 		}
 	}
-}
-
-// warnOfCaptions counts the captions that the model cannot read well.
-func warnOfCaptions(ctx context.Context, model *models.Model, p *plan.Plan) (warnings []string, err error) {
-	var truncated, foreign atomic.Int64
-	all := len(p.Label)
-	err = parallel.For(ctx, all, func(i int) error {
-		caption, err := model.Tokenizer().Split(p.Samples[p.Label[i]].Text)
-		if caption.Truncated {
-			truncated.Add(1)
-		}
-		if caption.Foreign {
-			foreign.Add(1)
-		}
-		return err
-	})
-	positions, _ := model.Shape(features.Text)
-	if n := truncated.Load(); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of %d captions are longer than the model's %d tokens and are truncated", n, all, positions))
-	}
-	if n := foreign.Load(); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of %d captions are mostly in a script that the model does not know, so it can tell little from them", n, all))
-	}
-	return warnings, err
 }
 
 // EncodeAll fills the store with a job's shard of all samples, for analyses to come. A class that is too small to

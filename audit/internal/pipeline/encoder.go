@@ -95,3 +95,13 @@ func withBases(info run.Info, s *store.Store) (run.Info, error) {
 	}
 	return info, nil
 }
+
+// foresee adds what encoding will settle, so that a run that would differ is refused before it. previous may be nil.
+func foresee(info run.Info, job *encode.Job, previous *run.Info) run.Info {
+	f := &info.Features
+	f.ImageBasis = cmp.Or(f.ImageBasis, store.BasisID(job.FixedBasis(features.Image)))
+	f.TextBasis = cmp.Or(f.TextBasis, store.BasisID(job.FixedBasis(features.Text)))
+	// A job that may not encode learns only later whether the store has texture.
+	f.Untextured = job.ReadOnly && previous != nil && previous.Features.Untextured
+	return info
+}

@@ -16,7 +16,7 @@ import (
 // Predicted is an analysis whose scores come from the user's own detector.
 type Predicted struct {
 	Plan        *plan.Plan
-	Scores      []views.Scores // of the plan's rows to label
+	Scores      func(i int) views.Scores // of the plan's i-th row to label
 	Info        run.Info
 	Destination Destination
 }
@@ -54,15 +54,12 @@ func Predict(ctx context.Context, r Request, watch *Stopwatch) (*Predicted, erro
 	if info.Model.Hash, err = digest.File(r.Predictions); err != nil {
 		return nil, err
 	}
-	if err := destination.Allows(&info); err != nil {
+	if err := destination.Allows(&info); err != nil && !destination.Keeps(&info) {
 		return nil, err
 	}
 	watch.Lap("read")
 
 	p := plan.Given(sets.Data, r.Sample, r.Seed)
-	scores := make([]views.Scores, len(p.Label))
-	for i, row := range p.Label {
-		scores[i] = scored.ByID[p.Samples[row].ID]
-	}
+	scores := func(i int) views.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] }
 	return &Predicted{p, scores, info, destination}, nil
 }

@@ -1,6 +1,6 @@
 // Package pipeline holds the stages of an analysis. Each takes what the ones before it have made, and returns the next:
 //
-//	Prepare ─► Encode ─► scoring.Fit ─► scoring.Score ─► Assemble ─► Destination.Save
+//	Prepare ─► Encode ─► scoring.Group ─► scoring.Fit ─► scoring.Score ─► Assemble ─► Destination.Save
 //
 // Prepare does all that can fail quickly, so it is also the whole of analyze --check.
 package pipeline
@@ -77,6 +77,10 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	if err != nil {
 		return nil, err
 	}
+	if destination.Keeps(&info) {
+		return &Prepared{p, job, info, destination}, nil
+	}
+	info = foresee(info, job, destination.previous)
 	if err := cmp.Or(destination.Allows(&info), job.CheckWritable()); err != nil {
 		return nil, err
 	}
@@ -84,8 +88,11 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	return &Prepared{p, job, info, destination}, nil
 }
 
-// Unchecked says what could still stop the job, after a glance at its images.
+// Unchecked says what could still stop the job after a glance at its images, or that it has nothing to do.
 func (p *Prepared) Unchecked() (sentences []string) {
+	if p.Destination.Keeps(&p.Info) {
+		return []string{p.Destination.KeptNotice()}
+	}
 	if n := (Sets{p.Plan.Data, p.Plan.Train}).Unopened(); n > 0 {
 		sentences = append(sentences, fmt.Sprintf("the images of %d of %d rows were not opened, so it could not be checked whether they are sound, "+
 			"whether repeats among them leave too few groups, or whether a finished run had the same ones; modbias inspect reads every image", n, len(p.Plan.Samples)))
@@ -102,6 +109,7 @@ func (r Request) Destination() (Destination, error) {
 // Describe begins run.json with the settings and the data, as it was before any row was left out.
 func (r Request) Describe(sets Sets) run.Info {
 	info := run.Info{
+		Method:    run.Method,
 		Settings:  run.Settings{Rule: r.Rule, Seed: r.Seed, Reading: r.Reading, Sample: r.Sample},
 		InputHash: sets.hash(),
 		Sources:   anchored(sets.Data.Sources),

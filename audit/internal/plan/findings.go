@@ -27,6 +27,10 @@ func (p *Plan) Warnings() (warnings []string) {
 		{minimum, reliable, "the result for these classes is unreliable"},
 		{reliable, enough, "bias in these classes is under-reported"},
 	}
+	if p.Places != nil { // near copies show too late to leave a class out
+		tiers = tiers[1:]
+		tiers[0].from = 0
+	}
 	for _, tier := range tiers {
 		found := map[string]int{}
 		for class, n := range p.Groups {
@@ -38,11 +42,15 @@ func (p *Plan) Warnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("under %d groups to learn from (%s): %s", tier.under, dataset.Tally(found), tier.outcome))
 		}
 	}
-	for _, r := range p.repeats {
+	learnedRows := len(p.Rows)
+	if p.Train != nil {
+		learnedRows -= p.data
+	}
+	for _, r := range p.learned {
 		if !r.Widespread {
 			break
 		}
-		what := fmt.Sprintf("%d of %d rows have the same %s (%s)", len(r.Rows), len(p.Rows), [2]string{"image", "caption"}[r.Modality], safe.Short(p.example(r.Rows[0], r.Modality, true)))
+		what := fmt.Sprintf("%d of %d rows have the same %s (%s)", len(r.Rows), learnedRows, [2]string{"image", "caption"}[r.Modality], safe.Short(p.example(r.Rows[0], r.Modality, true)))
 		if r.Shortcut {
 			warnings = append(warnings, fmt.Sprintf("%s, and %d of them are %s: that is itself a shortcut, so they have the kind repeat and the detectors leave them out",
 				what, r.InClass, safe.Line(p.Classes[r.Class])))
@@ -53,6 +61,9 @@ func (p *Plan) Warnings() (warnings []string) {
 	if o := p.Overlap(); o != nil && o.Images+o.Captions > 0 {
 		warnings = append(warnings, fmt.Sprintf("of %d rows, %d share their image and %d their caption with the training data; each is scored by weights that never saw its group",
 			o.Rows, o.Images, o.Captions))
+	}
+	if o := p.Overlap(); o != nil && o.NearCopies > 0 {
+		warnings = append(warnings, fmt.Sprintf("of %d labelled rows, %d are near copies of rows in the training data; each is scored without those rows", len(p.Label), o.NearCopies))
 	}
 	return warnings
 }
@@ -91,5 +102,15 @@ func (p *Plan) Overlap() *run.Overlap {
 			shared[r.Modality] += inData
 		}
 	}
-	return &run.Overlap{Rows: p.data, Images: shared[features.Image], Captions: shared[features.Text]}
+	return &run.Overlap{Rows: p.data, NearCopies: p.NearCopies(), Images: shared[features.Image], Captions: shared[features.Text]}
+}
+
+// NearCopies counts the rows to label that are near copies of a fit row.
+func (p *Plan) NearCopies() (n int) {
+	for _, row := range p.Label {
+		if p.Places != nil && p.Places[row].NearCopy {
+			n++
+		}
+	}
+	return n
 }

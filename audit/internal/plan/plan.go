@@ -2,11 +2,8 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
@@ -30,19 +27,24 @@ type Plan struct {
 	Samples []*dataset.Sample
 	Rows    []scoring.Row
 	Classes []string // sorted
-	Fit     []int    // rows to learn from
+	Fit     []int    // rows to learn from, in an order that depends on their content and not on the manifests'
 	Label   []int    // rows to label
 	// Forced holds the label of each row whose image or caption is a shortcut.
 	Forced map[int]analyzers.Label
 	// Groups counts the groups of each class among the rows that can be learned from.
 	Groups map[string]int
+	// Group holds each row's group as results show it. With training data it may join more rows than Row.Group,
+	// which must not depend on the rows that are being labelled.
+	Group []int
+	// Places says how each row stands to the fit rows. It is nil until WithPlaces.
+	Places []scoring.Place
 
 	sample   int // as given to New
 	seed     int64
 	data     int // how many rows are not training data
 	eligible []int
-	content  []detect.Row
-	repeats  []detect.Repeat
+	repeats  []detect.Repeat // among all rows
+	learned  []detect.Repeat // among those of the set that is learned from
 }
 
 // New plans an analysis of data. Detectors learn from train, or from data if train is nil. If sample is not 0,
@@ -56,7 +58,6 @@ func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
 		}
 		if len(small) == 0 {
 			p.sample, p.seed = sample, seed
-			p.split(seed)
 			p.choose(sample, seed)
 			return p, nil
 		}
@@ -90,31 +91,27 @@ func Group(data, train *dataset.Set) *Plan {
 		}
 	}
 	p.Classes = slices.Sorted(maps.Keys(p.Groups))
-	p.content, p.Rows = make([]detect.Row, len(p.Samples)), make([]scoring.Row, len(p.Samples))
+	content := make([]detect.Row, len(p.Samples))
+	p.Rows = make([]scoring.Row, len(p.Samples))
 	for i, s := range p.Samples {
 		class, _ := slices.BinarySearch(p.Classes, s.Class)
-		p.content[i] = detect.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+		content[i] = detect.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+		p.Rows[i] = scoring.Row{Class: class, Caption: s.Text}
 	}
-	groups, repeats := detect.Group(p.content)
-	p.repeats = repeats
-	for _, repeat := range repeats {
-		if repeat.Shortcut {
-			p.force(repeat)
+	p.Group, p.repeats = detect.Group(content)
+	first := 0 // of the rows that can be learned from
+	if train == nil {
+		p.groupTogether()
+	} else {
+		p.groupApart(content)
+		first = p.data
+	}
+	for i := first; i < len(p.Rows); i++ {
+		if _, forced := p.Forced[i]; !forced {
+			p.eligible = append(p.eligible, i)
 		}
 	}
-
-	counted := map[[2]int]bool{}
-	for i := range p.Rows {
-		p.Rows[i] = scoring.Row{Class: p.content[i].Class, Group: groups[i]}
-		if _, forced := p.Forced[i]; forced || train != nil && i < p.data {
-			continue
-		}
-		p.eligible = append(p.eligible, i)
-		if key := [2]int{p.Rows[i].Class, groups[i]}; !counted[key] {
-			counted[key] = true
-			p.Groups[p.Samples[i].Class]++
-		}
-	}
+	p.countGroups(func(row int) int { return p.Rows[row].Group })
 	return p
 }
 
@@ -126,56 +123,6 @@ func Given(data *dataset.Set, sample int, seed int64) *Plan {
 	return p
 }
 
-func (p *Plan) force(shortcut detect.Repeat) {
-	for _, row := range shortcut.Rows {
-		switch _, twice := p.Forced[row]; {
-		case twice: // its image and its caption are each a shortcut, so neither dominates
-			p.Forced[row] = analyzers.MB
-		case shortcut.Modality == features.Image:
-			p.Forced[row] = analyzers.UI
-		default:
-			p.Forced[row] = analyzers.UT
-		}
-	}
-}
-
-func imageKey(s *dataset.Sample) string {
-	if s.Image.Bytes == 0 { // it was not opened
-		return s.Image.Path
-	}
-	return string(s.Image.Hash[:])
-}
-
-// captionKey is the same for captions that differ only in letter case, punctuation and spacing.
-func captionKey(text string) string {
-	key := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		if unicode.IsPunct(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)), " ")
-	if key == "" || key == text {
-		return text
-	}
-	return key
-}
-
-func (p *Plan) split(seed int64) {
-	groups, strata := make([]int, len(p.Rows)), make([]int, len(p.Rows))
-	for i, row := range p.Rows {
-		groups[i], strata[i] = row.Group, 2*row.Class
-	}
-	// Each class is two strata, so that the rows to learn from are spread evenly whatever the others do.
-	for _, i := range p.eligible {
-		strata[i]++
-	}
-	for split := range detect.Splits {
-		for i, fold := range detect.Split(groups, strata, seeded.Rand(seed, fmt.Sprint("split ", split))) {
-			p.Rows[i].Folds[split] = fold
-		}
-	}
-}
-
 func (p *Plan) choose(sample int, seed int64) {
 	if sample == 0 {
 		sample = p.data
@@ -184,7 +131,7 @@ func (p *Plan) choose(sample int, seed int64) {
 
 	var later []int
 	taken := make([]int, len(p.Classes))
-	for _, k := range seeded.Order(seed, "fit", len(p.eligible), func(k int) string { return p.Samples[p.eligible[k]].ID }) {
+	for _, k := range seeded.Order(seed, "fit", len(p.eligible), func(k int) string { return contentKey(p.Samples[p.eligible[k]]) }) {
 		row := p.eligible[k]
 		if class := p.Rows[row].Class; taken[class] < min(reserved, MaxFit/len(p.Classes)) {
 			taken[class]++
@@ -194,7 +141,6 @@ func (p *Plan) choose(sample int, seed int64) {
 		}
 	}
 	p.Fit = append(p.Fit, later[:min(len(later), MaxFit-len(p.Fit))]...)
-	slices.Sort(p.Fit)
 }
 
 // Needed lists the samples whose features are needed.
@@ -206,6 +152,6 @@ func (p *Plan) Needed() (samples []*dataset.Sample) {
 }
 
 // With joins the planned rows to their features.
-func (p *Plan) With(read func(row int) (features.Pair, error)) scoring.Data {
-	return scoring.Data{Rows: p.Rows, Classes: len(p.Classes), Features: read}
+func (p *Plan) With(positions [2]int, read func(row int) (features.Pair, error)) scoring.Data {
+	return scoring.Data{Rows: p.Rows, Classes: len(p.Classes), Positions: positions, Features: read}
 }

@@ -52,14 +52,14 @@ func TestALargeFitIsCappedAndKeepsRareClasses(t *testing.T) {
 	}
 }
 
-func TestARowSharesItsFoldsWithItsTwinInTheTrainingData(t *testing.T) {
+func TestARowKnowsItsTwinInTheTrainingData(t *testing.T) {
 	data, train := unrelated("data", 30), unrelated("train", 50, 50)
 	for i := range data.Samples {
 		data.Samples[i].Text = strings.ToUpper(train.Samples[3*i].Text) + "!"
 	}
 	p := kit.Must(New(data, train, 0, 0))(t)
 	for _, row := range p.Label {
-		if slices.Contains(p.Fit, row) || p.Rows[row].Folds != p.Rows[30+3*row].Folds {
+		if slices.Contains(p.Fit, row) || !slices.Equal(p.Rows[row].Twins, []int{p.Rows[30+3*row].Group}) {
 			t.Fatalf("row %d is in the fit, or is scored by weights that saw its twin", row)
 		}
 	}
@@ -74,7 +74,7 @@ func TestShortcutsForceLabels(t *testing.T) {
 		data.Samples[i].Image.Path, data.Samples[20+i].Text = "removed", "deleted"
 	}
 	p := kit.Must(New(data, nil, 0, 0))(t)
-	if p.Forced[0] != analyzers.UI || p.Forced[25] != analyzers.MB || p.Forced[49] != analyzers.UT || len(p.Forced) != 50 || p.Fit[0] != 50 {
+	if p.Forced[0] != analyzers.UI || p.Forced[25] != analyzers.MB || p.Forced[49] != analyzers.UT || len(p.Forced) != 50 || slices.Min(p.Fit) != 50 {
 		t.Errorf("forced %v", p.Forced)
 	}
 }

@@ -3,11 +3,13 @@ package profile
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
@@ -16,7 +18,7 @@ import (
 )
 
 // profiledRows is how many rows are fitted, scored and written. They take the sample's features in turn, since
-// these stages cost the same whatever the values.
+// these stages cost about the same whatever the values.
 const profiledRows = 1000
 
 // analyse measures the fit and the scoring for each set of views that a projection needs, and then the writing.
@@ -33,9 +35,16 @@ func (p *profiler) analyse(ctx context.Context, r pipeline.Request) error {
 		return nil //nolint:nilerr // the passes are still worth reporting
 	}
 	progress.Note(p.log, "Fitting and scoring %d rows with each set of views", len(planned.Rows))
-	encoded := &pipeline.Encoded{Plan: planned, Data: planned.With(p.borrow), Info: r.Describe(pipeline.Sets{Data: &few})}
+	var positions [2]int
+	for m := range positions {
+		positions[m], _ = p.setup.Model.Shape(features.Modality(m))
+	}
+	encoded := &pipeline.Encoded{
+		Plan: planned, Data: planned.With(positions, p.borrow), Info: r.Describe(pipeline.Sets{Data: &few}),
+		Captions: make([]pipeline.CaptionFaults, len(planned.Label)),
+	}
 
-	detectors, scores, err := p.fit(ctx, encoded, r.Views)
+	assemble, err := p.fit(ctx, encoded, r.Views)
 	if err != nil {
 		return err
 	}
@@ -45,52 +54,69 @@ func (p *profiler) analyse(ctx context.Context, r pipeline.Request) error {
 			if p.fits[fitKey(set)] != nil {
 				continue
 			}
-			if _, _, err := p.fit(ctx, encoded, set); err != nil {
+			if _, err := p.fit(ctx, encoded, set); err != nil {
 				return err
 			}
 		}
 	}
-	return p.write(ctx, encoded, detectors, scores)
+	return p.write(ctx, len(planned.Label), assemble)
 }
 
-func (p *profiler) fit(ctx context.Context, e *pipeline.Encoded, set views.Set) (detectors *scoring.Detectors, scores []views.Scores, err error) {
+// fit measures the fit and the scoring. It returns the step that follows them.
+func (p *profiler) fit(ctx context.Context, e *pipeline.Encoded, set views.Set) (assemble func() (*run.Run, error), err error) {
+	var (
+		groups    *scoring.Groups
+		detectors *scoring.Detectors
+		memory    *scoring.Memory
+		results   []scoring.Result
+	)
 	fit, err := costOf(func() (err error) {
-		detectors, err = scoring.Fit(ctx, e.Data, e.Plan.Fit, set, p.seed, nil)
+		if groups, err = scoring.Group(ctx, e.Data, e.Plan.Fit, p.seed); err != nil {
+			return err
+		}
+		detectors, memory, err = scoring.Fit(ctx, e.Data, groups, set, p.seed, nil)
 		return err
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	score, err := costOf(func() (err error) {
-		scores, err = scoring.Score(ctx, detectors, e.Data, e.Plan.Label, nil)
+		results, err = scoring.Score(ctx, detectors, memory, e.Data, e.Plan.Label, nil)
 		return err
 	})
 	p.fits[fitKey(set)] = []Stage{
 		newStage("fit", len(e.Plan.Fit), min(p.costs.Rows, plan.MaxFit), fit),
-		newStage("score", len(scores), p.costs.Rows, score),
+		newStage("score", len(results), p.costs.Rows, score),
 	}
-	return detectors, scores, err
+	return func() (*run.Run, error) { return pipeline.Assemble(ctx, e, groups, detectors, results) }, err
 }
 
-func (p *profiler) write(ctx context.Context, e *pipeline.Encoded, detectors *scoring.Detectors, scores []views.Scores) error {
+func (p *profiler) write(ctx context.Context, rows int, assemble func() (*run.Run, error)) error {
 	dir := filepath.Join(p.dir, "run")
 	destination, err := pipeline.Reserve(dir, false)
 	if err != nil {
 		return err
 	}
-	err = p.stage("write", len(scores), p.costs.Rows, func() error {
-		r, err := pipeline.Assemble(ctx, e, detectors, scores)
+	err = p.stage("write", rows, p.costs.Rows, func() error {
+		r, err := assemble()
 		if err == nil {
 			_, err = destination.Save(ctx, r)
 		}
 		return err
 	})
 	report := disk.Size(filepath.Join(dir, rundir.Report)) // it does not grow with the rows
-	p.costs.RunBytes = report + (disk.Size(dir)-report)*int64(p.costs.Rows)/int64(len(scores))
+	p.costs.RunBytes = report + (disk.Size(dir)-report)*int64(p.costs.Rows)/int64(rows)
 	return err
 }
 
-func (p *profiler) borrow(row int) (features.Pair, error) {
-	images, texts := p.items[features.Image], p.items[features.Text]
-	return features.Pair{images[row%len(images)], texts[row%len(texts)]}, nil
+// borrow gives a row features of the sample. It rolls each embedding by the row's number, or most rows would be
+// near copies of each other, which real ones are not.
+func (p *profiler) borrow(row int) (pair features.Pair, err error) {
+	for m, items := range p.items {
+		pair[m] = items[row%len(items)]
+		whole := pair[m].Whole
+		turn := row / len(items) % len(whole)
+		pair[m].Whole = slices.Concat(whole[turn:], whole[:turn])
+	}
+	return pair, nil
 }

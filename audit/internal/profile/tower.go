@@ -35,6 +35,10 @@ func profileTower[T any](ctx context.Context, p *profiler, m features.Modality, 
 	if err := t.prepare(ctx, sample, prepare); err != nil {
 		return err
 	}
+	_ = p.stage("basis", 1, 1, func() error {
+		t.basis = p.setup.FixedBasis(m)
+		return nil
+	})
 	progress.Note(p.log, "Timing the %s tower on %d inputs", m, len(t.inputs))
 	// The masked passes follow from the whole one in the same run, so they cost what they add to it.
 	whole, err := t.encode(ctx, false)
@@ -82,7 +86,7 @@ func (t *towerProfile[T]) prepare(ctx context.Context, sample int, prepare func(
 	return err
 }
 
-// encode times the passes on a tower that is warm. The first call also fits the basis, on the inputs that warm it.
+// encode times the passes on a tower that a few inputs have warmed.
 func (t *towerProfile[T]) encode(ctx context.Context, masked bool) (c Cost, err error) {
 	setup := t.setup
 	setup.Masked = masked
@@ -109,16 +113,7 @@ func (t *towerProfile[T]) encode(ctx context.Context, masked bool) (c Cost, err 
 			return nil
 		})
 	}
-	positions, hidden := setup.Model.Shape(t.modality)
-	warm, err := feed(t.inputs[:min(len(t.inputs), 2*len(setup.Target.Lanes()))], features.Identity(positions, hidden))
-	if err == nil && t.basis == nil {
-		n := min(t.all, features.BasisItems)
-		err = t.stage("basis", n, n, func() (err error) {
-			t.basis, err = features.FitBasis(ctx, slices.Repeat(warm, n)[:n], positions)
-			return err
-		})
-	}
-	if err != nil {
+	if _, err := feed(t.inputs[:min(len(t.inputs), 2*len(setup.Target.Lanes()))], t.basis); err != nil {
 		return c, err
 	}
 	before := workers.Work()

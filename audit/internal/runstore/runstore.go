@@ -72,9 +72,23 @@ func Open(r *run.Run, dir string) (*Features, error) {
 	return f, nil
 }
 
-// Item reads the features of a sample's image or caption.
+// Item reads the features of a sample's image or caption, with its tokens as the run's networks saw them.
 func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
-	return f.records[m].Get(Key(s, m))
+	it, err := f.records[m].Get(Key(s, m))
+	if err == nil && f.run.TokenBases != nil {
+		it.Vectors = scoring.Turn(&it, f.run.TokenBases[m])
+	}
+	return it, err
+}
+
+// Textured tells whether all samples' images have their texture.
+func (f *Features) Textured() bool {
+	for i := range f.run.Samples {
+		if f.records[features.Image].Texture(Key(&f.run.Samples[i], features.Image)) == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // Masked tells whether all samples have the masked passes, which only the causal view needs.

@@ -6,22 +6,26 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/shortcuts"
 	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// Detectors is everything that scores a row. It is plain data: it holds nothing of the rows that it was fitted on,
+// Detectors is everything that scores a row. It is plain data: it does not refer to the rows that it was fitted on,
 // so it can be saved, and applied to others.
 type Detectors struct {
 	Classes int
 	Views   []string
-	Space   *detect.Space
-	Judges  [detect.Splits][]Judge // by split, and then by problem
+	Cues    *cues.Model
+	// TokenBases centre and turn the stored tokens, by modality. It is empty unless a view needs tokens.
+	TokenBases []*features.Basis
+	Judges     []Judge // by problem
+	Shortcuts  []shortcuts.Shortcut
 }
 
-// Judge is what was learned for one problem in one split.
+// Judge is what was learned for one problem from its raw scores.
 type Judge struct {
-	Probes     *detect.Probes
 	Coalitions views.Coalitions
 	Scorers    []views.Scorer // one for each of Detectors.Views
 }

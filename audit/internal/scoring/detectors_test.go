@@ -19,11 +19,12 @@ func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
 	seen, unseen := rows[:240], rows[240:]
 	if dir := os.Getenv(folder); dir != "" {
 		loaded := kit.Must(ReadDetectors(bytes.NewReader(kit.Read(t, dir, "detectors"))))(t)
-		kit.Write(t, dir, "scores.json", kit.Must(json.Marshal(score(t, loaded, data, unseen)))(t))
+		kit.Write(t, dir, "scores.json", kit.Must(json.Marshal(score(t, loaded, nil, data, unseen)))(t))
 		return
 	}
 
-	dir, fitted := t.TempDir(), fit(t, data, seen)
+	dir := t.TempDir()
+	fitted, _ := fit(t, data, seen)
 	var saved bytes.Buffer
 	kit.OK(t, fitted.Write(&saved))
 	kit.Write(t, dir, "detectors", saved.Bytes())
@@ -32,7 +33,7 @@ func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
 	if out, err := child.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	want := score(t, fitted, data, unseen)
+	want := score(t, fitted, nil, data, unseen)
 	if got := kit.ReadJSON[[]analyzers.Scores](t, dir, "scores.json"); !slices.Equal(got, want) || want[0].GapFlow == 0 || want[0].GapCausal == 0 {
 		t.Errorf("the first row has the scores %+v, want %+v", got[0], want[0])
 	}

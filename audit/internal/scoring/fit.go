@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/shortcuts"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -16,130 +16,118 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// Row is a sample's part in the fit.
-type Row struct {
-	Class, Group int
-	Folds        [detect.Splits]int
+// Memory is what it takes to score the fit rows, and copies of them, as if their groups had not been learned from.
+type Memory struct {
+	groups   *Groups
+	cues     *cues.Memory
+	position map[int]int     // of each row among the fit rows
+	raw      [][]cues.Scores // by fit row, and then by problem
+	carried  [][]int         // by fit row, as in Result
 }
 
-// Data is a data set's rows, with their features.
-type Data struct {
-	Rows    []Row
-	Classes int
-	// Features reads a row's features. It is called from several goroutines.
-	Features func(row int) (features.Pair, error)
-}
-
-// Fit learns from the given rows, whose embeddings, and then whose tokens, it holds in memory meanwhile.
-func Fit(ctx context.Context, data Data, rows []int, chosen views.Set, seed int64, log io.Writer) (*Detectors, error) {
+// Fit learns from the grouped rows, whose embeddings, and then whose tokens, it holds in memory meanwhile.
+func Fit(ctx context.Context, data Data, groups *Groups, chosen views.Set, seed int64, log io.Writer) (*Detectors, *Memory, error) {
 	last, _ := detect.ProblemOf(data.Classes-1, data.Classes)
-	bar := progress.Start(log, "Fitting", int64(1+detect.Splits*(last+1)), "steps")
+	problems := last + 1
+	bar := progress.Start(log, "Fitting", int64(2+problems), "steps")
 	defer bar.End()
 
-	space, points, err := fitSpace(ctx, data, rows, chosen.Needs().Masked)
+	fitted, err := fitCues(ctx, data, groups, chosen.Needs().Masked)
 	if err != nil {
-		return nil, err
-	}
-	var pairs []features.Pair
-	if chosen.Needs().Tokens {
-		if pairs, err = data.load(ctx, rows, keepTokens); err != nil {
-			return nil, err
-		}
+		return nil, nil, err
 	}
 	bar.Add(1)
 
-	// A split alone has work for only five or six cores, so all splits and their problems run at once.
-	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Space: space}
-	splits, ctx := errgroup.WithContext(ctx)
-	for split := range d.Judges {
-		splits.Go(func() error {
-			problems := data.problems(rows, split)
-			probes, err := detect.FitProbes(ctx, points, problems)
-			if err != nil {
-				return err
-			}
-			d.Judges[split] = make([]Judge, len(problems))
-			return parallel.For(ctx, len(problems), func(k int) (err error) {
-				defer bar.Add(1)
-				training := views.Training{Problem: problems[k], Pairs: pairs, Seed: seeded.Rand(seed, fmt.Sprint("task ", split, k)).Int64()}
-				d.Judges[split][k], err = fitJudge(ctx, training, probes[k], points, chosen)
-				return err
-			})
-		})
+	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Cues: fitted.Model, Judges: make([]Judge, problems)}
+	var pairs []features.Pair
+	if chosen.Needs().Tokens {
+		if pairs, d.TokenBases, err = loadTokens(ctx, data, groups.Rows); err != nil {
+			return nil, nil, err
+		}
 	}
-	return d, splits.Wait()
-}
-
-// A record's values share one array. These copy a part of it, so that the remainder can be freed.
-func keepTokens(it features.Item) features.Item {
-	return features.Item{Tokens: it.Tokens, Vectors: slices.Clone(it.Vectors)}
-}
-
-func keepEmbeddings(it features.Item) features.Item {
-	return features.Item{Whole: slices.Clone(it.Whole), Core: slices.Clone(it.Core), Rest: slices.Clone(it.Rest)}
-}
-
-// load reads the rows' features, and holds only what keep copies of each.
-func (data Data) load(ctx context.Context, rows []int, keep func(features.Item) features.Item) ([]features.Pair, error) {
-	pairs := make([]features.Pair, len(rows))
-	return pairs, parallel.For(ctx, len(rows), func(i int) error {
-		pair, err := data.Features(rows[i])
-		pairs[i] = features.Pair{keep(pair[0]), keep(pair[1])}
+	err = parallel.For(ctx, problems, func(k int) (err error) {
+		defer bar.Add(1)
+		t := training(fitted, groups, k)
+		t.Pairs = pairs
+		t.Seed = seeded.Rand(seed, fmt.Sprint("problem ", k)).Int64()
+		d.Judges[k], err = fitJudge(ctx, t, chosen)
 		return err
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+
+	if d.Shortcuts, err = shortcuts.Find(ctx, fitted, d.ownProbabilities(fitted)); err != nil {
+		return nil, nil, err
+	}
+	bar.Add(1)
+	return d, d.remember(fitted, groups), nil
 }
 
-func fitSpace(ctx context.Context, data Data, rows []int, masked bool) (*detect.Space, []detect.Point, error) {
-	pairs, err := data.load(ctx, rows, keepEmbeddings)
-	if err != nil {
-		return nil, nil, err
-	}
-	space, err := detect.FitSpace(ctx, pairs, masked)
-	if err != nil {
-		return nil, nil, err
-	}
-	points := make([]detect.Point, len(rows))
-	return space, points, inChunks(ctx, len(rows), func(from, to int) error {
-		copy(points[from:], space.Locate(pairs[from:to]))
-		return nil
+func fitCues(ctx context.Context, data Data, groups *Groups, masked bool) (*cues.Fitted, error) {
+	rows := make([]cues.Row, len(groups.Rows))
+	err := data.each(ctx, groups.Rows, func(i int, pair *features.Pair) {
+		row := &data.Rows[groups.Rows[i]]
+		rows[i] = cues.Row{Sample: sample(row, pair, masked), Class: row.Class, Group: groups.Group[i]}
+		// A record's values share one array. With these copied, the tokens in it can be freed.
+		for part, vector := range rows[i].Vectors {
+			rows[i].Vectors[part] = slices.Clone(vector)
+		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	return cues.Fit(ctx, rows, data.Classes)
 }
 
-func (data Data) problems(rows []int, split int) (all []detect.Problem) {
-	groups, folds := make([]int, len(rows)), make([]int, len(rows))
-	for i, row := range rows {
-		groups[i] = data.Rows[row].Group
-		folds[i] = data.Rows[row].Folds[split]
-	}
-	for class := range data.Classes {
-		if _, sign := detect.ProblemOf(class, data.Classes); sign < 0 {
-			continue
+func training(fitted *cues.Fitted, groups *Groups, problem int) views.Training {
+	t := views.Training{Group: groups.Group, Raw: fitted.Scores[problem]}
+	for i, class := range fitted.Classes {
+		sign := -1.0
+		if class == fitted.Model.Tasks[problem].Class {
+			sign = 1
 		}
-		signs := slices.Repeat([]float64{-1}, len(rows))
-		for i, row := range rows {
-			if data.Rows[row].Class == class {
-				signs[i] = 1
-			}
-		}
-		all = append(all, detect.Problem{Sign: signs, Group: groups, Fold: folds})
+		t.Sign = append(t.Sign, sign)
+		t.Folds = append(t.Folds, groups.Place(i).Folds)
 	}
-	return all
+	return t
 }
 
-func fitJudge(ctx context.Context, training views.Training, probes *detect.Probes, points []detect.Point, chosen views.Set) (j Judge, err error) {
-	training.Signals = make([]detect.Signals, len(points))
-	for i := range points {
-		training.Signals[i] = probes.Signals(&points[i], training.Problem.Fold[i])
-	}
-	j = Judge{Probes: probes, Coalitions: views.FitCoalitions(training)}
+func fitJudge(ctx context.Context, t views.Training, chosen views.Set) (j Judge, err error) {
+	j.Coalitions = views.FitCoalitions(t)
 	for _, view := range chosen {
 		scorer := view.Scorer
 		if view.Fit != nil {
-			if scorer, err = view.Fit(ctx, training); err != nil {
+			if scorer, err = view.Fit(ctx, t); err != nil {
 				return j, err
 			}
 		}
 		j.Scorers = append(j.Scorers, scorer)
 	}
 	return j, nil
+}
+
+// ownProbabilities gives what the image and the text detector say of each fit row's own class.
+func (d *Detectors) ownProbabilities(fitted *cues.Fitted) [][2]float64 {
+	own := make([][2]float64, len(fitted.Classes))
+	for i, class := range fitted.Classes {
+		k, sign := detect.ProblemOf(class, d.Classes)
+		p := d.Judges[k].Coalitions.Probabilities(&fitted.Scores[k][i], sign)
+		own[i] = [2]float64{p.Image, p.Text}
+	}
+	return own
+}
+
+func (d *Detectors) remember(fitted *cues.Fitted, groups *Groups) *Memory {
+	m := &Memory{groups: groups, cues: fitted.Memory, position: map[int]int{}}
+	for i, row := range groups.Rows {
+		var raw []cues.Scores
+		for _, byRow := range fitted.Scores {
+			raw = append(raw, byRow[i])
+		}
+		m.position[row] = i
+		m.raw = append(m.raw, raw)
+		m.carried = append(m.carried, d.carried(&fitted.Readings[i]))
+	}
+	return m
 }

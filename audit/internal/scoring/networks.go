@@ -19,15 +19,15 @@ func (d *Detectors) Networks() *tensor.Dense {
 		return nil
 	}
 	var values []float32
-	for _, judges := range d.Judges {
-		for _, judge := range judges {
-			for _, network := range judge.Scorers[at].(views.FlowScorer).Networks {
+	for split := range detect.Splits {
+		for _, judge := range d.Judges {
+			for _, network := range judge.Scorers[at].(views.FlowScorer).Networks[split] {
 				values = append(values, network.Weights[features.Image]...)
 				values = append(values, network.Weights[features.Text]...)
 			}
 		}
 	}
-	shape := tensor.Shape{detect.Splits, len(d.Judges[0]), detect.Folds, 2, features.Components, 1}
+	shape := tensor.Shape{detect.Splits, len(d.Judges), detect.Folds, 2, features.Components, 1}
 	shape[5] = len(values) / shape.TotalSize()
 	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(values))
 }

@@ -36,9 +36,9 @@ func item(rng *rand.Rand, cue int) features.Item {
 // madeUp gives even rows their class in the image, and odd ones in the text, if cued.
 func madeUp(n, classes int, cued bool) (Data, []int) {
 	rng, pairs, all := seeded.Rand(0, ""), make([]features.Pair, n), make([]int, n)
-	data := Data{Classes: classes, Features: func(row int) (features.Pair, error) { return pairs[row], nil }}
+	data := Data{Classes: classes, Positions: [2]int{1, 1}, Features: func(row int) (features.Pair, error) { return pairs[row], nil }}
 	for i := range pairs {
-		row := Row{Class: i / 2 % classes, Group: i, Folds: [3]int{rng.IntN(5), rng.IntN(5), rng.IntN(5)}}
+		row := Row{Class: i / 2 % classes, Group: i}
 		pairs[i] = features.Pair{item(rng, -1), item(rng, -1)}
 		if cued {
 			pairs[i][i%2] = item(rng, row.Class)
@@ -49,13 +49,15 @@ func madeUp(n, classes int, cued bool) (Data, []int) {
 	return data, all
 }
 
-func fit(t *testing.T, data Data, rows []int) *Detectors {
-	return kit.Must(Fit(t.Context(), data, rows, views.Table, 0, nil))(t)
+func fit(t *testing.T, data Data, rows []int) (*Detectors, *Memory) {
+	d, memory, err := Fit(t.Context(), data, kit.Must(Group(t.Context(), data, rows, 0))(t), views.Table, 0, nil)
+	kit.OK(t, err)
+	return d, memory
 }
 
-func score(t *testing.T, d *Detectors, data Data, rows []int) (scores []analyzers.Scores) {
-	for _, s := range kit.Must(Score(t.Context(), d, data, rows, nil))(t) {
-		scores = append(scores, analyzers.Scores(s))
+func score(t *testing.T, d *Detectors, memory *Memory, data Data, rows []int) (scores []analyzers.Scores) {
+	for _, result := range kit.Must(Score(t.Context(), d, memory, data, rows, nil))(t) {
+		scores = append(scores, analyzers.Scores(result.Scores))
 	}
 	return scores
 }
@@ -65,8 +67,8 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 	for _, classes := range []int{2, 3} {
 		data, rows := madeUp(720, classes, true)
 		// The last rows are not in the fit, as in a data set that is too large for it.
-		fitted := fit(t, data, rows[:600])
-		scores := score(t, fitted, data, rows)
+		fitted, memory := fit(t, data, rows[:600])
+		scores := score(t, fitted, memory, data, rows)
 		for _, method := range append(analyzers.Views(), analyzers.Mean) {
 			for _, part := range [][]int{rows[:600], rows[600:]} {
 				right := 0
@@ -80,14 +82,19 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 				}
 			}
 		}
-		if again := score(t, fit(t, data, rows[:600]), data, rows); !reflect.DeepEqual(again, scores) {
+		refitted, remembered := fit(t, data, rows[:600])
+		if !reflect.DeepEqual(score(t, refitted, remembered, data, rows), scores) {
 			t.Error("the same data gives other scores")
 		}
 
 		// The packed networks give the flows that were scored, signed toward each row's own class.
 		for _, i := range rows[:12] {
 			pair, _ := data.Features(i)
-			flow := TokenFlow(fitted.Networks(), &pair, data.Rows[i].Class, classes, data.Rows[i].Folds[:])[i%2]
+			for m, basis := range fitted.TokenBases {
+				pair[m].Vectors = basis.Project(pair[m]).Vectors
+			}
+			folds := memory.groups.Place(i).Folds
+			flow := TokenFlow(fitted.Networks(), &pair, data.Rows[i].Class, classes, folds[:])[i%2]
 			if want := []float64{scores[i].SumImage, scores[i].SumText}[i%2]; floats.MaxIdx(flow) != 0 || math.Abs(floats.Norm(flow, 1)-want) > 0.02*want {
 				t.Errorf("row %d has the token flows %v, and the score %v", i, flow, want)
 			}
@@ -99,7 +106,8 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 func TestNoiseIsNotCalledBias(t *testing.T) {
 	data, rows := madeUp(400, 4, false)
 	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
-	for i, s := range score(t, fit(t, data, rows), data, rows) {
+	fitted, memory := fit(t, data, rows)
+	for i, s := range score(t, fitted, memory, data, rows) {
 		for _, method := range append(analyzers.Views(), analyzers.Mean) {
 			if got := rule.Label(method, "", &s); got != analyzers.MB || s.Kind() != analyzers.Unsolved {
 				t.Fatalf("row %d is %s by %s, of the kind %s", i, got, method, s.Kind())

@@ -66,7 +66,7 @@ func WarnOfChance(info *run.Info) []string {
 	if info.Settings.Predictions == "" || len(info.Classes) <= 2 || info.Settings.Chance != 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("this run's scores take chance to be 0.5 with %d classes, which hides bias; run its analyze command again", len(info.Classes))}
+	return []string{fmt.Sprintf("this run's scores take chance to be 0.5 with %d classes, which hides bias; run its analyze command again with --overwrite", len(info.Classes))}
 }
 
 func bias(s *run.Sample) analyzers.Label { return s.Bias }

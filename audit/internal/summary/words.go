@@ -45,7 +45,7 @@ func shortcutWords(samples []*run.Sample) map[string][]run.Word {
 			continue
 		}
 		counted[u] = true
-		words := distinctWords(s.Text)
+		words := DistinctWords(s.Text)
 		for _, into := range sides {
 			into.groups++
 			for _, word := range words {
@@ -86,7 +86,8 @@ func likelihood(k, n int) (sum float64) {
 	return sum
 }
 
-func distinctWords(text string) []string {
+// DistinctWords lists the words of a caption, in lower case and each once.
+func DistinctWords(text string) []string {
 	words := strings.FieldsFunc(strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(text)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
 	})

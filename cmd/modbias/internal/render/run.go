@@ -15,12 +15,13 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-const shownWords = 8
+const shownWords, shownShortcuts = 8, 12
 
-// Run shows how far each modality alone goes, and then the labels.
+// Run shows what gives a class away, how far each modality alone goes, and then the labels.
 func Run(w io.Writer, r *run.Run) {
 	s, rule := &r.Summary, r.Info.Settings.Rule
 	fmt.Fprintf(w, "%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
+	shortcuts(w, r)
 	detectors(s).text(w)
 	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
 		fmt.Fprintf(w, "These leave out the %d repeats.\n", repeats)
@@ -57,6 +58,27 @@ func Run(w io.Writer, r *run.Run) {
 			figure.Tenths(c.Before), figure.Tenths(c.CrossValidated), figure.Tenths(c.Tuned))
 	}
 	fmt.Fprintf(w, "\nResults are in %s: report.html, samples.csv, summary.json\n", safe.Line(r.Dir))
+}
+
+func shortcuts(w io.Writer, r *run.Run) {
+	s := &r.Summary
+	if s.NearCopies == nil { // the run has looked for neither
+		return
+	}
+	if len(s.Shortcuts) == 0 {
+		fmt.Fprintln(w, "\nNo phrase or look stands out as a shortcut.")
+	} else {
+		fmt.Fprintln(w, "\nShortcuts, the strongest first:")
+	}
+	for _, shortcut := range s.Shortcuts[:min(len(s.Shortcuts), shownShortcuts)] {
+		fmt.Fprintf(w, "  %-9s  %s\n", shortcut.ID, safe.Line(shortcut.Sentence))
+	}
+	if more := len(s.Shortcuts) - shownShortcuts; more > 0 {
+		fmt.Fprintf(w, "  summary.json has %d more.\n", more)
+	}
+	if *s.NearCopies > 0 {
+		fmt.Fprintf(w, "%d samples are near copies of other rows, and were scored without them.\n", *s.NearCopies)
+	}
 }
 
 func perView(rule analyzers.Rule, values map[string]float64, otherwise float64) (list string) {

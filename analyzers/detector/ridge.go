@@ -1,4 +1,4 @@
-package detect
+package detector
 
 import (
 	"errors"
@@ -12,14 +12,14 @@ import (
 // The penalties that are tried are the rows' mean squared length times 10^-1, 10^-0.5, and so on to 10^2.
 const penalties = 7
 
-// Ridge holds, for each fold, a regression that was fitted on the other folds.
-type Ridge struct {
-	Weights [Folds][]float64
-	Offset  [Folds]float64
+// ridge holds, for each fold, a regression that was fitted on the other folds.
+type ridge struct {
+	weights [Folds][]float64
+	offset  [Folds]float64
 }
 
-func (r *Ridge) score(x []float64, fold int) float64 {
-	return floats.Dot(x, r.Weights[fold]) + r.Offset[fold]
+func (r *ridge) score(x []float64, fold int) float64 {
+	return floats.Dot(x, r.weights[fold]) + r.offset[fold]
 }
 
 // sums are what a regression needs of some rows. Those of all folds but one add up to a training set's.
@@ -27,12 +27,12 @@ type sums struct {
 	n       float64
 	x       *mat.VecDense
 	xx      *mat.SymDense
-	sign    *mat.VecDense // by problem
-	xBySign *mat.Dense    // a column for each problem
+	sign    *mat.VecDense // by task
+	xBySign *mat.Dense    // a column for each task
 }
 
-func newSums(d, problems int) sums {
-	return sums{0, mat.NewVecDense(d, nil), mat.NewSymDense(d, nil), mat.NewVecDense(problems, nil), mat.NewDense(d, problems, nil)}
+func newSums(d, tasks int) sums {
+	return sums{0, mat.NewVecDense(d, nil), mat.NewSymDense(d, nil), mat.NewVecDense(tasks, nil), mat.NewDense(d, tasks, nil)}
 }
 
 func (s *sums) add(o sums) {
@@ -43,40 +43,40 @@ func (s *sums) add(o sums) {
 	s.xBySign.Add(s.xBySign, o.xBySign)
 }
 
-func sumFold(rows [][]float64, problems []Problem, fold int) sums {
-	s := newSums(len(rows[0]), len(problems))
+func sumFold(rows [][]float64, tasks []Task, fold int) sums {
+	s := newSums(len(rows[0]), len(tasks))
 	var x, y []float64
 	for i, row := range rows {
-		if problems[0].Fold[i] != fold {
+		if tasks[0].Fold[i] != fold {
 			continue
 		}
 		s.n++
 		x = append(x, row...)
 		floats.Add(s.x.RawVector().Data, row)
-		for t, problem := range problems {
-			y = append(y, problem.Sign[i])
-			s.sign.RawVector().Data[t] += problem.Sign[i]
+		for t, task := range tasks {
+			y = append(y, task.Sign[i])
+			s.sign.RawVector().Data[t] += task.Sign[i]
 		}
 	}
 	if s.n > 0 {
 		held := mat.NewDense(int(s.n), len(rows[0]), x)
 		s.xx.SymOuterK(1, held.T())
-		s.xBySign.Mul(held.T(), mat.NewDense(int(s.n), len(problems), y))
+		s.xBySign.Mul(held.T(), mat.NewDense(int(s.n), len(tasks), y))
 	}
 	return s
 }
 
-// fitRidges fits a ridge for each problem, at the penalty whose out-of-fold scores correlate best with its sign.
-func fitRidges(rows [][]float64, problems []Problem) ([]*Ridge, error) {
+// fitRidges fits a ridge for each task, at the penalty whose out-of-fold scores correlate best with its sign.
+func fitRidges(rows [][]float64, tasks []Task) ([]*ridge, error) {
 	var byFold [Folds]sums
 	scale := 0.0
 	for f := range byFold {
-		byFold[f] = sumFold(rows, problems, f)
+		byFold[f] = sumFold(rows, tasks, f)
 		scale += mat.Trace(byFold[f].xx) / float64(len(rows))
 	}
-	candidates := make([][penalties]Ridge, len(problems))
+	candidates := make([][penalties]ridge, len(tasks))
 	for f := range Folds {
-		train := newSums(len(rows[0]), len(problems))
+		train := newSums(len(rows[0]), len(tasks))
 		for other := range Folds {
 			if other != f {
 				train.add(byFold[other])
@@ -91,16 +91,16 @@ func fitRidges(rows [][]float64, problems []Problem) ([]*Ridge, error) {
 			if err != nil {
 				return nil, err
 			}
-			for t := range problems {
+			for t := range tasks {
 				r := &candidates[t][k]
-				r.Weights[f] = mat.Col(nil, t, weights)
-				r.Offset[f] = -floats.Dot(train.x.RawVector().Data, r.Weights[f]) / n
+				r.weights[f] = mat.Col(nil, t, weights)
+				r.offset[f] = -floats.Dot(train.x.RawVector().Data, r.weights[f]) / n
 			}
 		}
 	}
-	best := make([]*Ridge, len(problems))
-	for t, problem := range problems {
-		best[t] = bestOutOfFold(candidates[t][:], rows, problem)
+	best := make([]*ridge, len(tasks))
+	for t, task := range tasks {
+		best[t] = bestOutOfFold(candidates[t][:], rows, task)
 	}
 	return best, nil
 }
@@ -122,13 +122,13 @@ func solve(s sums, penalty float64) (*mat.Dense, error) {
 	return &weights, nil
 }
 
-func bestOutOfFold(candidates []Ridge, rows [][]float64, problem Problem) *Ridge {
+func bestOutOfFold(candidates []ridge, rows [][]float64, task Task) *ridge {
 	scores, merit := make([]float64, len(rows)), make([]float64, len(candidates))
 	for k := range candidates {
 		for i, row := range rows {
-			scores[i] = candidates[k].score(row, problem.Fold[i])
+			scores[i] = candidates[k].score(row, task.Fold[i])
 		}
-		merit[k] = stat.Covariance(scores, problem.Sign, nil) / (stat.PopStdDev(scores, nil) + 1e-12)
+		merit[k] = stat.Covariance(scores, task.Sign, nil) / (stat.PopStdDev(scores, nil) + 1e-12)
 	}
 	return &candidates[floats.MaxIdx(merit)]
 }

@@ -1,4 +1,4 @@
-package detect
+package detector
 
 import (
 	"context"
@@ -17,7 +17,7 @@ const components = 256
 // Part is one of a sample's six embeddings.
 type Part int
 
-// The Parts.
+// The parts.
 const (
 	Image Part = iota
 	ImageCore
@@ -25,7 +25,7 @@ const (
 	Text
 	TextCore
 	TextRest
-	Parts // how many there are
+	parts
 )
 
 func (p Part) of(pair *features.Pair) []float32 {
@@ -35,33 +35,30 @@ func (p Part) of(pair *features.Pair) []float32 {
 
 // Space holds each part's mean and principal components. It is fitted without the classes.
 type Space struct {
-	Mean [Parts][]float64
-	Axes [Parts][]float64 // a row for each component; nil for a part that is not in use
+	mean [parts][]float64
+	axes [parts]*mat.Dense // a row for each component; nil for a part that is not in use
 }
 
 // Point is a sample's place in a Space.
 type Point struct {
-	coordinates      [Parts][]float64
+	coordinates      [parts][]float64
 	match, coreMatch float64
 }
 
 // FitSpace fits a space on the rows that detectors learn from. It leaves the core and rest out unless masked.
 func FitSpace(ctx context.Context, pairs []features.Pair, masked bool) (*Space, error) {
 	s := &Space{}
-	err := parallel.For(ctx, int(Parts), func(i int) error {
+	err := parallel.For(ctx, int(parts), func(i int) (err error) {
 		part := Part(i)
 		if !masked && part != Image && part != Text {
 			return nil
 		}
 		x := normalised(pairs, part)
-		s.Mean[part] = make([]float64, x.RawMatrix().Cols)
+		s.mean[part] = make([]float64, x.RawMatrix().Cols)
 		for row := range pairs {
-			floats.AddScaled(s.Mean[part], 1/float64(len(pairs)), x.RawRowView(row))
+			floats.AddScaled(s.mean[part], 1/float64(len(pairs)), x.RawRowView(row))
 		}
-		axes, err := principalAxes(s.centre(x, part))
-		if err == nil {
-			s.Axes[part] = mat.DenseCopyOf(axes).RawMatrix().Data
-		}
+		s.axes[part], err = principalAxes(s.centre(x, part))
 		return err
 	})
 	return s, err
@@ -83,7 +80,7 @@ func normalised(pairs []features.Pair, part Part) *mat.Dense {
 
 func (s *Space) centre(x *mat.Dense, part Part) *mat.Dense {
 	for i := range x.RawMatrix().Rows {
-		floats.Sub(x.RawRowView(i), s.Mean[part])
+		floats.Sub(x.RawRowView(i), s.mean[part])
 	}
 	return x
 }
@@ -118,13 +115,11 @@ func principalAxes(x *mat.Dense) (*mat.Dense, error) {
 // Locate places samples in the space.
 func (s *Space) Locate(pairs []features.Pair) []Point {
 	points := make([]Point, len(pairs))
-	var centred [Parts]*mat.Dense
-	for part, values := range s.Axes {
-		if values == nil {
+	var centred [parts]*mat.Dense
+	for part, axes := range s.axes {
+		if axes == nil {
 			continue
 		}
-		width := len(s.Mean[part])
-		axes := mat.NewDense(len(values)/width, width, values)
 		centred[part] = s.centre(normalised(pairs, Part(part)), Part(part))
 		var projected mat.Dense
 		projected.Mul(centred[part], axes.T())

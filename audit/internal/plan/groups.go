@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// groupTogether is for a data set that detectors learn from itself.
+func (p *Plan) groupTogether() {
+	for i, group := range p.Group {
+		p.Rows[i].Group = group
+	}
+	p.learned = p.repeats
+	for _, repeat := range p.repeats {
+		if repeat.Shortcut {
+			p.force(repeat.Modality, repeat.Rows...)
+		}
+	}
+}
+
+// groupApart groups the training rows by themselves, and then looks each other row up among them. So a row gets the
+// same label whichever rows are labelled with it.
+func (p *Plan) groupApart(content []detect.Row) {
+	const tag = 2 // beside the two modalities
+	type tie struct {
+		kind  features.Modality
+		value string
+	}
+	tiesOf := func(row int) []tie {
+		c := &content[row]
+		return []tie{{features.Image, c.Content[features.Image]}, {features.Text, c.Content[features.Text]}, {tag, c.Tag}}
+	}
+
+	var groups []int
+	groups, p.learned = detect.Group(content[p.data:])
+	groupOf := map[tie]int{}
+	for k, group := range groups {
+		p.Rows[p.data+k].Group = group
+		for _, t := range tiesOf(p.data + k) {
+			groupOf[t] = group
+		}
+	}
+	delete(groupOf, tie{tag, ""})
+	shortcuts := map[tie]bool{}
+	for _, repeat := range p.learned {
+		for k := range repeat.Rows {
+			repeat.Rows[k] += p.data
+		}
+		t := tiesOf(repeat.Rows[0])[repeat.Modality]
+		shortcuts[t] = repeat.Shortcut
+		if repeat.Widespread {
+			delete(groupOf, t)
+		}
+	}
+
+	for row := range p.Rows {
+		if row < p.data {
+			p.Rows[row].Group = len(groups) + row
+		}
+		for _, t := range tiesOf(row) {
+			if shortcuts[t] {
+				p.force(t.kind, row)
+			}
+			if group, tied := groupOf[t]; tied && row < p.data {
+				p.Rows[row].Twins = append(p.Rows[row].Twins, group)
+			}
+		}
+	}
+	for k, repeat := range p.repeats {
+		p.repeats[k].Shortcut = shortcuts[tiesOf(repeat.Rows[0])[repeat.Modality]]
+	}
+}
+
+// force labels the rows whose image, or caption, is itself a shortcut.
+func (p *Plan) force(shortcut features.Modality, rows ...int) {
+	for _, row := range rows {
+		_, twice := p.Forced[row]
+		switch {
+		case twice: // its image and its caption are each a shortcut, so neither dominates
+			p.Forced[row] = analyzers.MB
+		case shortcut == features.Image:
+			p.Forced[row] = analyzers.UI
+		default:
+			p.Forced[row] = analyzers.UT
+		}
+	}
+}
+
+func (p *Plan) countGroups(groupOf func(row int) int) {
+	counts := map[string]int{}
+	for _, class := range p.Classes {
+		counts[class] = 0
+	}
+	counted := map[[2]int]bool{}
+	for _, row := range p.eligible {
+		if key := [2]int{p.Rows[row].Class, groupOf(row)}; !counted[key] {
+			counted[key] = true
+			counts[p.Samples[row].Class]++
+		}
+	}
+	p.Groups = counts
+}
+
+// WithPlaces returns the plan with what the features have shown: which rows are near copies, and so one group.
+// results are those of the rows to label.
+func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Plan {
+	placed := *p
+	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
+	for i, row := range groups.Rows {
+		placed.Places[row] = groups.Place(i)
+	}
+	placed.countGroups(func(row int) int {
+		if joined, inFit := groups.Joining(p.Rows[row].Group); inFit {
+			return joined
+		}
+		return len(p.Rows) + p.Rows[row].Group
+	})
+	for i, row := range p.Label {
+		placed.Places[row] = results[i].Place
+	}
+	joined := make([]int, len(p.Rows))
+	for row, place := range placed.Places {
+		joined[row] = place.Group
+	}
+	placed.Group = detect.Merge(p.Group, joined)
+	return &placed
+}
+
+// contentKey is the same for a row wherever it stands, and whatever its id.
+func contentKey(s *dataset.Sample) string {
+	return strings.Join([]string{imageKey(s), s.Text, s.Class, s.Group}, "\x00")
+}
+
+func imageKey(s *dataset.Sample) string {
+	if s.Image.Bytes == 0 { // it was not opened
+		return s.Image.Path
+	}
+	return string(s.Image.Hash[:])
+}
+
+// captionKey is the same for captions that differ only in letter case, punctuation and spacing.
+func captionKey(text string) string {
+	key := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if unicode.IsPunct(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)), " ")
+	if key == "" || key == text {
+		return text
+	}
+	return key
+}

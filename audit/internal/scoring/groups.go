@@ -1,0 +1,98 @@
+package scoring
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/internal/cues/copies"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Groups is the fit rows, with their near copies joined and their folds drawn.
+type Groups struct {
+	Rows []int // of the data set
+	copies.Joined
+	Folds [][detect.Splits]int // by joined group
+
+	ofExact map[int]int // the joined group of each of Row.Group that has a row in the fit
+}
+
+// Group joins the near copies among the rows to learn from. Nothing that follows depends on the order of the data
+// set, as long as that of rows does not.
+func Group(ctx context.Context, data Data, rows []int, seed int64) (*Groups, error) {
+	embeddings := make([]copies.Embeddings, len(rows))
+	err := data.each(ctx, rows, func(i int, pair *features.Pair) {
+		embeddings[i] = copies.Embeddings{slices.Clone(pair[features.Image].Whole), slices.Clone(pair[features.Text].Whole)}
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Row.Group is numbered in the data set's order, so each group is named here by its first fit row.
+	first := map[int]int{}
+	exact, classes := make([]int, len(rows)), make([]int, len(rows))
+	for i, row := range rows {
+		r := &data.Rows[row]
+		if _, seen := first[r.Group]; !seen {
+			first[r.Group] = i
+		}
+		exact[i] = first[r.Group]
+		classes[i] = r.Class
+	}
+	joined, err := copies.Join(ctx, embeddings, exact)
+	if err != nil {
+		return nil, err
+	}
+
+	g := &Groups{Rows: rows, Joined: *joined, ofExact: map[int]int{}}
+	for group, i := range first {
+		g.ofExact[group] = g.Group[i]
+	}
+	g.Folds = make([][detect.Splits]int, slices.Max(g.Group)+1)
+	for split := range detect.Splits {
+		for i, fold := range detect.Split(g.Group, classes, seeded.Rand(seed, fmt.Sprint("split ", split))) {
+			g.Folds[g.Group[i]][split] = fold
+		}
+	}
+	return g, nil
+}
+
+// Joining returns the joined group that one of Row.Group is part of, if it has a row in the fit.
+func (g *Groups) Joining(exact int) (joined int, inFit bool) {
+	joined, inFit = g.ofExact[exact]
+	return joined, inFit
+}
+
+// Place says how a row stands to the fit rows.
+type Place struct {
+	Group    int // the joined group that it is in, or is most like a copy of; Alone if there is none
+	NearCopy bool
+	Folds    [detect.Splits]int
+}
+
+// Alone is the group of a row that has no copy among the fit rows.
+const Alone = -1
+
+// unrelated is the place of such a row. No network has seen it, so any folds will do.
+var unrelated = Place{Group: Alone, Folds: [detect.Splits]int{0, 1, 2}}
+
+// Place is that of the i-th fit row.
+func (g *Groups) Place(i int) Place { return Place{g.Group[i], g.NearCopy[i], g.Folds[g.Group[i]]} }
+
+// place is that of a row outside the fit, given the groups that it is near. It also lists all groups that hold a copy of it.
+func (g *Groups) place(row *Row, near []int) (Place, []int) {
+	var twins []int
+	for _, exact := range append([]int{row.Group}, row.Twins...) {
+		if group, inFit := g.Joining(exact); inFit {
+			twins = append(twins, group)
+		}
+	}
+	all := slices.Concat(twins, near)
+	if len(all) == 0 {
+		return unrelated, nil
+	}
+	beyondTwins := slices.ContainsFunc(near, func(group int) bool { return !slices.Contains(twins, group) })
+	return Place{all[0], beyondTwins, g.Folds[all[0]]}, all
+}

@@ -1,0 +1,90 @@
+package report
+
+import (
+	"context"
+	"html/template"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/naming"
+	"github.com/modality-bias-eval/modbias/audit/internal/picture"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// These keep the page small however many shortcuts there are.
+const (
+	shownShortcuts = 40
+	shownSheets    = 12
+	sheetPictures  = 8
+	sheetSide      = 150
+	shownCaptions  = 4
+)
+
+// exhibit is a shortcut with its examples.
+type exhibit struct {
+	run.Shortcut
+	Pictures []template.URL // of a look
+	Ordinary []template.URL // to compare them with
+	Captions [][]span       // of a phrase, with that marked as the core
+}
+
+func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
+	listed := r.Summary.Shortcuts[:min(len(r.Summary.Shortcuts), shownShortcuts)]
+	if len(listed) == 0 {
+		return nil, nil
+	}
+	byID := map[string]*run.Sample{}
+	for i := range r.Samples {
+		if s := &r.Samples[i]; s.Shortcuts != nil {
+			byID[s.ID] = s
+		}
+	}
+	ordinary := naming.Ordinary(r, shownSheets*sheetPictures/2)
+
+	exhibits := make([]exhibit, len(listed))
+	var sheets []func()
+	for k, shortcut := range listed {
+		e := &exhibits[k]
+		e.Shortcut = shortcut
+		var examples []*run.Sample
+		for _, id := range shortcut.Examples {
+			examples = append(examples, byID[id])
+		}
+		for i, marks := range shortcut.Marks[:min(len(shortcut.Marks), shownCaptions)] {
+			e.Captions = append(e.Captions, marked(examples[i].Text, marks))
+		}
+		if shortcut.Modality != features.Image.String() || len(sheets) == shownSheets {
+			continue
+		}
+		// Each sheet has other ordinary pictures, while they last.
+		others := ordinary[:min(len(ordinary), sheetPictures/2)]
+		ordinary = slices.Concat(ordinary[len(others):], others)
+		sheets = append(sheets, func() { e.Pictures, e.Ordinary = thumbnails(examples), thumbnails(others) })
+	}
+	return exhibits, parallel.For(ctx, len(sheets), func(i int) error {
+		sheets[i]()
+		return nil
+	})
+}
+
+// thumbnails leaves out the pictures that are gone, of which the summary warns.
+func thumbnails(samples []*run.Sample) (urls []template.URL) {
+	for _, s := range samples[:min(len(samples), sheetPictures)] {
+		if jpeg, _, _, err := picture.Thumbnail(s, sheetSide); err == nil {
+			urls = append(urls, dataURL("image/jpeg", jpeg))
+		}
+	}
+	return urls
+}
+
+// marked cuts a caption into pieces at its first few marks.
+func marked(caption string, marks [][2]int) (pieces []span) {
+	const shownMarks = 4
+	at := 0
+	for _, mark := range marks[:min(len(marks), shownMarks)] {
+		pieces = append(pieces, span{Text: caption[at:mark[0]]}, span{Text: caption[mark[0]:mark[1]], Core: true})
+		at = mark[1]
+	}
+	return append(pieces, span{Text: caption[at:]})
+}

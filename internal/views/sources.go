@@ -1,0 +1,74 @@
+package views
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/cues/calibration"
+)
+
+// A source is some raw scores of one row, whose terms of a logit are added up under one name. Each calibrated
+// detector is written once, as a function from a row's raw scores to its sources, which serves to fit and to score.
+type source struct {
+	name   string
+	scores []float64
+	forms  []calibration.Form
+}
+
+// offer adds scores that a calibration may use in the given form.
+func (s source) offer(form calibration.Form, scores ...float64) source {
+	s.scores = append(s.scores, scores...)
+	s.forms = append(s.forms, slices.Repeat([]calibration.Form{form}, len(scores))...)
+	return s
+}
+
+// fromImage is a view's own scores of the image, with those that see its quiet cues. Every view is given these.
+func fromImage(raw *cues.Scores, own ...float64) source {
+	s := source{name: "image"}.offer(calibration.Hinged, own...)
+	return s.offer(calibration.Hinged, raw.Probe[cues.Texture]).offer(calibration.AsIs, raw.Motif[cues.Looks])
+}
+
+// fromText is the same for the caption.
+func fromText(raw *cues.Scores, own ...float64) source {
+	s := source{name: "text"}.offer(calibration.Hinged, own...)
+	return s.offer(calibration.AsIs, raw.Motif[cues.Topics], raw.Motif[cues.Phrases])
+}
+
+// fromBoth is how well image and caption agree.
+func fromBoth(match float64) source { return source{name: "cross"}.offer(calibration.Line, match) }
+
+// calibrate fits a detector to the sources that each fit row has.
+func calibrate(t Training, of func(row int) []source) calibration.Calibration {
+	var sources []calibration.Source
+	for _, s := range of(0) {
+		inputs := make([]calibration.Input, len(s.forms))
+		for k, form := range s.forms {
+			inputs[k] = calibration.Input{Form: form, Values: make([]float64, len(t.Sign))}
+		}
+		sources = append(sources, calibration.Source{Name: s.name, Inputs: inputs})
+	}
+	for row := range t.Sign {
+		for j, s := range of(row) {
+			for k, score := range s.scores {
+				sources[j].Inputs[k].Values[row] = score
+			}
+		}
+	}
+	return calibration.Fit(sources, t.Sign, t.Group)
+}
+
+// terms gives what each source adds to the log-odds of the class that has the given sign.
+func terms(c *calibration.Calibration, sources []source, sign float64) []float64 {
+	all := make([]float64, len(sources))
+	for j, s := range sources {
+		all[j] = sign * c.Term(s.name, s.scores...)
+	}
+	return all
+}
+
+// logit is the log-odds of the class that has the given sign.
+func logit(c *calibration.Calibration, sources []source, sign float64) float64 {
+	return sign*c.Bias + floats.Sum(terms(c, sources, sign))
+}
