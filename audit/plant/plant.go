@@ -4,12 +4,10 @@ package plant
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 
@@ -20,7 +18,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
-	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -33,10 +30,17 @@ type Options struct {
 	Reading dataset.Options
 	Out     string // the folder for data.csv, gold.csv and the altered images
 
-	// Rate is the share of rows that get a cue, half in the image and half in the text. nil means two thirds.
+	// Rate is the share of rows that get a cue, half in the image and half in the text. nil means two thirds
+	// or, with Quiet, none.
 	Rate *float64
 	// Strength is an image cue's opacity, and the share of a phrase's words that is planted. nil means 1.
 	Strength *float64
+	// Quiet names cues that go into few fakes: any of logo, compression, tint, grain, capitals, word, hashtag and
+	// exclamation, or all. QuietRate is the share of rows that each goes into; nil means 4%.
+	Quiet     []string
+	QuietRate *float64
+	// NearCopies is the share of rows that are posted three more times, with small changes.
+	NearCopies float64
 
 	Seed      int64
 	Overwrite bool
@@ -58,22 +62,22 @@ var classes = [2]string{"real", "fake"}
 // row is a pair with what is planted in it.
 type row struct {
 	*dataset.Sample
-	class      int
-	bias       analyzers.Label
-	cue, text  string
-	image      string    // from the output folder
-	alteration *imageCue // nil if the image is the user's own file
+	class         int
+	bias          analyzers.Label
+	id, cue, text string
+	image         string    // from the output folder
+	alteration    *imageCue // nil if the image is the user's own file
 }
 
 // Plant writes a control set. Classes are drawn at random, so nothing but what is planted tells them apart:
 // a cue in the image (UI), a phrase in the caption (UT), or whether the caption is the image's own (MB).
 func Plant(ctx context.Context, o Options) (*Result, error) {
-	rate, strength := *cmp.Or(o.Rate, new(2.0/3)), *cmp.Or(o.Strength, new(1.0))
-	switch {
-	case o.Out == "":
+	if o.Out == "" {
 		return nil, usage.Errorf("no folder was named; give one with -o")
-	case !(rate >= 0 && rate <= 1 && strength > 0 && strength <= 1):
-		return nil, usage.Errorf("--rate takes a number from 0 to 1, and --strength one above 0 and up to 1")
+	}
+	d, err := o.design()
+	if err != nil {
+		return nil, err
 	}
 	set, err := dataset.Read(ctx, o.Data, o.Reading, dataset.Unlabelled, o.Seed, o.Log)
 	if err != nil {
@@ -83,7 +87,10 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := assign(pairs, rate, strength, o.Seed)
+	rows, err := d.assign(pairs, o.Seed)
+	if err != nil {
+		return nil, err
+	}
 	result := &Result{
 		Data: filepath.Join(o.Out, "data.csv"), Gold: filepath.Join(o.Out, "gold.csv"), Rows: len(rows),
 		Labels: map[analyzers.Label]int{}, Cues: map[string]int{}, Warnings: warnings,
@@ -94,7 +101,7 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 		result.Cues[r.cue]++
 		r.image = table.PathFrom(o.Out, r.Image.Path)
 		if r.alteration != nil {
-			r.image = fmt.Sprintf("images/%.12x.jpg", sha256.Sum256(fmt.Append(nil, r.Image.Hash, r.cue, strength)))
+			r.image = fmt.Sprintf("images/%.12x.jpg", sha256.Sum256(fmt.Append(nil, r.Image.Hash, r.alteration.name, d.strength)))
 		}
 	}
 
@@ -102,48 +109,19 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 	if err := checkOutputs(set, paths, contents, o.Overwrite); err != nil {
 		return nil, err
 	}
-	if err := alter(ctx, rows, strength, o); err != nil {
+	if err := alter(ctx, rows, d.strength, o); err != nil {
 		return nil, err
 	}
 	return result, atomicfile.Together(paths, func(i int, temporary string) error { return atomicfile.WriteBytes(temporary, contents[i]) })
-}
-
-// assign deals the pairs out in a seeded order, so that each label has both classes, and each cue its share.
-func assign(pairs []*dataset.Sample, rate, strength float64, seed int64) []row {
-	rows, rng := make([]row, len(pairs)), seeded.Rand(seed, "phrases")
-	cued := int(math.Round(rate * float64(len(pairs))))
-	var swapped []*row
-	for k, i := range seeded.Order(seed, "plant", len(pairs), func(i int) string { return pairs[i].ID }) {
-		r := &rows[i]
-		*r = row{Sample: pairs[i], class: k % 2, bias: analyzers.MB, cue: "none", text: pairs[i].Text}
-		switch turn := k / 4; {
-		case k < cued && k/2%2 == 0:
-			r.bias, r.alteration = analyzers.UI, &imageCues[r.class][turn%len(imageCues[r.class])]
-			r.cue = r.alteration.name
-		case k < cued:
-			r.bias, r.cue = analyzers.UT, phrases[r.class][turn%len(phrases[r.class])]
-			r.text = withPhrase(r.text, r.cue, strength, rng.IntN(2) == 0)
-		case classes[r.class] == "fake":
-			swapped = append(swapped, r)
-		}
-	}
-	for k, r := range swapped {
-		other := swapped[(k+1)%len(swapped)].Sample
-		if other == r.Sample { // a lone fake takes the caption of some other row
-			other = pairs[(slices.Index(pairs, other)+1)%len(pairs)]
-		}
-		r.cue, r.text = "swapped caption", other.Text
-	}
-	return rows
 }
 
 // tables makes data.csv and gold.csv.
 func tables(rows []row) [][]byte {
 	var data, gold bytes.Buffer
 	_ = table.WriteCSV(&data, []string{"id", "image", "text", "label", "cue"}, len(rows), func(i int) []string {
-		return []string{rows[i].ID, rows[i].image, rows[i].text, classes[rows[i].class], rows[i].cue}
+		return []string{rows[i].id, rows[i].image, rows[i].text, classes[rows[i].class], rows[i].cue}
 	})
-	_ = table.WriteCSV(&gold, []string{"id", "bias"}, len(rows), func(i int) []string { return []string{rows[i].ID, string(rows[i].bias)} })
+	_ = table.WriteCSV(&gold, []string{"id", "bias"}, len(rows), func(i int) []string { return []string{rows[i].id, string(rows[i].bias)} })
 	return [][]byte{data.Bytes(), gold.Bytes()}
 }
 

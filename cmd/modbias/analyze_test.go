@@ -32,18 +32,13 @@ func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
 		}
 	}
 
-	succeed(t, analyze+"-o part --limit 40")
-	if borrowed := "fitted on other rows"; strings.Contains(out, borrowed) || !strings.Contains(succeed(t, analyze+"-o later --features part/features"), borrowed) {
-		t.Error("the warning of a borrowed basis is missing, or is given for the data's own")
-	}
-
 	size := storeSize("run/features")
 	stdout, stderr, _ := call(t.Context(), analyze+"-o again --features run/features --batch 3 --quiet")
 	sameFile(t, "run/samples.csv", "again/samples.csv")
 	if storeSize("run/features") != size || stdout == "" || !strings.HasPrefix(stderr, "warning:") {
 		t.Errorf("the second run encoded again, or was not quiet:\n%s", stderr)
 	}
-	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Format != 1 || info.Runtime == "" || info.Model.Hash == "" || info.Seconds["encode"] == 0 {
+	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Format != 2 || info.Method != 2 || info.Runtime == "" || info.Model.Hash == "" || info.Seconds["encode"] == 0 {
 		t.Errorf("run.json holds %+v", info)
 	}
 }
@@ -99,8 +94,8 @@ func TestAFinishedRunIsNotOverwritten(t *testing.T) {
 	succeed(t, analyze+"-o fresh --model other")
 	sameFile(t, "run/samples.csv", "fresh/samples.csv")
 
-	kit.Write(t, "run", "run.json", `{"format": 2, "settings": "of another shape"}`)
-	fail(t, failed, analyze+"-o run --overwrite", "format 2", "upgrade modbias")
+	kit.Write(t, "run", "run.json", `{"format": 3, "settings": "of another shape"}`)
+	fail(t, failed, analyze+"-o run --overwrite", "format 3", "upgrade modbias")
 	fail(t, failed, "evaluate run --gold data/gold.csv", "upgrade modbias")
 }
 
@@ -185,7 +180,7 @@ func TestSampleViewsAndTrain(t *testing.T) {
 	writeCSV(t, "data/train.csv", data[:151])
 	writeCSV(t, "data/test.csv", slices.Concat(data[:1], data[148:]))
 	s := result[run.Summary](t, "analyze data/test.csv --train data/train.csv --model model -o trained"+shared)
-	if want := (&run.Overlap{Rows: 13, Images: 3, Captions: 3}); s.Samples != 13 || s.Fitted != 150 || !reflect.DeepEqual(s.Overlap, want) {
+	if want := (&run.Overlap{Rows: 13, Images: 3, Captions: 3, NearCopies: *s.NearCopies}); s.Samples != 13 || s.Fitted != 150 || !reflect.DeepEqual(s.Overlap, want) {
 		t.Errorf("%d samples, %d fitted, overlap %+v", s.Samples, s.Fitted, s.Overlap)
 	}
 }

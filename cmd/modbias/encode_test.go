@@ -13,7 +13,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 const encode = "encode data/data.csv --model model --device cpu "
@@ -33,7 +32,7 @@ func TestShardsInTurnRepeatNothing(t *testing.T) {
 			owned += e.Images.Shard + e.Captions.Shard
 		}
 	}
-	if encoded != all || owned != all || all <= 2*features.BasisItems {
+	if encoded != all || owned != all || all != 2*720 {
 		t.Errorf("of %d inputs, two shards own %d, and %d were encoded", all, owned, encoded)
 	}
 	before := disk.Size("store")
@@ -131,12 +130,6 @@ func TestCLIPGoesThroughTheWholeAnalysis(t *testing.T) {
 		t.Errorf("the export has the flow of %d patches", got)
 	}
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), "square at each image's centre", `style="left:3.5%;top:3.5%;width:92.9%;height:92.9%"`)
-}
-
-func TestEncodeWarnsOfATrialsBasis(t *testing.T) {
-	workspace(t, 120)
-	succeed(t, encode+"--features store --limit 20")
-	kit.WantText(t, succeed(t, encode+"--features store"), "stop now", "warning: the feature store's token basis was fitted on other rows")
 }
 
 func TestCheckFindsWhatWouldStopAQueuedJob(t *testing.T) {

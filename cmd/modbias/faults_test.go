@@ -27,7 +27,7 @@ func matches(pattern string) bool {
 	return len(found) > 0
 }
 
-// manyPairs gives the workspace more images and captions than a basis is fitted on.
+// manyPairs gives the workspace so many images and captions that encoding takes a while.
 func manyPairs(t *testing.T) {
 	workspace(t, scenes.Count)
 	rows := readCSV(t, "data/data.csv")
@@ -75,10 +75,9 @@ func TestAStoppedRunResumes(t *testing.T) {
 	}{
 		{syscall.SIGKILL, -1, func() bool { return storeSize("run/features") > 50_000 }},
 		{syscall.SIGINT, interrupted, func() bool { return storeSize("run/features") > 300_000 }},
-		{syscall.SIGKILL, -1, func() bool { return matches("run/features/*/image.basis") }},
-		{syscall.SIGTERM, interrupted, func() bool { return matches("run/features/*/text-unprojected-*") }},
 		{syscall.SIGKILL, -1, func() bool { return matches("run/features/*/text.basis") }},
-		{syscall.SIGKILL, -1, func() bool { return !matches("run/features/*/*unprojected*") && storeSize("run/features") >= whole }},
+		{syscall.SIGTERM, interrupted, func() bool { return matches("run/features/*/text-*.seg") }},
+		{syscall.SIGKILL, -1, func() bool { return storeSize("run/features") >= whole }},
 	} {
 		// A process handles signals for sure only once it has begun to write.
 		before := storeSize("run/features")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/modality-bias-eval/modbias/audit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -109,26 +107,4 @@ func TestImagesInsideAManifestAreUnpackedAgain(t *testing.T) {
 	kit.OK(t, os.RemoveAll(filepath.Join(os.Getenv("MODBIAS_CACHE"), "images")))
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t)) // as on another machine
 	kit.WantText(t, succeed(t, "annotate run -n 40 -o page"), "shows 40 samples")
-}
-
-// testdata/released holds a project as the first release wrote it, under another path. It is never changed.
-func TestEveryCommandOpensAReleasedProject(t *testing.T) {
-	workspace(t, 20)
-	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
-	if _, pictures := useRun(t, "project", ""); pictures == 0 {
-		t.Error("the report has no pictures")
-	}
-	samePrefixes(t, "project/runs/first/samples.csv", "project/runs/second/samples.csv")
-	kit.WantText(t, succeed(t, "evaluate project/runs/tuned --gold project/data/gold.csv"), "cross-validated accuracy")
-	kit.WantText(t, succeed(t, "relabel project/runs/three -o again"), "take chance to be 0.5 with 3 classes")
-	samePrefixes(t, "project/runs/three/samples.csv", "again/samples.csv")
-
-	const flags = " project/data/data.csv --model model --features project/store "
-	stored := snapshot(t, "project/store")
-	succeed(t, "analyze"+flags+"-o project/runs/first --check")
-	succeed(t, "analyze"+flags+"-o project/runs/first --no-encode")
-	samePrefixes(t, filepath.Join(packageDir, "testdata/released/runs/first/samples.csv"), "project/runs/first/samples.csv")
-	if e := result[audit.Encoded](t, "encode"+flags); e.Images.Encoded+e.Captions.Encoded > 0 || !maps.Equal(stored, snapshot(t, "project/store")) {
-		t.Errorf("the released store was not taken as it is: %+v", e)
-	}
 }

@@ -249,14 +249,3 @@ func TestReadersLeaveADamagedStoreAlone(t *testing.T) {
 	refuse(t, failed, analyze+"-o run --no-encode", "lacks")
 	succeed(t, analyze+"-o run")
 }
-
-func TestAnotherTokenBasisIsAnotherRun(t *testing.T) {
-	workspace(t, 80)
-	succeed(t, analyze+"-o run")
-	succeed(t, encode+"--features trial --limit 20")
-	refuse(t, failed, analyze+"-o run --features trial", "token basis", "--overwrite")
-	refuse(t, failed, analyze+"-o run --features trial --check", "token basis", "--overwrite")
-	succeed(t, analyze+"-o run --features fresh") // its bases come out the same
-	succeed(t, analyze+"-o run --features trial --overwrite")
-	fail(t, failed, analyze+"-o run --features empty", "token basis")
-}

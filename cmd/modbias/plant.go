@@ -18,6 +18,7 @@ func (a *app) plant() *cobra.Command {
 		Short: "Plant known bias in your own true pairs, to make a control set",
 		Long: `Give true pairs random classes, and plant what tells them apart: a cue in the image (UI),
 a phrase in the caption (UT), or a swapped caption (MB). Write data.csv and gold.csv.
+Quiet cues and near copies are what real benchmarks have, and are harder to get right.
 
 The true pairs are the rows of class true or real, or of those named with --classes.`,
 		Args: takes("a manifest", 0),
@@ -36,8 +37,11 @@ The true pairs are the rows of class true or real, or of those named with --clas
 	}
 	f := c.Flags()
 	outputFlag(c, &o.Out, "`folder` to write the control set to")
-	f.Func("rate", "`share` of the rows that get a cue, half in the image and half in the text (default 2/3)", optionalNumber(&o.Rate))
+	f.Func("rate", "`share` of the rows that get a cue, half in the image and half in the text (default 2/3; 0 with --quiet-cues)", optionalNumber(&o.Rate))
 	f.Func("strength", "opacity of an image cue, and `share` of a phrase's words (default 1)", optionalNumber(&o.Strength))
+	f.StringSliceVar(&o.Quiet, "quiet-cues", nil, "`list` of cues for a few fakes each: logo, compression, tint, grain, capitals, word, hashtag, exclamation, or all")
+	f.Func("quiet-rate", "`share` of the rows that each quiet cue goes into, such as 0.02 (default 0.04)", optionalNumber(&o.QuietRate))
+	f.Float64Var(&o.NearCopies, "near-copies", 0, "`share` of the rows to post three more times, cropped and with a link")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace another data.csv or gold.csv")
 	readingFlags(f, &o.Reading)
 	seedFlag(f, &o.Seed)

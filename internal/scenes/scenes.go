@@ -1,24 +1,21 @@
 // Package scenes draws simple pictures with captions that describe them, for the demo and the tests.
+//
+// The scenes differ in many ways at once. Pictures that differ only in a colour would rightly be taken for near copies.
 package scenes
 
 import (
-	"bytes"
 	"fmt"
 	"image"
 	"image/color"
-	"image/png"
+	"image/draw"
 	"math"
 	"math/rand/v2"
-	"path/filepath"
 
 	"golang.org/x/image/vector"
-
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
 // Count is the number of different scenes.
-const Count = len(colours) * len(shapes) * len(grounds)
+const Count = 240
 
 const side = 224
 
@@ -39,85 +36,67 @@ var grounds = [...]paint{
 	{"brown", color.NRGBA{100, 62, 30, 255}}, {"beige", color.NRGBA{225, 205, 165, 255}},
 }
 
-// A shape is an outline, as corners within the unit circle.
-var shapes = [...]struct {
-	name    string
-	corners int
-	corner  func(k int) (x, y float64)
+// patterns says, for each kind of ground, which pixels are shaded.
+var patterns = []struct {
+	name   string
+	shaded func(x, y int) bool
 }{
-	{"circle", 90, func(k int) (float64, float64) { return polar(0.9, float64(k)/90) }},
-	{"square", 4, func(k int) (float64, float64) { return polar(1.1, (float64(k)+0.5)/4) }},
-	{"triangle", 3, func(k int) (float64, float64) { return polar(1.1, float64(k)/3) }},
-	{"star", 10, func(k int) (float64, float64) { return polar(1.1-0.65*float64(k%2), float64(k)/10) }},
-	{"heart", 90, func(k int) (float64, float64) {
-		t := 2 * math.Pi * float64(k) / 90
-		return math.Pow(math.Sin(t), 3), (5*math.Cos(2*t) + 2*math.Cos(3*t) + math.Cos(4*t) - 13*math.Cos(t)) / 16
-	}},
-	{"flower", 120, func(k int) (float64, float64) {
-		return polar(0.35+0.7*math.Abs(math.Cos(6*math.Pi*float64(k)/120)), float64(k)/120)
-	}},
+	{"plain", func(int, int) bool { return false }},
+	{"striped", func(x, _ int) bool { return x/14%2 == 0 }},
+	{"checked", func(x, y int) bool { return (x/28+y/28)%2 == 0 }},
+	{"dotted", func(x, y int) bool { return math.Hypot(float64(x%22-11), float64(y%22-11)) < 4 }},
+	{"wavy", func(x, y int) bool { return int(float64(y+20)+8*math.Sin(float64(x)/9))/12%2 == 0 }},
+	{"brick", func(x, y int) bool { return y%20 < 3 || (x+y/20%2*22)%44 < 3 }},
+	{"ringed", func(x, y int) bool { return int(math.Hypot(float64(x-side/2), float64(y-side/2)))/13%2 == 0 }},
 }
 
-func polar(radius, turns float64) (x, y float64) {
-	return radius * math.Sin(2*math.Pi*turns), -radius * math.Cos(2*math.Pi*turns)
-}
-
-// Draw makes scene n of Count: one shape in one colour, on a plain ground.
+// Draw makes scene n of Count: two shapes, each in a colour, on a patterned ground. No two scenes have the same two shapes in the same order.
 func Draw(n int) (*image.NRGBA, string) {
 	rng := rand.New(rand.NewPCG(uint64(n), 0))
-	fore, shape, back := colours[n%len(colours)], shapes[n/len(colours)%len(shapes)], grounds[n/len(colours)/len(shapes)]
-	radius := side * (0.24 + 0.08*rng.Float64())
-	centreX, centreY := side*(0.42+0.16*rng.Float64()), side*(0.42+0.12*rng.Float64())
-
+	back, pattern := grounds[rng.IntN(len(grounds))], patterns[n%len(patterns)]
 	img := image.NewNRGBA(image.Rect(0, 0, side, side))
-	for at := 0; at < len(img.Pix); at += 4 {
-		copy(img.Pix[at:], []uint8{back.colour.R, back.colour.G, back.colour.B, 255})
+	for y := range side {
+		for x := range side {
+			c := back.colour
+			if pattern.shaded(x, y) {
+				c = shade(c)
+			}
+			img.SetNRGBA(x, y, c)
+		}
 	}
+
+	first := n % len(shapes)
+	second := (first + 1 + n/len(shapes)) % len(shapes)
+	paints := rng.Perm(len(colours))
+	rise := rng.Float64() - 0.5
+	var named []string
+	for k, s := range []shape{shapes[first], shapes[second]} {
+		direction := float64(2*k - 1)
+		centre := point{side * (0.5 + 0.23*direction), side * (0.47 + 0.36*rise*direction)}
+		s.fill(img, centre, side*(0.19+0.04*rng.Float64()), colours[paints[k]].colour)
+		named = append(named, colours[paints[k]].name+" "+s.name)
+	}
+	return img, fmt.Sprintf("one %s and one %s on a %s %s background", named[0], named[1], pattern.name, back.name)
+}
+
+// shade moves a colour toward the other end of the scale, so that a pattern shows on white and on black.
+func shade(c color.NRGBA) color.NRGBA {
+	const step = 50
+	if c.G < 100 {
+		return color.NRGBA{c.R + step, c.G + step, c.B + step, 255}
+	}
+	return color.NRGBA{c.R - step, c.G - step, c.B - step, 255}
+}
+
+func (s shape) fill(img draw.Image, centre point, radius float64, c color.Color) {
 	outline := vector.NewRasterizer(side, side)
-	for k := range shape.corners {
-		x, y := shape.corner(k)
+	for k, corner := range s.corners {
 		to := outline.LineTo
 		if k == 0 {
 			to = outline.MoveTo
 		}
-		to(float32(centreX+radius*x), float32(centreY+radius*y))
+		to(float32(centre.x+radius*corner.x), float32(centre.y+radius*corner.y))
 	}
 	outline.ClosePath()
-	outline.Draw(img, img.Rect, image.NewUniform(fore.colour), image.Point{})
-	return img, fmt.Sprintf("one %s %s on a %s background", fore.name, shape.name, back.name)
-}
-
-// Files draws the first n scenes. It returns their files by path, and which is their manifest. That has no classes.
-func Files(dir string, n int) (manifest string, contents map[string][]byte) {
-	contents = map[string][]byte{}
-	rows := make([][]string, n)
-	for i := range rows {
-		img, caption := Draw(i)
-		name := fmt.Sprintf("scenes/%03d.png", i)
-		rows[i] = []string{fmt.Sprintf("scene-%03d", i), name, caption}
-		var encoded bytes.Buffer
-		_ = png.Encode(&encoded, img) // a buffer takes everything
-		contents[filepath.Join(dir, name)] = encoded.Bytes()
-	}
-	var listed bytes.Buffer
-	_ = table.WriteCSV(&listed, []string{"id", "image", "text"}, n, func(i int) []string { return rows[i] })
-	manifest = filepath.Join(dir, "scenes.csv")
-	contents[manifest] = listed.Bytes()
-	return manifest, contents
-}
-
-// Save writes what Files has drawn.
-func Save(contents map[string][]byte) error {
-	for path, content := range contents {
-		if err := atomicfile.WriteBytes(path, content); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Write draws and saves the first n scenes, and returns their manifest.
-func Write(dir string, n int) (manifest string, err error) {
-	manifest, contents := Files(dir, n)
-	return manifest, Save(contents)
+	outline.Draw(img, img.Bounds(), image.NewUniform(c), image.Point{})
 }

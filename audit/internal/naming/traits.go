@@ -5,6 +5,7 @@ import (
 	"image"
 	"maps"
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"github.com/disintegration/imaging"
@@ -21,6 +22,7 @@ import (
 // measures lists what is measured of a picture, by the words for less and for more of it.
 var measures = [...]struct{ less, more string }{
 	colour:     {"less colour", "more colour"},
+	hues:       {"nearly one hue", "more hues"},
 	warmth:     {"cooler", "warmer"},
 	brightness: {"darker", "brighter"},
 	detail:     {"smoother", "more noise or fine detail"},
@@ -30,6 +32,7 @@ var measures = [...]struct{ less, more string }{
 
 const (
 	colour = iota
+	hues
 	warmth
 	brightness
 	detail
@@ -126,16 +129,24 @@ func measure(img *image.NRGBA, bytes int) (m measured) {
 	light := func(at int) float64 {
 		return float64(small.Pix[at]) + float64(small.Pix[at+1]) + float64(small.Pix[at+2])
 	}
-	var steps []float64 // between neighbours
+	var (
+		steps    []float64  // between neighbours
+		hue      complex128 // the sum of the pixels' colours, as arrows on the colour wheel
+		strength float64    // the sum of their lengths
+	)
 	for at := 0; at < len(small.Pix); at += 4 {
 		red, green, blue := float64(small.Pix[at]), float64(small.Pix[at+1]), float64(small.Pix[at+2])
 		m[colour] += max(red, green, blue) - min(red, green, blue)
+		arrow := complex(red-(green+blue)/2, (green-blue)*math.Sqrt(3)/2)
+		hue += arrow
+		strength += cmplx.Abs(arrow)
 		m[warmth] += red - blue
 		m[brightness] += light(at)
 		if at%small.Stride > 0 {
 			steps = append(steps, math.Abs(light(at)-light(at-4)))
 		}
 	}
+	m[hues] = (strength - cmplx.Abs(hue)) / (strength + 1)
 	// The median sees noise, which is everywhere, and not edges, which are few.
 	slices.Sort(steps)
 	m[detail] = steps[len(steps)/2]
