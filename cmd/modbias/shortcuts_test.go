@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"image"
+	"image/color"
 	"maps"
 	"slices"
 	"strings"
@@ -28,6 +30,12 @@ func column(t *testing.T, dir, name string) map[string]string {
 func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 	workspace(t, 240)
 	succeed(t, "plant data/scenes.csv -o data --overwrite --quiet-cues capitals,word,tint --quiet-rate 0.125")
+	editData(t, func(_ int, row []string) {
+		if row[4] == "tint" { // a model with random weights needs it stronger
+			path := "data/" + row[1]
+			kit.OK(t, imaging.Save(imaging.Overlay(kit.Must(imaging.Open(path))(t), imaging.New(224, 224, color.NRGBA{G: 255, A: 255}), image.Point{}, 0.5), path))
+		}
+	})
 	printed := succeed(t, analyze+"-o run")
 	s := kit.ReadJSON[run.Summary](t, "run/summary.json")
 	carried, bias := column(t, "run", "shortcut"), column(t, "run", "bias")
@@ -113,7 +121,7 @@ func TestNearCopiesInventNoBias(t *testing.T) {
 		t.Errorf("%d are MB and %d near copies, in %v groups", s.Shares["bias"]["MB"].Count, *s.NearCopies, s.Groups)
 	}
 	groups := column(t, "run", "group")
-	if flags := column(t, "run", "flags"); flags["copies/7-2.png"] != "near-copy" || groups["copies/7-2.png"] != groups["copies/7-0.png"] {
+	if flags := column(t, "run", "flags"); flags["copies/7-2.png"] != "near-copy;unread-caption" || groups["copies/7-2.png"] != groups["copies/7-0.png"] {
 		t.Errorf("a copy has the flags %q, or a group of its own", flags["copies/7-2.png"])
 	}
 

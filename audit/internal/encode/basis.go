@@ -14,6 +14,10 @@ import (
 func (t *tower[T]) open(ctx context.Context, all []input) error {
 	basis, err := t.Store.Basis(t.modality)
 	if err == nil && basis == nil && !t.ReadOnly {
+		// The first thing written to a store records the runtime and the device, so these must be known.
+		if err := t.start(ctx); err != nil {
+			return err
+		}
 		basis, err = t.Store.Publish(t.modality, t.FixedBasis(t.modality))
 	}
 	if err != nil || basis == nil {

@@ -58,6 +58,10 @@ func (p *Plan) Warnings() (warnings []string) {
 			warnings = append(warnings, what+": too many to keep in one fold, so a detector may have seen it in other rows")
 		}
 	}
+	if p.tangled > 0 {
+		warnings = append(warnings, fmt.Sprintf("near copies of pictures and of captions form a web that is too large for one group, so pictures went first; "+
+			"%d of the %d rows learned from are apart from copies of their caption, which may overstate UT", p.tangled, len(p.Fit)))
+	}
 	if o := p.Overlap(); o != nil && o.Images+o.Captions > 0 {
 		warnings = append(warnings, fmt.Sprintf("of %d rows, %d share their image and %d their caption with the training data; each is scored by weights that never saw its group",
 			o.Rows, o.Images, o.Captions))

@@ -112,6 +112,7 @@ func (p *Plan) countGroups(groupOf func(row int) int) {
 // results are those of the rows to label.
 func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Plan {
 	placed := *p
+	placed.tangled = groups.Tangled
 	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
 	for i, row := range groups.Rows {
 		placed.Places[row] = groups.Place(i)

@@ -43,6 +43,7 @@ type Plan struct {
 	seed     int64
 	data     int // how many rows are not training data
 	eligible []int
+	tangled  int             // as in copies.Joined
 	repeats  []detect.Repeat // among all rows
 	learned  []detect.Repeat // among those of the set that is learned from
 }

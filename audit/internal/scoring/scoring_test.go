@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/internal/views"
@@ -94,9 +95,18 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 				pair[m].Vectors = basis.Project(pair[m]).Vectors
 			}
 			folds := memory.groups.Place(i).Folds
+			problem, sign := detect.ProblemOf(data.Rows[i].Class, classes)
+			networks := fitted.Judges[problem].Scorers[1].(views.FlowScorer).Networks
+			want, size := make([]float64, 2), 0.0
+			for split, fold := range folds {
+				one := networks[split][fold].Flow(&pair)[i%2]
+				floats.AddScaled(want, sign/detect.Splits, one)
+				size += floats.Norm(one, 1) / detect.Splits
+			}
 			flow := TokenFlow(fitted.Networks(), &pair, data.Rows[i].Class, classes, folds[:])[i%2]
-			if want := []float64{scores[i].SumImage, scores[i].SumText}[i%2]; floats.MaxIdx(flow) != 0 || math.Abs(floats.Norm(flow, 1)-want) > 0.02*want {
-				t.Errorf("row %d has the token flows %v, and the score %v", i, flow, want)
+			scored := []float64{scores[i].SumImage, scores[i].SumText}[i%2]
+			if floats.MaxIdx(flow) != 0 || !floats.EqualApprox(flow, want, 1e-9) || math.Abs(size-scored) > 1e-4*scored {
+				t.Errorf("row %d has the token flows %v, want %v; their size is %v, and the score %v", i, flow, want, size, scored)
 			}
 		}
 	}

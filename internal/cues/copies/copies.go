@@ -7,6 +7,7 @@ package copies
 
 import (
 	"context"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/cues/groups"
 	"github.com/modality-bias-eval/modbias/internal/cues/space"
@@ -14,9 +15,12 @@ import (
 )
 
 // cosines are the levels at which two rows are linked. A chain that is no group at one is cut at the next.
-var cosines = [...]float32{0.7, 0.75, 0.8, 0.85, 0.9, 0.95}
+// The last two are for pictures that are all alike, as screenshots are, among which only the closest are copies.
+var cosines = [...]float32{0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995}
 
 const (
+	// jointLevels is how many of the levels are tried on the links of both modalities together.
+	jointLevels = 6
 	// never is a cosine that no two rows reach.
 	never = 2
 	// A chain of more than this share of the rows is a trait of the data set, and no group.
@@ -35,6 +39,8 @@ type Joined struct {
 	Group []int
 	// NearCopy says whether a row is linked to one outside its exact group.
 	NearCopy []bool
+	// Tangled counts the rows whose captions are copies, and that lie in different groups because of a web.
+	Tangled int
 	// Index finds the near copies of other rows among these.
 	Index Index
 }
@@ -46,7 +52,10 @@ func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) 
 	all := newLinks(len(rows))
 	all.joinGroups(partition)
 
-	var index Index
+	var (
+		index  Index
+		bySide [2]*links
+	)
 	for m := range index.Sides {
 		vectors := modality(rows, m)
 		centring := space.ByDirection(vectors)
@@ -56,11 +65,22 @@ func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) 
 			return nil, err
 		}
 		all.merge(found)
+		found.joinGroups(partition)
+		bySide[m] = found
 		index.Sides[m] = newSide(centring, units)
 	}
 
-	index.Group, index.Least = cut(all, partition, index.Sides)
-	joined := &Joined{Group: index.Group, NearCopy: make([]bool, len(rows)), Index: index}
+	// Recurring pictures under recurring captions can tie most rows into one web, at any level. Its rows are then
+	// joined by their pictures alone, and those that have no copy of a picture by their captions.
+	c := newCutter(partition, index.Sides)
+	web, _ := c.cut(allRows(len(rows)), all.chains[:jointLevels])
+	rest := web
+	for _, side := range bySide {
+		refused, alone := c.cut(slices.Sorted(slices.Values(rest)), side.chains[:])
+		rest = slices.Concat(refused, alone)
+	}
+	index.Group, index.Least = groups.New(c.leaders).Of, c.least
+	joined := &Joined{Tangled: c.torn(web, bySide[1].chains[jointLevels-1]), Group: index.Group, NearCopy: make([]bool, len(rows)), Index: index}
 	for i, nearest := range all.nearest {
 		joined.NearCopy[i] = nearest >= index.Least[i]
 	}

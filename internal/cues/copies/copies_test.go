@@ -149,3 +149,25 @@ func TestSketchesMissPracticallyNoNearCopy(t *testing.T) {
 		t.Errorf("%d unrelated pairs pass", unrelated)
 	}
 }
+
+// Each picture comes under four of twenty captions, so the two kinds of copy tie all rows together.
+func TestCopiesOfAPictureStayTogetherInAWeb(t *testing.T) {
+	source := synthetic.New(3, 256)
+	var captions [][]float32
+	for range 20 {
+		captions = append(captions, source.Vector())
+	}
+	var rows []Embeddings
+	for picture := range 50 {
+		original := source.Vector()
+		for k := range 4 {
+			rows = append(rows, Embeddings{synthetic.Plus(original, 0.1, source.Vector()), captions[(picture+k)%20]})
+		}
+	}
+	joined := testkit.Must(Join(t.Context(), rows, allRows(len(rows))))(t)
+	for row, group := range joined.Group {
+		if group != row/4 || !joined.NearCopy[row] || joined.Tangled != len(rows) {
+			t.Fatalf("row %d is in group %d, and %d rows are tangled", row, group, joined.Tangled)
+		}
+	}
+}

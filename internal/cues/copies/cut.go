@@ -7,37 +7,63 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
-// cut turns chains into groups. It returns each row's group, and the cosine at which its chain became one.
-// The rows of a chain that is no group at any level keep their exact groups.
-func cut(all *links, exact groups.Partition, sides [2]Side) (group []int, least []float32) {
-	count := len(exact.Of)
-	leaders := make([]int, count) // the first row of each row's group
-	for row, g := range exact.Of {
-		leaders[row] = exact.Members[g][0]
-	}
-	least = slices.Repeat([]float32{never}, count)
+// cutter turns chains into groups. A row that is in no chain that it accepts keeps its exact group.
+type cutter struct {
+	exact   groups.Partition
+	sides   [2]Side
+	leaders []int     // the first row of each row's group
+	least   []float32 // the cosine at which each row's chain became a group
+}
 
-	undecided := allRows(count)
-	for level, chains := range all.chains {
-		var refused []int
-		for _, chain := range chains.divide(undecided) {
-			if !isGroup(chain, exact, sides) {
+func newCutter(exact groups.Partition, sides [2]Side) *cutter {
+	c := &cutter{exact: exact, sides: sides, least: slices.Repeat([]float32{never}, len(exact.Of))}
+	for _, g := range exact.Of {
+		c.leaders = append(c.leaders, exact.Members[g][0])
+	}
+	return c
+}
+
+// cut divides some rows into chains, at the first level at which each is a group. It returns the rows whose chain is
+// none at any level, and those that have turned out to be linked to nothing outside their exact group.
+func (c *cutter) cut(rows []int, levels []forest) (refused, alone []int) {
+	for level, chains := range levels {
+		refused = nil
+		for _, chain := range chains.divide(rows) {
+			if !isGroup(chain, c.exact, c.sides) {
 				refused = append(refused, chain...)
 				continue
 			}
+			if isExact(chain, c.exact) {
+				alone = append(alone, chain...)
+			}
 			for _, row := range chain {
-				leaders[row] = chain[0]
-				least[row] = cosines[level]
+				c.leaders[row] = chain[0]
+				c.least[row] = cosines[level]
 			}
 		}
-		undecided = refused
+		rows = refused
 	}
-	return groups.New(leaders).Of, least
+	return refused, alone
+}
+
+// torn counts the rows that some chains join, and that have ended in different groups. Widespread chains do not count.
+func (c *cutter) torn(rows []int, chains forest) (count int) {
+	for _, chain := range chains.divide(rows) {
+		apart := slices.ContainsFunc(chain, func(row int) bool { return c.leaders[row] != c.leaders[chain[0]] })
+		if apart && !isWidespread(len(chain), len(c.leaders)) {
+			count += len(chain)
+		}
+	}
+	return count
+}
+
+func isExact(chain []int, exact groups.Partition) bool {
+	return len(chain) == len(exact.Members[exact.Of[chain[0]]])
 }
 
 func isGroup(chain []int, exact groups.Partition, sides [2]Side) bool {
 	switch {
-	case len(chain) == len(exact.Members[exact.Of[chain[0]]]): // it was one group to begin with
+	case isExact(chain, exact):
 		return true
 	case isWidespread(len(chain), len(exact.Of)):
 		return false
