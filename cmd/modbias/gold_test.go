@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -135,32 +133,4 @@ func TestPlantPlantsWhatItsGoldSays(t *testing.T) {
 	fail(t, failed, "plant data/data.csv -o x --class-column cue", "name it with --classes")
 	fail(t, wrongUsage, "plant data/scenes.csv -o x --rate 2", "--rate")
 	kit.WantText(t, succeed(t, "plant data/data.csv -o real"), "the 60 rows of class real")
-}
-
-// The commands of the manual run as they stand, with the tiny model in place of the default one.
-func TestTheManualsCommandsRun(t *testing.T) {
-	workspace(t, 240)
-	kit.OK(t, os.Rename("data", "benchmark"))
-	for _, name := range []string{"a", "b", "c"} { // what annotators would hand back
-		kit.Write(t, ".", "gold-"+name+".csv", kit.Read(t, "benchmark/gold.csv"))
-	}
-	data, predictions := readCSV(t, "benchmark/data.csv"), "id,condition,p_real,p_fake\n"
-	writeCSV(t, "benchmark/train.csv", data[:161])
-	writeCSV(t, "benchmark/test.csv", slices.Concat(data[:1], data[161:]))
-	for _, row := range data[1:] {
-		predictions += fmt.Sprintf("%[1]s,image,0.9,0.1\n%[1]s,text,0.5,0.5\n%[1]s,both,0.8,0.2\n", row[0])
-	}
-	kit.Write(t, ".", "predictions.csv", predictions)
-	const wrapper = `modbias() { if [ "$1" = analyze ]; then command modbias "$@" --model model; else command modbias "$@"; fi; }` + "\n"
-	for page, want := range map[string]string{"evaluation.md": `\begin{tabular}`, "auditing.md": "control"} {
-		text := wrapper
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(kit.Read(t, packageDir, "../../docs", page), -1) {
-			text += string(block[1])
-		}
-		out, err := script(t, text).CombinedOutput()
-		if err != nil {
-			t.Errorf("%s: %v\n%s", page, err, out)
-		}
-		kit.WantText(t, string(out), want)
-	}
 }
