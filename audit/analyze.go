@@ -27,7 +27,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 	defer prepared.Job.Close()
-	if prepared.Destination.Keeps(&prepared.Info) {
+	if prepared.Kept {
 		return prepared.Destination.Kept()
 	}
 
@@ -72,7 +72,7 @@ func analyzePredictions(ctx context.Context, request pipeline.Request) (*run.Run
 	if err != nil {
 		return nil, err
 	}
-	if predicted.Destination.Keeps(&predicted.Info) {
+	if predicted.Kept {
 		return predicted.Destination.Kept()
 	}
 	r := pipeline.AssembleScores(predicted.Info, predicted.Plan, predicted.Scores)

@@ -37,9 +37,9 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 	if err != nil {
 		return nil, err
 	}
-	p := plan.Group(set, nil)
+	p := plan.Survey(set, nil)
 	in := &Inspection{
-		Sources: set.Sources, Rows: set.Rows(), Usable: len(set.Samples), Classes: set.Classes(), Groups: p.Groups,
+		Sources: set.Sources, Rows: set.Rows(), Usable: len(set.Samples), Classes: set.Classes(), Groups: p.GroupCounts,
 		Examples: []string{}, Repeats: p.Repeats(), Warnings: append([]string{}, slices.Concat(set.Warnings(), p.Warnings())...),
 	}
 	if len(in.Classes) == 1 {

@@ -2,8 +2,10 @@ package audit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/audit/internal/relabel"
 	"github.com/modality-bias-eval/modbias/audit/internal/rules"
@@ -34,15 +36,15 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 	case len(o.Calibrate) > 0 && (l.Epsilon != nil || len(l.Thresholds)+len(l.Weights) > 0):
 		return nil, usage.Errorf("--calibrate picks the thresholds and weights itself; leave --epsilon, --thresholds and --weights out")
 	}
-	destination, err := pipeline.Reserve(o.Out, o.Overwrite, o.Calibrate...)
-	if err != nil {
-		return nil, err
-	}
 	old, err := run.Open(o.Run)
 	if err != nil {
 		return nil, err
 	}
 	r, err := relabel.Relocate(ctx, old, moved.Hints{Data: o.Data, Images: o.Images}, o.Store, o.Out)
+	if err != nil {
+		return nil, err
+	}
+	destination, err := pipeline.Reserve(o.Out, o.Overwrite, slices.Concat(o.Calibrate, output.TablesOf(r), []string{r.FeaturesDir()})...)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +61,9 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 	}
 	if err := destination.Allows(&r.Info); err != nil {
 		return nil, err
+	}
+	if destination.HasOlderFormat() { // it is the same run, and saving would only shut earlier releases out of it
+		return run.Open(o.Out)
 	}
 	return destination.Save(ctx, r)
 }

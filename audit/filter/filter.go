@@ -68,7 +68,8 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := o.checkFiles(r, now.Run); err != nil {
+	old := r
+	if err := o.checkFiles(old, now.Run); err != nil {
 		return nil, err
 	}
 	r = now.Run
@@ -90,6 +91,9 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if r.Info.Settings.Sample > 0 || r.Info.Settings.Reading.Limit > 0 {
 		result.warn("the run labelled only %d of %d rows, and no others can be kept", len(r.Samples), r.Summary.Rows)
 	}
+	if r.Info.Settings.Predictions == "" && (r.Info.Method < run.Method || r.Info.Train != nil) {
+		result.warn("the run's own detectors, shown as before, were fitted on other rows or by an earlier method; compare what is kept with a --control, and not with them")
+	}
 	if len(now.Lost) > 0 {
 		result.warn("%s", now.Describe("their rows' paths will lead nowhere"))
 	}
@@ -110,6 +114,10 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 		if subset.Detectors == nil {
 			result.warn("%s has too few groups in its classes to fit detectors on", subset.File)
 		}
+	}
+	// Fitting takes a while, and a file may have come into the way meanwhile.
+	if err := o.checkFiles(old, r); err != nil {
+		return nil, err
 	}
 	err = atomicfile.Together(files, func(k int, temporary string) error {
 		images := map[int]string{}

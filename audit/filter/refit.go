@@ -11,6 +11,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -42,7 +43,7 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 		return nil, err
 	}
 	defer store.Close()
-	textured := store.Textured()
+	textured := !r.Info.Features.Untextured && store.Textured()
 	data := p.With(store.Positions, func(row int) (features.Pair, error) {
 		pair, err := store.Pair(samples[p.Samples[row].Row])
 		if !textured {
@@ -54,7 +55,7 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	detectors, memory, err := scoring.Fit(ctx, data, groups, nil, 0, o.Log)
+	detectors, memory, err := scoring.Fit(ctx, data, groups, views.Set{}, r.Info.Settings.Seed, o.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*
 	var scored []*run.Sample
 	for i, row := range p.Label {
 		if _, repeat := p.Forced[row]; !repeat {
-			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.Group[row], Scores: analyzers.Scores(results[i].Scores)})
+			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.ShownGroup[row], Scores: analyzers.Scores(results[i].Scores)})
 		}
 	}
 	return new(summary.Detectors(scored)), nil

@@ -106,7 +106,7 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 	}
 
 	paths, contents := []string{result.Data, result.Gold}, tables(rows)
-	if err := checkOutputs(set, paths, contents, o.Overwrite); err != nil {
+	if err := checkOutputs(set, rows, paths, contents, o); err != nil {
 		return nil, err
 	}
 	if err := alter(ctx, rows, d.strength, o); err != nil {
@@ -125,7 +125,7 @@ func tables(rows []row) [][]byte {
 	return [][]byte{data.Bytes(), gold.Bytes()}
 }
 
-func checkOutputs(set *dataset.Set, paths []string, contents [][]byte, overwrite bool) error {
+func checkOutputs(set *dataset.Set, rows []row, paths []string, contents [][]byte, o Options) error {
 	read := output.Input{Role: "the data that is being read"}
 	for _, source := range set.Sources {
 		read.Paths = append(read.Paths, source.Path)
@@ -134,7 +134,12 @@ func checkOutputs(set *dataset.Set, paths []string, contents [][]byte, overwrite
 	for i, path := range paths {
 		files = append(files, output.Holding(path, contents[i], " and holds something else"))
 	}
-	return output.Policy{Inputs: []output.Input{read}, Overwrite: overwrite, WayOut: "name another folder with -o"}.Check(files...)
+	for _, r := range rows {
+		if r.alteration != nil {
+			files = append(files, output.Hashed(filepath.Join(o.Out, r.image)))
+		}
+	}
+	return output.Policy{Inputs: []output.Input{read}, Overwrite: o.Overwrite, WayOut: "name another folder with -o"}.Check(files...)
 }
 
 func alter(ctx context.Context, rows []row, strength float64, o Options) error {
@@ -151,8 +156,12 @@ func alter(ctx context.Context, rows []row, strength float64, o Options) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", rows[i].Image.Path, err)
 		}
+		opacity := strength
+		if rows[i].cue == nearCopy { // it is no cue, and takes the original's place whole
+			opacity = 1
+		}
 		return atomicfile.Write(filepath.Join(o.Out, rows[i].image), func(w io.Writer) error {
-			return imaging.Encode(w, rows[i].alteration.apply(img, strength), imaging.JPEG, imaging.JPEGQuality(95))
+			return imaging.Encode(w, rows[i].alteration.apply(img, opacity), imaging.JPEG, imaging.JPEGQuality(95))
 		})
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -74,7 +75,10 @@ func Write(ctx context.Context, w io.Writer, r *run.Run) error {
 	if err != nil {
 		return err
 	}
-	columns := slices.Concat([]string{"class"}, r.Info.Settings.Reading.By)
+	columns := []string{"class"}
+	for _, column := range r.Info.Settings.Reading.By {
+		columns = append(columns, summary.BreakdownName(column))
+	}
 	return page.Execute(w, view{
 		Run: r, Style: template.CSS(style), Script: template.JS(script), Headline: headline(&r.Summary),
 		Columns: columns[:min(len(columns), shownBreakdowns)], Plot: newPlot(r), Gallery: cards, Exhibits: exhibits,

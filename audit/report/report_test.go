@@ -38,11 +38,23 @@ func TestTheReportStaysSmall(t *testing.T) {
 		r.Samples = append(r.Samples, s)
 		r.Skipped = append(r.Skipped, dataset.Skip{ID: long, Detail: long})
 	}
+	r.Summary.NearCopies = new(0)
+	for k := range 200 {
+		shortcut := run.Shortcut{ID: fmt.Sprint(k), Modality: []string{"image", "text"}[k%2], Sentence: long}
+		for i := range 8 {
+			r.Samples[8*k+i].Shortcuts = []string{"look-1"}
+			shortcut.Examples = append(shortcut.Examples, fmt.Sprint(8*k+i))
+			if k%2 == 1 {
+				shortcut.Marks = append(shortcut.Marks, [][2]int{{10, 20}, {500, 520}})
+			}
+		}
+		r.Summary.Shortcuts = append(r.Summary.Shortcuts, shortcut)
+	}
 	summary.Update(r)
 
 	var page bytes.Buffer
 	kit.OK(t, Write(t.Context(), &page, r))
-	if cards := strings.Count(page.String(), "data:image/jpeg"); page.Len() >= 10<<20 || cards != len(sections)*cardsPerSection {
+	if cards := strings.Count(page.String(), "data:image/jpeg"); page.Len() >= 10<<20 || cards != len(sections)*cardsPerSection+shownSheets*sheetPictures*3/2 {
 		t.Errorf("the page has %d bytes and %d pictures", page.Len(), cards)
 	}
 }

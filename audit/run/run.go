@@ -31,7 +31,7 @@ type Run struct {
 	Summary Summary
 	Samples []Sample // in the manifest's order
 	Skipped []dataset.Skip
-	// Networks holds the flow view's weights as float32, [split, task, fold, modality, element, lane].
+	// Networks holds the flow view's weights as float32, [split, problem, fold, modality, element, lane].
 	// It is nil without that view.
 	Networks *tensor.Dense
 	// TokenBases centre and turn the store's tokens before the networks see them, by modality. Method 1 has none.
@@ -72,7 +72,7 @@ type Info struct {
 	Runtime   string    `json:"runtime"` // ONNX Runtime's version
 	Device    string    `json:"device"`
 	Precision string    `json:"precision"`
-	// InputHash covers the id, class, caption, image, and group of every row that was read, and any predictions.
+	// InputHash covers the id, class, caption, image, and group of every usable row. Model.Hash covers any predictions.
 	InputHash string           `json:"input_hash"`
 	Sources   []dataset.Source `json:"sources"`
 	Train     []dataset.Source `json:"train,omitempty"`
@@ -112,8 +112,8 @@ type Model struct {
 
 // Features says where in which feature store the run's features are.
 type Features struct {
-	Dir        string `json:"dir"` // absolute, or from the run's folder
-	Encoding   int    `json:"encoding"`
+	Dir        string `json:"dir"`      // absolute, or from the run's folder
+	Encoding   int    `json:"encoding"` // the version of the features, as features.Encoding numbers it
 	ImageBasis string `json:"image_basis"`
 	TextBasis  string `json:"text_basis"`
 	// Untextured says that the store lacked texture, and the detectors did without.

@@ -52,7 +52,7 @@ func featuresFlag(f *pflag.FlagSet, into *string) {
 }
 
 func viewsFlag(f *pflag.FlagSet, into *[]string) {
-	f.StringSliceVar(into, "views", nil, "`list` of some of benefit, flow and causal; only causal needs the masked passes")
+	f.StringSliceVar(into, "views", nil, "`list` of some of "+strings.Join(analyzers.Views(), ", ")+"; without causal, the masked passes are left out")
 }
 
 func labellingFlags(f *pflag.FlagSet, l *audit.Labelling) {

@@ -83,8 +83,19 @@ func TestDataThatMovedAloneIsNamedWithAFlag(t *testing.T) {
 
 	kit.OK(t, os.Rename("project/store", away+"/kept"))
 	kit.WantText(t, succeed(t, "relabel project/runs/first -o third"), "warning: the run's feature store was not found", "--store")
+	succeed(t, "encode project/data/data.csv --images "+away+" --model model --limit 5 --features other")
+	fail(t, failed, "relabel project/runs/first -o fourth --store other", "does not hold the features")
 	succeed(t, "relabel project/runs/first -o fourth --store "+away+"/kept")
 	succeed(t, "export fourth --features -o all.npz")
+}
+
+func TestImagesThatAreGoneDoNotHideTheOthers(t *testing.T) {
+	project(t)
+	kit.OK(t, os.Rename("project", "renamed"))
+	for _, row := range readCSV(t, "renamed/data/data.csv")[1:31] {
+		kit.OK(t, os.Remove("renamed/data/"+row[1]))
+	}
+	kit.WantText(t, succeed(t, "relabel renamed/runs/first -o again"), "not found: 30 of 60")
 }
 
 func TestImagesInsideAManifestAreUnpackedAgain(t *testing.T) {

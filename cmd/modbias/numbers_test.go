@@ -159,3 +159,12 @@ func TestCopiedAndEmptyGoldFilesAreNamed(t *testing.T) {
 		t.Errorf("one file, spelt two ways, counts as %d annotators", e.Annotators)
 	}
 }
+
+func TestAColumnNamedClassLeavesTheClassesBreakdownAlone(t *testing.T) {
+	givenDetectors(t, 80, 2, func(int, string) float64 { return 0.5 })
+	kit.Write(t, ".", "data.csv", strings.Replace(string(kit.Read(t, "data.csv")), "event", "class", 1))
+	kit.WantText(t, succeed(t, fromPredictions+"--class-column label --by class"), "\ne0 ")
+	if by := kit.ReadJSON[run.Summary](t, "run/summary.json").Breakdowns; by["class"][0].Value != "c0" || by["column class"][0].Value != "e0" {
+		t.Errorf("the breakdowns are %+v", by)
+	}
+}

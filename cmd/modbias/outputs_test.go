@@ -135,6 +135,14 @@ func TestOtherCommandsSpareFilesToo(t *testing.T) {
 	refuse(t, failed, "relabel run -o run/state/inner", "part of the run")
 	refuse(t, failed, "relabel run -o run --overwrite --calibrate run/samples.csv", "would be replaced")
 	refuse(t, failed, analyze+"-o run --features run/state", "would be replaced")
+	succeed(t, "relabel run -o tuned --calibrate run/samples.csv")
+	refuse(t, failed, "relabel tuned -o run --overwrite", "samples.csv would be replaced")
+
+	kit.Write(t, ".", "next/.pending/notes.txt", "precious")
+	succeed(t, "relabel run -o next")
+	if !matches("next/pending-*/notes.txt") {
+		t.Errorf("a file in a folder of the writers' name is gone: %q", kit.Files(t, "next"))
+	}
 }
 
 // hook is a log that does something at the first line that holds a text.

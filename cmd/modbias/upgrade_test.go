@@ -45,16 +45,19 @@ func TestTheSameCommandLeavesAReleasedRunAsItIs(t *testing.T) {
 	for _, line := range []string{same, same + "--check", same + "--no-encode", "analyze project/data/three.csv --predictions project/data/predictions.csv -o project/runs/three"} {
 		kit.WantText(t, succeed(t, line), "is left as it is; a newer method exists")
 	}
+	succeed(t, "relabel project/runs/first -o project/runs/first")
 	if !maps.Equal(before, snapshot(t, "project")) {
 		t.Error("the project has changed")
 	}
+	succeed(t, "relabel project/runs/first -o old")
+	kit.WantText(t, succeed(t, "filter old --keep UI,MB,UT -o all.csv"), "by an earlier method")
 	refuse(t, failed, same+"--seed 1", "differs in its seed")
 
 	succeed(t, same+"--overwrite")
 	if info := kit.ReadJSON[run.Info](t, "project/runs/first/run.json"); info.Method != 2 {
 		t.Errorf("with --overwrite the run has the method %d", info.Method)
 	}
-	refuse(t, failed, "relabel project/runs/tuned -o project/runs/first --epsilon 0.25 --weights 1,1,1", "differs in its")
+	refuse(t, failed, "relabel old -o project/runs/first", "differs in its method")
 }
 
 func TestAReleasedStoreGainsTextureAndKeepsAllThatItHas(t *testing.T) {

@@ -158,22 +158,23 @@ func Together(paths []string, write func(i int, temporary string) error) error {
 	}
 	var undo []func()
 	for i, path := range paths {
-		earlier := TempName(filepath.Dir(path))
+		// A second name keeps the old file at hand. It lacks the usual prefix, or its age would get it swept.
+		earlier := filepath.Join(filepath.Dir(path), ".modbias-old-"+rand.Text())
+		backup := os.Link(path, earlier)
 		defer os.Remove(earlier)
-		err := os.Rename(path, earlier)
-		if err == nil || errors.Is(err, fs.ErrNotExist) {
-			undo = append(undo, func() {
-				_ = os.Remove(path)
-				_ = os.Rename(earlier, path) // it fails if there was none
-			})
-			err = os.Rename(made[i], path)
-		}
-		if err != nil {
+		if err := os.Rename(made[i], path); err != nil {
 			for _, step := range undo {
 				step()
 			}
 			return Explain(path, err)
 		}
+		undo = append(undo, func() {
+			if errors.Is(backup, fs.ErrNotExist) {
+				_ = os.Remove(path)
+			} else {
+				_ = os.Rename(earlier, path)
+			}
+		})
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ type Row struct {
 	Group int // any id
 }
 
-// Scores are a sample's raw scores in one task. Larger values speak for the task's class.
+// Scores are a sample's raw scores in one problem. Larger values speak for the problem's class.
 // The score of a missing part is 0.
 type Scores struct {
 	Probe            [Parts]float64
@@ -73,8 +73,8 @@ type Scores struct {
 type Model struct {
 	Spaces     [Parts]Space
 	Vocabulary phrases.Vocabulary
-	// Tasks has one task for each class against the others. Two classes need only that of class 1.
-	Tasks []Task
+	// Problems has one problem for each class against the others. Two classes need only that of class 1.
+	Problems []Problem
 }
 
 // Space is what was learned of one part without the classes. That of a missing part is empty.
@@ -84,8 +84,8 @@ type Space struct {
 	Looks      looks.Looks
 }
 
-// Task is what was learned of one class against the others.
-type Task struct {
+// Problem is what was learned of one class against the others.
+type Problem struct {
 	Class                    int
 	Probes                   [Parts]ridge.Probe
 	MatchSign, CoreMatchSign float64
@@ -97,7 +97,7 @@ type Task struct {
 type Memory struct {
 	Groups groups.Partition
 	Data   [Parts]ridge.Data
-	Probes [][Parts]ridge.Memory // by task
+	Probes [][Parts]ridge.Memory // by problem
 	Motifs [Families]motifs.Memory
 }
 

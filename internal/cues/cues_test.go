@@ -19,7 +19,7 @@ import (
 type probeCase struct {
 	Vectors      [][]float32
 	Class, Group []int
-	Tasks        []map[string]struct{ Fit, WithAll, WithoutThree []float64 }
+	Problems     []map[string]struct{ Fit, WithAll, WithoutThree []float64 }
 }
 
 func TestProbesEqualRidgeRefittedWithoutEachGroup(t *testing.T) {
@@ -35,20 +35,20 @@ func TestProbesEqualRidgeRefittedWithoutEachGroup(t *testing.T) {
 		f := testkit.Must(cues.Fit(t.Context(), rows[:len(c.Group)], slices.Max(c.Class)+1))(t)
 		outside := testkit.Must(f.Model.Read(synthetic.Samples(rows[len(c.Group):])))(t)
 
-		for task, wanted := range c.Tasks {
+		for problem, wanted := range c.Problems {
 			for _, part := range []cues.Part{cues.Image, cues.Texture} {
 				var fit, withAll, withoutThree []float64
-				for _, scores := range f.Scores[task] {
+				for _, scores := range f.Scores[problem] {
 					fit = append(fit, scores.Probe[part])
 				}
 				for _, r := range outside {
-					withAll = append(withAll, f.Model.Score(&r)[task].Probe[part])
-					withoutThree = append(withoutThree, f.Memory.Score(f.Model, &r, []int{2, 0, -7, 1, 2})[task].Probe[part])
+					withAll = append(withAll, f.Model.Score(&r)[problem].Probe[part])
+					withoutThree = append(withoutThree, f.Memory.Score(f.Model, &r, []int{2, 0, -7, 1, 2})[problem].Probe[part])
 				}
 				want := wanted[part.String()]
 				got := slices.Concat(fit, withAll, withoutThree)
 				if far := floats.Distance(got, slices.Concat(want.Fit, want.WithAll, want.WithoutThree), 2); !(far < 1e-4) {
-					t.Errorf("width %d, task %d: the %s probe is %g from scikit-learn's", len(c.Vectors[0]), task, part, far)
+					t.Errorf("width %d, problem %d: the %s probe is %g from scikit-learn's", len(c.Vectors[0]), problem, part, far)
 				}
 			}
 		}
@@ -100,9 +100,9 @@ func TestASavedModelScoresACopyAsItsFitRow(t *testing.T) {
 	model, memory := synthetic.Saved(t, f.Model), synthetic.Saved(t, f.Memory)
 	for i, row := range rows {
 		alone := testkit.Must(model.Read([]cues.Sample{row.Sample}))(t)
-		for task, got := range memory.Score(model, &alone[0], []int{row.Group}) {
-			if got != f.Scores[task][i] {
-				t.Fatalf("row %d, task %d: alone it scores\n%v, and in the fit\n%v", i, task, got, f.Scores[task][i])
+		for problem, got := range memory.Score(model, &alone[0], []int{row.Group}) {
+			if got != f.Scores[problem][i] {
+				t.Fatalf("row %d, problem %d: alone it scores\n%v, and in the fit\n%v", i, problem, got, f.Scores[problem][i])
 			}
 		}
 	}

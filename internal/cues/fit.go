@@ -18,7 +18,7 @@ type Fitted struct {
 	Memory   *Memory
 	Readings []Reading  // by row
 	Classes  []int      // by row
-	Scores   [][]Scores // by task and then by row, each without the row's group
+	Scores   [][]Scores // by problem and then by row, each without the row's group
 }
 
 // Fit learns from rows whose classes run from 0 to classes-1. It uses a part only if every row has it.
@@ -40,8 +40,8 @@ func Fit(ctx context.Context, rows []Row, classes int) (*Fitted, error) {
 		return nil, err
 	}
 	f.rememberMotifs()
-	f.addTasks(classes)
-	if err := f.fitTasks(ctx); err != nil {
+	f.addProblems(classes)
+	if err := f.fitProblems(ctx); err != nil {
 		return nil, err
 	}
 	if err := f.fitProbes(ctx); err != nil {
@@ -60,30 +60,30 @@ func (f *Fitted) rememberMotifs() {
 	}
 }
 
-func (f *Fitted) addTasks(classes int) {
+func (f *Fitted) addProblems(classes int) {
 	for class := range classes {
-		if classes == 2 && class == 0 { // its task would mirror that of class 1
+		if classes == 2 && class == 0 { // its problem would mirror that of class 1
 			continue
 		}
-		f.Model.Tasks = append(f.Model.Tasks, Task{Class: class})
+		f.Model.Problems = append(f.Model.Problems, Problem{Class: class})
 		f.Memory.Probes = append(f.Memory.Probes, [Parts]ridge.Memory{})
 		f.Scores = append(f.Scores, make([]Scores, len(f.Readings)))
 	}
 }
 
-// fitTasks fits and scores everything but the probes.
-func (f *Fitted) fitTasks(ctx context.Context) error {
-	for t := range f.Model.Tasks {
-		task := &f.Model.Tasks[t]
-		task.MatchSign = f.direction(task.Class, func(r *Reading) float64 { return r.Match })
-		task.CoreMatchSign = f.direction(task.Class, func(r *Reading) float64 { return r.CoreMatch })
+// fitProblems fits and scores everything but the probes.
+func (f *Fitted) fitProblems(ctx context.Context) error {
+	for t := range f.Model.Problems {
+		problem := &f.Model.Problems[t]
+		problem.MatchSign = f.direction(problem.Class, func(r *Reading) float64 { return r.Match })
+		problem.CoreMatchSign = f.direction(problem.Class, func(r *Reading) float64 { return r.CoreMatch })
 		for family := range Families {
-			task.Motifs[family] = motifs.Fit(f.Memory.Motifs[family], f.Model.motifCount(family), task.Class)
+			problem.Motifs[family] = motifs.Fit(f.Memory.Motifs[family], f.Model.motifCount(family), problem.Class)
 		}
 		err := parallel.For(ctx, len(f.Readings), func(i int) error {
 			own := []int{f.Memory.Groups.Of[i]}
-			f.Scores[t][i] = task.matches(&f.Readings[i])
-			f.Scores[t][i].Motif = f.Memory.motifScores(task, &f.Readings[i], own)
+			f.Scores[t][i] = problem.matches(&f.Readings[i])
+			f.Scores[t][i].Motif = f.Memory.motifScores(problem, &f.Readings[i], own)
 			return nil
 		})
 		if err != nil {
@@ -110,19 +110,19 @@ func (f *Fitted) direction(class int, value func(*Reading) float64) float64 {
 }
 
 func (f *Fitted) fitProbes(ctx context.Context) error {
-	return parallel.For(ctx, len(f.Model.Tasks)*int(Parts), func(k int) error {
+	return parallel.For(ctx, len(f.Model.Problems)*int(Parts), func(k int) error {
 		t, part := k/int(Parts), k%int(Parts)
 		data := f.Memory.Data[part]
 		if data.X.Cols == 0 { // the part is missing, or the same in all rows
 			return nil
 		}
-		task := &f.Model.Tasks[t]
+		problem := &f.Model.Problems[t]
 		in := make([]bool, len(f.Classes))
 		for i, class := range f.Classes {
-			in[i] = class == task.Class
+			in[i] = class == problem.Class
 		}
 		var scores []float64
-		task.Probes[part], f.Memory.Probes[t][part], scores = ridge.Fit(data, f.Memory.Groups, in)
+		problem.Probes[part], f.Memory.Probes[t][part], scores = ridge.Fit(data, f.Memory.Groups, in)
 		for i, score := range scores {
 			f.Scores[t][i].Probe[part] = score
 		}

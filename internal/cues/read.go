@@ -7,7 +7,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
-// Reading is what a model sees in a sample, whatever the task.
+// Reading is what a model sees in a sample, whatever the problem.
 type Reading struct {
 	Coordinates      [Parts][]float32 // on the principal components, the largest first
 	Points           [Parts][]float32 // whitened, for the parts that have looks

@@ -76,7 +76,12 @@ func Draw(n int) (*image.NRGBA, string) {
 		s.fill(img, centre, side*(0.19+0.04*rng.Float64()), colours[paints[k]].colour)
 		named = append(named, colours[paints[k]].name+" "+s.name)
 	}
-	return img, fmt.Sprintf("one %s and one %s on a %s %s background", named[0], named[1], pattern.name, back.name)
+	things := fmt.Sprintf("one %s and one %s", named[0], named[1])
+	ground := fmt.Sprintf("a %s %s background", pattern.name, back.name)
+	if rng.IntN(2) == 0 {
+		return img, things + " on " + ground
+	}
+	return img, ground + " with " + things
 }
 
 // shade moves a colour toward the other end of the scale, so that a pattern shows on white and on black.

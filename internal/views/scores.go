@@ -1,6 +1,6 @@
 package views
 
-// Scores holds everything that is measured for one sample. All is signed toward the sample's own class.
+// Scores holds everything that is measured for one sample. What has a sign is signed toward the sample's own class.
 // docs/files.md gives the meaning of each score.
 type Scores struct {
 	PImage, PText, PBoth                   float64
@@ -20,7 +20,8 @@ type Scores struct {
 	added *addedScore // those of views that have no fields here
 }
 
-// addedScore is a list, and not a map, so that Scores can be compared with ==.
+// addedScore is a list, since a map would stop programs that use == on Scores from compiling. As with a map, copies
+// of a Scores share it.
 type addedScore struct {
 	name  string
 	value float64

@@ -65,7 +65,7 @@ type Sample struct {
 	Sign  float64 // of the sample's class in the problem
 }
 
-// A Scorer is a fitted view. It must be plain data with exported fields, since it is saved with the detectors.
+// A Scorer is a fitted view. It must be plain data with exported fields, so that detectors can be written and read.
 type Scorer interface {
 	// Score fills in the view's columns. out already holds the three detectors' probabilities.
 	Score(s Sample, out *Scores)

@@ -32,8 +32,8 @@ type Job struct {
 	Counts  [2]Count
 	// Borrowed says that a basis was fitted mostly on other data, or on little of this.
 	Borrowed bool
-	// Textured counts the stored images that were given their texture, and Untextured those that a read-only job
-	// found without it.
+	// Textured counts the stored images that were given their texture, and Untextured those that are left
+	// without it because the job could not write.
 	Textured, Untextured int
 
 	workers *Workers
@@ -107,7 +107,7 @@ func (j *Job) Warnings(needs views.Needs) (warnings []string) {
 	}
 	if j.Untextured > 0 {
 		warnings = append(warnings, fmt.Sprintf("the feature store has no texture for %d images, so quiet cues such as compression or grain may be missed; "+
-			"run encode on the store, or leave --no-encode out, to add it by a short pass", j.Untextured))
+			"to add it by a short pass, run encode or leave --no-encode out, with permission to write to the store", j.Untextured))
 	}
 	return warnings
 }

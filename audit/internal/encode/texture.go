@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -11,8 +12,11 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
+// CanWrite tells whether the job may add to its store, and is able to.
+func (j *Job) CanWrite() bool { return !j.ReadOnly && atomicfile.Probe(j.Store.Dir()) == nil }
+
 // addTexture gives texture to the images that a store holds without it, by a short pass over the tower's first
-// layers. A read-only job notes that it must do without. faults holds the images that cannot be used, and gains more.
+// layers. If it cannot write, it notes that it must do without. faults holds the images that cannot be used, and gains more.
 func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults map[store.Hash]*pixels.Fault) error {
 	records := j.Records[features.Image]
 	if records == nil {
@@ -34,7 +38,7 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 	if err != nil || lacking == nil {
 		return err
 	}
-	if j.ReadOnly {
+	if !j.CanWrite() {
 		j.Untextured = len(lacking)
 		return nil
 	}

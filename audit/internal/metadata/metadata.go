@@ -96,7 +96,7 @@ func assess(p *plan.Plan, rows []int, trees [detect.Folds]*node) *run.Metadata {
 	for k, i := range rows {
 		row := p.Rows[i]
 		guess := trees[p.Places[i].Folds[0]].predict(values(p.Samples[i]))
-		groups[k] = p.Group[i]
+		groups[k] = p.ShownGroup[i]
 		actual[row.Class]++
 		named[guess]++
 		if guess == row.Class {

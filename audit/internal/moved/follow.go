@@ -1,6 +1,7 @@
 package moved
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -94,8 +95,8 @@ func (f *follower) table(old, hash string) string {
 		candidates = append(candidates, near(f.runDir, old)...)
 	}
 	path, found := first(old, append(candidates, old), hashes(hash))
-	if found {
-		f.tableMoves = append(f.tableMoves, moveOf(old, path))
+	if m := moveOf(old, path); found && !slices.Contains(f.tableMoves, m) {
+		f.tableMoves = append(f.tableMoves, m)
 	}
 	return path
 }
@@ -109,8 +110,8 @@ func applied(moves []move, path string) (paths []string) {
 
 // images points now's samples, and its manifests' image folders, at where the images of old are.
 func (f *follower) images(old *run.Run, now *Followed) {
-	settled := map[int]bool{} // the manifests whose image folder is known
-	cloned := false
+	roots := map[int]string{} // by manifest: its image folder, as the first image that is found shows it
+	moved := map[int]string{} // by sample
 	for i := range old.Samples {
 		s := &old.Samples[i]
 		if s.Image == "" { // a run from predictions needs none
@@ -122,28 +123,31 @@ func (f *follower) images(old *run.Run, now *Followed) {
 			now.Lost = append(now.Lost, s.Image)
 			continue
 		}
-		if m.from == m.to && settled[s.Source] {
-			continue
-		}
-		if !settled[s.Source] {
-			settled[s.Source] = true
-			now.Info.Sources[s.Source].Images = m.apply(root)
-		}
-		if m.from != m.to && !cloned {
-			now.Samples = slices.Clone(old.Samples)
-			cloned = true
+		if roots[s.Source] == "" {
+			roots[s.Source] = m.apply(root)
 		}
 		if m.from != m.to {
-			now.Samples[i].Image = m.apply(s.Image)
+			moved[i] = m.apply(s.Image)
 		}
 	}
-	for k, source := range now.Info.Sources {
-		was := old.Info.Sources[k]
+	if len(moved) > 0 {
+		now.Samples = slices.Clone(old.Samples)
+	}
+	for i, path := range moved {
+		now.Samples[i].Image = path
+	}
+	setRoots(&now.Info, old.Info.Sources, roots)
+}
+
+// setRoots records each manifest's image folder. Where no image was found, that is taken to have moved with it.
+func setRoots(info *run.Info, were []dataset.Source, roots map[int]string) {
+	reading := &info.Settings.Reading
+	for k, was := range were {
+		source := &info.Sources[k]
 		beside := moveOf(was.Path, source.Path).apply(was.Images)
-		if !settled[k] {
-			now.Info.Sources[k].Images = beside
-		} else if reading := &now.Info.Settings.Reading; reading.Images != "" || source.Images != beside {
-			reading.Images = source.Images // the manifest alone no longer leads to them
+		source.Images = cmp.Or(roots[k], beside)
+		if reading.Images != "" || source.Images != beside { // the manifest alone does not lead to them
+			reading.Images = source.Images
 		}
 	}
 }
@@ -157,14 +161,12 @@ func (f *follower) image(s *run.Sample, root string) (move, bool) {
 		}
 	}
 	var candidates []string
-	if f.failures < searches {
-		if f.Images != "" {
-			candidates = []string{move{root, f.Images}.apply(s.Image)}
-		}
-		candidates = append(candidates, applied(f.tableMoves, s.Image)...)
-		if s.ImageHash != "" {
-			candidates = append(candidates, near(f.runDir, s.Image)...)
-		}
+	if f.Images != "" {
+		candidates = []string{move{root, f.Images}.apply(s.Image)}
+	}
+	candidates = append(candidates, applied(f.tableMoves, s.Image)...)
+	if s.ImageHash != "" && f.failures < searches {
+		candidates = append(candidates, near(f.runDir, s.Image)...)
 	}
 	path, found := first(s.Image, append(candidates, s.Image), hashes(s.ImageHash))
 	if !found {

@@ -20,6 +20,7 @@ func Search(runDir, old string, matches func(path string) bool) (string, bool) {
 	return first(old, slices.Concat(near(runDir, old), []string{old}), matches)
 }
 
+// first returns the first candidate that matches. What is still at the old path is not read again to prove itself.
 func first(old string, candidates []string, matches func(path string) bool) (string, bool) {
 	for _, path := range candidates {
 		if atomicfile.Same(path, old) {

@@ -176,16 +176,22 @@ func CheckRunFolder(dir string, inputs ...string) error {
 	return atomicfile.Probe(dir)
 }
 
+// TablesOf lists a run's manifests, predictions and tuning gold.
+func TablesOf(r *run.Run) []string {
+	paths := []string{r.Info.Settings.Predictions}
+	for _, source := range slices.Concat(r.Info.Sources, r.Info.Train) {
+		paths = append(paths, source.Path)
+	}
+	if c := r.Info.Calibration; c != nil {
+		paths = append(paths, c.Gold...)
+	}
+	return paths
+}
+
 // InputsOf lists the files that some runs were made from.
 func InputsOf(runs ...*run.Run) (inputs []Input) {
 	for _, r := range runs {
-		tables := Input{Role: "the run's own input", Paths: []string{r.Info.Settings.Predictions}}
-		for _, source := range slices.Concat(r.Info.Sources, r.Info.Train) {
-			tables.Paths = append(tables.Paths, source.Path)
-		}
-		if c := r.Info.Calibration; c != nil {
-			tables.Paths = append(tables.Paths, c.Gold...)
-		}
+		tables := Input{Role: "the run's own input", Paths: TablesOf(r)}
 		images := Input{Role: "one of the run's images"}
 		for i := range r.Samples {
 			images.Paths = append(images.Paths, r.Samples[i].Image)

@@ -66,7 +66,7 @@ func AssembleScores(info run.Info, p *plan.Plan, scores func(i int) views.Scores
 func sample(p *plan.Plan, row int, settings *run.Settings) run.Sample {
 	read := p.Samples[row]
 	s := run.Sample{
-		ID: read.ID, Class: read.Class, Group: p.Group[row], Text: read.Text, Image: disk.Absolute(read.Image.Path),
+		ID: read.ID, Class: read.Class, Group: p.ShownGroup[row], Text: read.Text, Image: disk.Absolute(read.Image.Path),
 		Source: read.Source, Line: read.Line, Row: read.Row, By: ByColumn(settings.Reading.By, read.By),
 	}
 	if label, forced := p.Forced[row]; forced {
@@ -91,7 +91,7 @@ func ByColumn(columns, values []string) map[string]string {
 // counts is the part of the summary that no rule changes.
 func counts(p *plan.Plan) run.Summary {
 	s := run.Summary{
-		Rows: p.Data.Rows(), Fitted: len(p.Fit), Groups: p.Groups, Repeats: p.Repeats(), Overlap: p.Overlap(),
+		Rows: p.Data.Rows(), Fitted: len(p.Fit), Groups: p.GroupCounts, Repeats: p.Repeats(), Overlap: p.Overlap(),
 		Shortcuts: []run.Shortcut{}, Warnings: append([]string{}, p.Data.Warnings()...),
 	}
 	s.Skipped, s.SkippedByClass = p.Data.SkipCounts()

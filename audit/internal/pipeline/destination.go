@@ -39,9 +39,9 @@ func (d Destination) Allows(next *run.Info) error {
 	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in its %s; name another folder with -o, or pass --overwrite", d.dir, changed)
 }
 
-// Keeps tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
+// keeps tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
 // it stays until the user asks for new ones.
-func (d Destination) Keeps(next *run.Info) bool {
+func (d Destination) keeps(next *run.Info) bool {
 	if d.overwrite || d.previous == nil || d.previous.Method >= next.Method {
 		return false
 	}
@@ -50,18 +50,23 @@ func (d Destination) Keeps(next *run.Info) bool {
 	return differences(d.previous, &alike) == ""
 }
 
-// Kept opens the run that Keeps speaks of, and says that it is not new.
+// HasOlderFormat tells whether the folder holds a run of an earlier format, which the user has not asked to replace.
+func (d Destination) HasOlderFormat() bool {
+	return !d.overwrite && d.previous != nil && d.previous.Format < run.Format
+}
+
+// Kept opens the run that keeps speaks of, and says that it is not new.
 func (d Destination) Kept() (*run.Run, error) {
 	r, err := run.Open(d.dir)
 	if err != nil {
 		return nil, err
 	}
-	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, summary.WarnOfChance(&r.Info), []string{d.KeptNotice()})
+	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, summary.WarnOfChance(&r.Info), []string{d.keptNotice()})
 	return r, nil
 }
 
-// KeptNotice is what the user is told of such a run.
-func (d Destination) KeptNotice() string {
+// keptNotice is what the user is told of such a run.
+func (d Destination) keptNotice() string {
 	return fmt.Sprintf("%s was made by method %d and is left as it is; a newer method exists, which finds quiet cues and near copies: to use it, name another folder with -o, or pass --overwrite",
 		d.dir, max(1, d.previous.Method))
 }

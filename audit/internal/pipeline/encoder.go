@@ -101,7 +101,7 @@ func foresee(info run.Info, job *encode.Job, previous *run.Info) run.Info {
 	f := &info.Features
 	f.ImageBasis = cmp.Or(f.ImageBasis, store.BasisID(job.FixedBasis(features.Image)))
 	f.TextBasis = cmp.Or(f.TextBasis, store.BasisID(job.FixedBasis(features.Text)))
-	// A job that may not encode learns only later whether the store has texture.
-	f.Untextured = job.ReadOnly && previous != nil && previous.Features.Untextured
+	// A job that cannot add texture learns only later whether the store has it.
+	f.Untextured = previous != nil && previous.Features.Untextured && !job.CanWrite()
 	return info
 }

@@ -19,6 +19,7 @@ type Predicted struct {
 	Scores      func(i int) views.Scores // of the plan's i-th row to label
 	Info        run.Info
 	Destination Destination
+	Kept        bool // as in Prepared
 }
 
 // Predict takes the place of all stages before Assemble. It loads no model, and opens no image.
@@ -54,12 +55,13 @@ func Predict(ctx context.Context, r Request, watch *Stopwatch) (*Predicted, erro
 	if info.Model.Hash, err = digest.File(r.Predictions); err != nil {
 		return nil, err
 	}
-	if err := destination.Allows(&info); err != nil && !destination.Keeps(&info) {
+	kept := destination.keeps(&info)
+	if err := destination.Allows(&info); err != nil && !kept {
 		return nil, err
 	}
 	watch.Lap("read")
 
 	p := plan.Given(sets.Data, r.Sample, r.Seed)
 	scores := func(i int) views.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] }
-	return &Predicted{p, scores, info, destination}, nil
+	return &Predicted{p, scores, info, destination, kept}, nil
 }

@@ -42,6 +42,7 @@ type Prepared struct {
 	Job         *encode.Job
 	Info        run.Info
 	Destination Destination
+	Kept        bool // the destination keeps the run that it has, so there is nothing to do
 }
 
 // Prepare reads and plans the data, finds the model and the store, and makes sure that the run can be saved. It does
@@ -77,21 +78,21 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	if err != nil {
 		return nil, err
 	}
-	if destination.Keeps(&info) {
-		return &Prepared{p, job, info, destination}, nil
-	}
+	kept := destination.keeps(&info)
 	info = foresee(info, job, destination.previous)
-	if err := cmp.Or(destination.Allows(&info), job.CheckWritable()); err != nil {
-		return nil, err
+	if !kept {
+		if err := cmp.Or(destination.Allows(&info), job.CheckWritable()); err != nil {
+			return nil, err
+		}
 	}
 	watch.Lap("model")
-	return &Prepared{p, job, info, destination}, nil
+	return &Prepared{p, job, info, destination, kept}, nil
 }
 
 // Unchecked says what could still stop the job after a glance at its images, or that it has nothing to do.
 func (p *Prepared) Unchecked() (sentences []string) {
-	if p.Destination.Keeps(&p.Info) {
-		return []string{p.Destination.KeptNotice()}
+	if p.Kept {
+		return []string{p.Destination.keptNotice()}
 	}
 	if n := (Sets{p.Plan.Data, p.Plan.Train}).Unopened(); n > 0 {
 		sentences = append(sentences, fmt.Sprintf("the images of %d of %d rows were not opened, so it could not be checked whether they are sound, "+

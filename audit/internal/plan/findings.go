@@ -5,17 +5,21 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// With fewer groups in a class than these, its bias is under-reported; the result is unreliable; it is left out.
+// What becomes of a class that has fewer groups than these.
 const (
-	enough, reliable, minimum = 250, 50, 10
-	listedRepeats             = 20
+	enough   = 250 // its bias is under-reported
+	reliable = 50  // its result is unreliable
+	minimum  = 10  // it is left out
 )
+
+const listedRepeats = 20
 
 // Warnings says where the data is too small or too repetitive for the result to be taken as it stands.
 func (p *Plan) Warnings() (warnings []string) {
@@ -33,7 +37,7 @@ func (p *Plan) Warnings() (warnings []string) {
 	}
 	for _, tier := range tiers {
 		found := map[string]int{}
-		for class, n := range p.Groups {
+		for class, n := range p.GroupCounts {
 			if n >= tier.from && n < tier.under {
 				found[class] = n
 			}
@@ -44,7 +48,7 @@ func (p *Plan) Warnings() (warnings []string) {
 	}
 	learnedRows := len(p.Rows)
 	if p.Train != nil {
-		learnedRows -= p.data
+		learnedRows -= p.dataRows
 	}
 	for _, r := range p.learned {
 		if !r.Widespread {
@@ -68,6 +72,10 @@ func (p *Plan) Warnings() (warnings []string) {
 	}
 	if o := p.Overlap(); o != nil && o.NearCopies > 0 {
 		warnings = append(warnings, fmt.Sprintf("of %d labelled rows, %d are near copies of rows in the training data; each is scored without those rows", len(p.Label), o.NearCopies))
+	}
+	if n := p.countLabelled(func(place scoring.Place) bool { return place.Divided }); n > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d rows have copies in several groups of the rows learned from; "+
+			"the flow view and the metadata baseline leave out only the nearest of those groups", n))
 	}
 	return warnings
 }
@@ -97,22 +105,26 @@ func (p *Plan) Repeats() []run.Repeat {
 
 // Overlap counts the rows that have a twin in the training data. It is nil without any such data.
 func (p *Plan) Overlap() *run.Overlap {
-	if p.data == len(p.Rows) {
+	if p.Train == nil {
 		return nil
 	}
 	var shared [2]int
 	for _, r := range p.repeats {
-		if inData, _ := slices.BinarySearch(r.Rows, p.data); inData < len(r.Rows) {
+		if inData, _ := slices.BinarySearch(r.Rows, p.dataRows); inData < len(r.Rows) {
 			shared[r.Modality] += inData
 		}
 	}
-	return &run.Overlap{Rows: p.data, NearCopies: p.NearCopies(), Images: shared[features.Image], Captions: shared[features.Text]}
+	return &run.Overlap{Rows: p.dataRows, NearCopies: p.NearCopies(), Images: shared[features.Image], Captions: shared[features.Text]}
 }
 
 // NearCopies counts the rows to label that are near copies of a fit row.
-func (p *Plan) NearCopies() (n int) {
+func (p *Plan) NearCopies() int {
+	return p.countLabelled(func(place scoring.Place) bool { return place.NearCopy })
+}
+
+func (p *Plan) countLabelled(counts func(scoring.Place) bool) (n int) {
 	for _, row := range p.Label {
-		if p.Places != nil && p.Places[row].NearCopy {
+		if p.Places != nil && counts(p.Places[row]) {
 			n++
 		}
 	}

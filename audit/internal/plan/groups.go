@@ -14,7 +14,7 @@ import (
 
 // groupTogether is for a data set that detectors learn from itself.
 func (p *Plan) groupTogether() {
-	for i, group := range p.Group {
+	for i, group := range p.ShownGroup {
 		p.Rows[i].Group = group
 	}
 	p.learned = p.repeats
@@ -39,11 +39,11 @@ func (p *Plan) groupApart(content []detect.Row) {
 	}
 
 	var groups []int
-	groups, p.learned = detect.Group(content[p.data:])
+	groups, p.learned = detect.Group(content[p.dataRows:])
 	groupOf := map[tie]int{}
 	for k, group := range groups {
-		p.Rows[p.data+k].Group = group
-		for _, t := range tiesOf(p.data + k) {
+		p.Rows[p.dataRows+k].Group = group
+		for _, t := range tiesOf(p.dataRows + k) {
 			groupOf[t] = group
 		}
 	}
@@ -51,7 +51,7 @@ func (p *Plan) groupApart(content []detect.Row) {
 	shortcuts := map[tie]bool{}
 	for _, repeat := range p.learned {
 		for k := range repeat.Rows {
-			repeat.Rows[k] += p.data
+			repeat.Rows[k] += p.dataRows
 		}
 		t := tiesOf(repeat.Rows[0])[repeat.Modality]
 		shortcuts[t] = repeat.Shortcut
@@ -61,14 +61,14 @@ func (p *Plan) groupApart(content []detect.Row) {
 	}
 
 	for row := range p.Rows {
-		if row < p.data {
+		if row < p.dataRows {
 			p.Rows[row].Group = len(groups) + row
 		}
 		for _, t := range tiesOf(row) {
 			if shortcuts[t] {
 				p.force(t.kind, row)
 			}
-			if group, tied := groupOf[t]; tied && row < p.data {
+			if group, tied := groupOf[t]; tied && row < p.dataRows {
 				p.Rows[row].Twins = append(p.Rows[row].Twins, group)
 			}
 		}
@@ -105,7 +105,7 @@ func (p *Plan) countGroups(groupOf func(row int) int) {
 			counts[p.Samples[row].Class]++
 		}
 	}
-	p.Groups = counts
+	p.GroupCounts = counts
 }
 
 // WithPlaces returns the plan with what the features have shown: which rows are near copies, and so one group.
@@ -130,7 +130,7 @@ func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Pla
 	for row, place := range placed.Places {
 		joined[row] = place.Group
 	}
-	placed.Group = detect.Merge(p.Group, joined)
+	placed.ShownGroup = detect.Merge(p.ShownGroup, joined)
 	return &placed
 }
 

@@ -31,17 +31,17 @@ type Plan struct {
 	Label   []int    // rows to label
 	// Forced holds the label of each row whose image or caption is a shortcut.
 	Forced map[int]analyzers.Label
-	// Groups counts the groups of each class among the rows that can be learned from.
-	Groups map[string]int
-	// Group holds each row's group as results show it. With training data it may join more rows than Row.Group,
+	// GroupCounts counts the groups of each class among the rows that can be learned from.
+	GroupCounts map[string]int
+	// ShownGroup holds each row's group as results show it. With training data it may join more rows than Row.Group,
 	// which must not depend on the rows that are being labelled.
-	Group []int
+	ShownGroup []int
 	// Places says how each row stands to the fit rows. It is nil until WithPlaces.
 	Places []scoring.Place
 
 	sample   int // as given to New
 	seed     int64
-	data     int // how many rows are not training data
+	dataRows int // how many rows are not training data
 	eligible []int
 	tangled  int             // as in copies.Joined
 	repeats  []detect.Repeat // among all rows
@@ -52,7 +52,7 @@ type Plan struct {
 // only that many rows are labelled. The rows of a class with too few groups are dropped from both sets.
 func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
 	for {
-		p := Group(data, train)
+		p := Survey(data, train)
 		small, err := p.smallClasses()
 		if err != nil {
 			return nil, err
@@ -82,16 +82,16 @@ func (p *Plan) Sets() []*dataset.Set {
 	return []*dataset.Set{p.Data, p.Train}
 }
 
-// Group makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
-func Group(data, train *dataset.Set) *Plan {
-	p := &Plan{Data: data, Train: train, data: len(data.Samples), Forced: map[int]analyzers.Label{}, Groups: map[string]int{}}
+// Survey makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
+func Survey(data, train *dataset.Set) *Plan {
+	p := &Plan{Data: data, Train: train, dataRows: len(data.Samples), Forced: map[int]analyzers.Label{}}
 	for _, set := range p.Sets() {
 		for i := range set.Samples {
 			p.Samples = append(p.Samples, &set.Samples[i])
-			p.Groups[set.Samples[i].Class] = 0
+			p.GroupCounts[set.Samples[i].Class] = 0
 		}
 	}
-	p.Classes = slices.Sorted(maps.Keys(p.Groups))
+	p.Classes = slices.Sorted(maps.Keys(p.GroupCounts))
 	content := make([]detect.Row, len(p.Samples))
 	p.Rows = make([]scoring.Row, len(p.Samples))
 	for i, s := range p.Samples {
@@ -99,13 +99,13 @@ func Group(data, train *dataset.Set) *Plan {
 		content[i] = detect.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
 		p.Rows[i] = scoring.Row{Class: class, Caption: s.Text}
 	}
-	p.Group, p.repeats = detect.Group(content)
+	p.ShownGroup, p.repeats = detect.Group(content)
 	first := 0 // of the rows that can be learned from
 	if train == nil {
 		p.groupTogether()
 	} else {
 		p.groupApart(content)
-		first = p.data
+		first = p.dataRows
 	}
 	for i := first; i < len(p.Rows); i++ {
 		if _, forced := p.Forced[i]; !forced {
@@ -118,17 +118,26 @@ func Group(data, train *dataset.Set) *Plan {
 
 // Given plans for scores that are given: nothing is learned, so there are no folds and no label is forced.
 func Given(data *dataset.Set, sample int, seed int64) *Plan {
-	p := Group(data, nil)
-	p.eligible, p.Forced = nil, nil
+	p := Survey(data, nil)
+	p.Forced = nil
+	for k := range p.repeats {
+		p.repeats[k].Shortcut = false
+	}
+	p.eligible = make([]int, len(p.Rows))
+	for row := range p.eligible {
+		p.eligible[row] = row
+	}
+	p.countGroups(func(row int) int { return p.Rows[row].Group })
+	p.eligible = nil
 	p.choose(sample, seed)
 	return p
 }
 
 func (p *Plan) choose(sample int, seed int64) {
 	if sample == 0 {
-		sample = p.data
+		sample = p.dataRows
 	}
-	p.Label = seeded.Subset(seed, "sample", p.data, sample, func(i int) string { return p.Samples[i].ID })
+	p.Label = seeded.Subset(seed, "sample", p.dataRows, sample, func(i int) string { return p.Samples[i].ID })
 
 	var later []int
 	taken := make([]int, len(p.Classes))

@@ -78,3 +78,13 @@ func TestShortcutsForceLabels(t *testing.T) {
 		t.Errorf("forced %v", p.Forced)
 	}
 }
+
+func TestGivenScoresAreNeverForced(t *testing.T) {
+	data := unrelated("data", 100, 100)
+	for i := range 30 {
+		data.Samples[i].Text = "deleted"
+	}
+	if p := Given(data, 0, 0); p.Repeats()[0].Shortcut || len(p.Forced) > 0 || p.GroupCounts["c0"] != 100 {
+		t.Errorf("the repeats are %+v, and the groups %v", p.Repeats(), p.GroupCounts)
+	}
+}

@@ -26,7 +26,7 @@ func (s *shortfall) reason() (reason, detail string) {
 // smallClasses finds the classes to leave out, and refuses to go on if too little would remain.
 func (p *Plan) smallClasses() (map[string]*shortfall, error) {
 	small := map[string]*shortfall{}
-	for class, n := range p.Groups {
+	for class, n := range p.GroupCounts {
 		if n < minimum {
 			small[class] = &shortfall{n}
 		}
@@ -45,10 +45,10 @@ func (p *Plan) smallClasses() (map[string]*shortfall, error) {
 	case len(classes) == 1:
 		return nil, fault.Errorf(ErrTooFewGroups, "%s: the usable rows have only one class (%s) and detectors need two%s; check --class-column, %s",
 			path, dataset.Tally(classes), because(lostRows(learner)), wayOut)
-	case len(p.Groups)-len(small) < 2:
+	case len(p.GroupCounts)-len(small) < 2:
 		causes := slices.Concat(lostRows(learner), joinedRows(learner, small))
 		return nil, fault.Errorf(ErrTooFewGroups, "%s: detectors need two classes with at least %d groups of unrelated rows each, and there are %s%s; %s",
-			path, minimum, dataset.Tally(p.Groups), because(causes), wayOut)
+			path, minimum, dataset.Tally(p.GroupCounts), because(causes), wayOut)
 	case !slices.ContainsFunc(p.Data.Samples, func(s dataset.Sample) bool { return small[s.Class] == nil }):
 		return nil, fault.Errorf(ErrTooFewGroups, "%s: none of its classes (%s) can be learned from %s (%s); give both the same class names",
 			p.Data.Sources[0].Path, dataset.Tally(p.Data.Classes()), path, dataset.Tally(classes))

@@ -2,6 +2,7 @@ package relabel
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -36,12 +37,8 @@ func Relocate(ctx context.Context, old *run.Run, hints moved.Hints, storeDir, ou
 	if r.Info.Features.Dir == "" {
 		return r, nil
 	}
-	if storeDir != "" {
-		features, err := runstore.Open(r, storeDir)
-		if err != nil {
-			return nil, err
-		}
-		features.Close()
+	if storeDir != "" && !runstore.Serves(r, storeDir) {
+		return nil, fmt.Errorf("--store %s does not hold the features of %s; name the folder that they moved to", storeDir, r.Dir)
 	}
 	found := runstore.Find(r, storeDir)
 	if r.Networks != nil && !store.Exists(found) {

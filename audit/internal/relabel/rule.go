@@ -28,12 +28,23 @@ func WithRule(r *run.Run, choice rules.Choice, seed *int64) (run.Info, error) {
 		info.TunedOn = info.Calibration.IDs
 		info.Calibration = nil
 	}
-	thresholdsKept := choice.Epsilon == nil && (len(choice.Thresholds) == 0 || old.Epsilon != analyzers.DefaultEpsilon)
-	weightsKept := len(choice.Weights) == 0 && old.Weights != nil
-	if rule.Name != old.Name || !thresholdsKept && !weightsKept {
+	if rule.Name != old.Name || !keepsTunedValues(choice, old) {
 		info.TunedOn = nil
 	}
 	return info, err
+}
+
+// keepsTunedValues tells whether anything that a tuning picked outlasts a choice.
+func keepsTunedValues(choice rules.Choice, tuned analyzers.Rule) bool {
+	switch {
+	case tuned.Weights != nil && len(choice.Weights) == 0:
+		return true
+	case choice.Epsilon != nil: // it replaces the vote's threshold and each view's
+		return false
+	case len(choice.Thresholds) > 0: // these replace only the views', and the vote's was tuned if it is not the default
+		return tuned.Epsilon != analyzers.DefaultEpsilon
+	}
+	return true
 }
 
 func labelsAlike(a, b analyzers.Rule) bool {

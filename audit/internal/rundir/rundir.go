@@ -6,6 +6,7 @@
 package rundir
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -97,7 +98,10 @@ func moveOut(dir string) error {
 			return err
 		}
 	}
-	return os.RemoveAll(pending)
+	if left, _ := os.ReadDir(pending); len(left) > 0 { // no writer put it there
+		return os.Rename(pending, filepath.Join(dir, "pending-"+rand.Text()))
+	}
+	return os.Remove(pending)
 }
 
 // Open opens one of the latest run's files, wherever the move has left it.

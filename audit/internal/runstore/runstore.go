@@ -30,11 +30,12 @@ func Find(r *run.Run, dir string) string {
 	if dir != "" || !filepath.IsAbs(r.Info.Features.Dir) {
 		return cmp.Or(dir, recorded)
 	}
-	found, _ := moved.Search(r.Dir, recorded, func(candidate string) bool { return store.Exists(candidate) && serves(r, candidate) })
+	found, _ := moved.Search(r.Dir, recorded, func(candidate string) bool { return store.Exists(candidate) && Serves(r, candidate) })
 	return found
 }
 
-func serves(r *run.Run, dir string) bool {
+// Serves tells whether a store lists all of a run's features.
+func Serves(r *run.Run, dir string) bool {
 	f, err := Open(r, dir)
 	if err != nil {
 		return false

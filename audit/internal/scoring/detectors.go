@@ -37,7 +37,7 @@ func registerScorers() {
 	}
 }
 
-// Write saves the detectors.
+// Write saves the detectors. No command keeps them in a run.
 func (d *Detectors) Write(w io.Writer) error {
 	registerScorers()
 	return gob.NewEncoder(w).Encode(d)

@@ -84,7 +84,7 @@ func training(fitted *cues.Fitted, groups *Groups, problem int) views.Training {
 	t := views.Training{Group: groups.Group, Raw: fitted.Scores[problem]}
 	for i, class := range fitted.Classes {
 		sign := -1.0
-		if class == fitted.Model.Tasks[problem].Class {
+		if class == fitted.Model.Problems[problem].Class {
 			sign = 1
 		}
 		t.Sign = append(t.Sign, sign)

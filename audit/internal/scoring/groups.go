@@ -70,6 +70,7 @@ type Place struct {
 	Group    int // the joined group that it is in, or is most like a copy of; Alone if there is none
 	NearCopy bool
 	Folds    [detect.Splits]int
+	Divided  bool // it also has copies in other folds, which the networks for its own have seen
 }
 
 // Alone is the group of a row that has no copy among the fit rows.
@@ -79,7 +80,9 @@ const Alone = -1
 var unrelated = Place{Group: Alone, Folds: [detect.Splits]int{0, 1, 2}}
 
 // Place is that of the i-th fit row.
-func (g *Groups) Place(i int) Place { return Place{g.Group[i], g.NearCopy[i], g.Folds[g.Group[i]]} }
+func (g *Groups) Place(i int) Place {
+	return Place{Group: g.Group[i], NearCopy: g.NearCopy[i], Folds: g.Folds[g.Group[i]]}
+}
 
 // place is that of a row outside the fit, given the groups that it is near. It also lists all groups that hold a copy of it.
 func (g *Groups) place(row *Row, near []int) (Place, []int) {
@@ -94,5 +97,7 @@ func (g *Groups) place(row *Row, near []int) (Place, []int) {
 		return unrelated, nil
 	}
 	beyondTwins := slices.ContainsFunc(near, func(group int) bool { return !slices.Contains(twins, group) })
-	return Place{all[0], beyondTwins, g.Folds[all[0]]}, all
+	folds := g.Folds[all[0]]
+	divided := slices.ContainsFunc(all, func(group int) bool { return g.Folds[group] != folds })
+	return Place{Group: all[0], NearCopy: beyondTwins, Folds: folds, Divided: divided}, all
 }

@@ -89,6 +89,9 @@ func Open(root string, id Identity) (*Store, error) {
 // Root is the store's folder.
 func (s *Store) Root() string { return s.root }
 
+// Dir is the folder within it that holds this encoder's features.
+func (s *Store) Dir() string { return s.dir }
+
 // Others describes the other encoders that have features in the folder.
 func (s *Store) Others() (others []Identity) {
 	entries, _ := os.ReadDir(s.root)

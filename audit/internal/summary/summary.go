@@ -46,7 +46,7 @@ func Update(r *run.Run) {
 		}
 	}
 	s.Detectors = Detectors(all)
-	s.Words = shortcutWords(all)
+	s.Words = markingWords(all)
 	s.Unavailable = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return slices.Contains(r.Views(), view) })
 	s.Shares = map[string]run.Shares{"bias": shares(all, bias)}
 	for _, view := range r.Info.Settings.Views {
@@ -57,7 +57,7 @@ func Update(r *run.Run) {
 		func(i int, view string) analyzers.Label { return r.Label(all[i], view) })
 	s.Breakdowns = map[string][]run.Slice{"class": breakdown(all, func(sample *run.Sample) string { return sample.Class })}
 	for _, column := range r.Info.Settings.Reading.By {
-		s.Breakdowns[column] = breakdown(all, func(sample *run.Sample) string { return sample.By[column] })
+		s.Breakdowns[BreakdownName(column)] = breakdown(all, func(sample *run.Sample) string { return sample.By[column] })
 	}
 }
 
@@ -67,6 +67,14 @@ func WarnOfChance(info *run.Info) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("this run's scores take chance to be 0.5 with %d classes, which hides bias; run its analyze command again with --overwrite", len(info.Classes))}
+}
+
+// BreakdownName is a column's key in Summary.Breakdowns, where "class" is taken.
+func BreakdownName(column string) string {
+	if column == "class" {
+		return "column class"
+	}
+	return column
 }
 
 func bias(s *run.Sample) analyzers.Label { return s.Bias }

@@ -19,9 +19,9 @@ const (
 	fewestGroups, lift = 3, 2
 )
 
-// shortcutWords finds, for each class, the words that are most over-represented in its UT samples against all
+// markingWords finds, for each class, the words that are most over-represented in its UT samples against all
 // other samples. A group counts once, so a caption that is repeated weighs no more than any other.
-func shortcutWords(samples []*run.Sample) map[string][]run.Word {
+func markingWords(samples []*run.Sample) map[string][]run.Word {
 	type side struct {
 		groups int
 		words  map[string]int

@@ -8,7 +8,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/cues/groups"
 )
 
-// Memory says which motifs each group of fit rows has, so that the group can be left out. All tasks share it.
+// Memory says which motifs each group of fit rows has, so that the group can be left out. All problems share it.
 type Memory []Group
 
 // Group is what one group adds to the tallies.

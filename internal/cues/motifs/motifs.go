@@ -21,7 +21,7 @@ type Tally struct {
 	In, Out float64
 }
 
-// Weights is one task's view of a family of motifs. It is plain data.
+// Weights is one problem's view of a family of motifs. It is plain data.
 type Weights struct {
 	Base     float64 // the log odds of the class
 	Chance   byShift // of the class, for a row with a motif of each effect

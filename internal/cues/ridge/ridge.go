@@ -35,14 +35,14 @@ func (p Probe) Score(coordinates []float32) float64 {
 	return score
 }
 
-// Data is the fit rows of one embedding. All tasks share it.
+// Data is the fit rows of one embedding. All problems share it.
 type Data struct {
 	X linalg.Matrix // each row's coordinates on the principal components
 	// Scatter is the diagonal of Xᵀ × X. Principal components make the rest of it 0.
 	Scatter []float64
 }
 
-// Memory is what one task needs, beside the Data, to leave groups out.
+// Memory is what one problem needs, beside the Data, to leave groups out.
 type Memory struct {
 	In      []bool // by row: whether it has the class in question
 	Count   int    // how many have

@@ -32,11 +32,11 @@ func analyse(t *testing.T, rows []cues.Row, classes int) analysis {
 		rows[i].Group = group
 	}
 	a := analysis{fitted: testkit.Must(cues.Fit(t.Context(), rows, classes))(t), own: make([][2]float64, len(rows))}
-	for task := range a.fitted.Scores {
-		a.detect(task, 0, func(s cues.Scores) []float64 {
+	for problem := range a.fitted.Scores {
+		a.detect(problem, 0, func(s cues.Scores) []float64 {
 			return []float64{s.Probe[cues.Image], s.Probe[cues.Texture], s.Motif[cues.Looks]}
 		}, calibration.Hinged, calibration.Hinged, calibration.AsIs)
-		a.detect(task, 1, func(s cues.Scores) []float64 {
+		a.detect(problem, 1, func(s cues.Scores) []float64 {
 			return []float64{s.Probe[cues.Text], s.Motif[cues.Topics], s.Motif[cues.Phrases]}
 		}, calibration.Hinged, calibration.AsIs, calibration.AsIs)
 	}
@@ -44,20 +44,20 @@ func analyse(t *testing.T, rows []cues.Row, classes int) analysis {
 	return a
 }
 
-func (a *analysis) detect(task, modality int, pick func(cues.Scores) []float64, forms ...calibration.Form) {
+func (a *analysis) detect(problem, modality int, pick func(cues.Scores) []float64, forms ...calibration.Form) {
 	f := a.fitted
 	inputs := make([]calibration.Input, len(forms))
 	sign := slices.Repeat([]float64{-1}, len(f.Classes))
-	for i, scores := range f.Scores[task] {
+	for i, scores := range f.Scores[problem] {
 		for k, score := range pick(scores) {
 			inputs[k] = calibration.Input{Values: append(inputs[k].Values, score), Form: forms[k]}
 		}
-		if f.Classes[i] == f.Model.Tasks[task].Class {
+		if f.Classes[i] == f.Model.Problems[problem].Class {
 			sign[i] = 1
 		}
 	}
 	c := calibration.Fit([]calibration.Source{{Inputs: inputs}}, sign, f.Memory.Groups.Of)
-	for i, scores := range f.Scores[task] {
+	for i, scores := range f.Scores[problem] {
 		if sign[i] > 0 || len(f.Scores) == 1 {
 			a.own[i][modality] = 1 / (1 + math.Exp(-sign[i]*c.Logit(pick(scores))))
 		}

@@ -23,6 +23,7 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 		}
 		row := []string{[]string{"before", "kept", "control"}[i], strconv.Itoa(s.Samples)}
 		if d := s.Detectors; d != nil {
+			row[1] = strconv.Itoa(d.N) // without repeats, and classes that are too small
 			row = append(row, figure.Tenths(d.Majority), accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
 		}
 		g.add(row...)

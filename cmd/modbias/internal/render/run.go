@@ -50,7 +50,11 @@ func Run(w io.Writer, r *run.Run) {
 	}
 
 	for _, column := range r.Info.Settings.Reading.By {
-		breakdown(w, column, s.Breakdowns[column])
+		parts, renamed := s.Breakdowns["column "+column] // a column named class lies beside the classes' own
+		if !renamed || column != "class" {
+			parts = s.Breakdowns[column]
+		}
+		breakdown(w, column, parts)
 	}
 	if c := r.Info.Calibration; c != nil {
 		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
