@@ -85,13 +85,14 @@ func (p *Plan) Sets() []*dataset.Set {
 // Survey makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
 func Survey(data, train *dataset.Set) *Plan {
 	p := &Plan{Data: data, Train: train, dataRows: len(data.Samples), Forced: map[int]analyzers.Label{}}
+	classes := map[string]bool{}
 	for _, set := range p.Sets() {
 		for i := range set.Samples {
 			p.Samples = append(p.Samples, &set.Samples[i])
-			p.GroupCounts[set.Samples[i].Class] = 0
+			classes[set.Samples[i].Class] = true
 		}
 	}
-	p.Classes = slices.Sorted(maps.Keys(p.GroupCounts))
+	p.Classes = slices.Sorted(maps.Keys(classes))
 	content := make([]detect.Row, len(p.Samples))
 	p.Rows = make([]scoring.Row, len(p.Samples))
 	for i, s := range p.Samples {

@@ -23,7 +23,7 @@ const (
 	jointLevels = 6
 	// never is a cosine that no two rows reach.
 	never = 2
-	// A chain of more than this share of the rows is a trait of the data set, and no group.
+	// A chain of more than this share of the rows, and of the exact groups, is a trait of the data set, and no group.
 	widespread = 0.1
 	// A chain of more than short rows is a group only if the mean cosine within it reaches tight. Otherwise it may
 	// have wandered from one subject to another.
@@ -60,7 +60,7 @@ func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) 
 		vectors := modality(rows, m)
 		centring := space.ByDirection(vectors)
 		units := directions(centring, vectors)
-		found, err := linkWithoutWidespread(ctx, units, partition.Of)
+		found, err := linkWithoutWidespread(ctx, units, partition)
 		if err != nil {
 			return nil, err
 		}

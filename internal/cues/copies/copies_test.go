@@ -171,3 +171,14 @@ func TestCopiesOfAPictureStayTogetherInAWeb(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoVersionsOfAViralPictureAreOneGroup(t *testing.T) {
+	source := synthetic.New(4, 256)
+	rows, exact := unrelated(source, 200), allRows(200)
+	versions := [][]float32{rows[0][0], turned(source, rows[0][0], 0.9)}
+	for i := range 50 {
+		rows[i][0] = versions[i/25]
+		exact[i] = i / 25
+	}
+	wantGroup(t, testkit.Must(Join(t.Context(), rows, exact))(t), allRows(50)...)
+}

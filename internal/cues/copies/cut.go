@@ -50,7 +50,7 @@ func (c *cutter) cut(rows []int, levels []forest) (refused, alone []int) {
 func (c *cutter) torn(rows []int, chains forest) (count int) {
 	for _, chain := range chains.divide(rows) {
 		apart := slices.ContainsFunc(chain, func(row int) bool { return c.leaders[row] != c.leaders[chain[0]] })
-		if apart && !isWidespread(len(chain), len(c.leaders)) {
+		if apart && !isWidespread(chain, c.exact) {
 			count += len(chain)
 		}
 	}
@@ -65,7 +65,7 @@ func isGroup(chain []int, exact groups.Partition, sides [2]Side) bool {
 	switch {
 	case isExact(chain, exact):
 		return true
-	case isWidespread(len(chain), len(exact.Of)):
+	case isWidespread(chain, exact):
 		return false
 	case len(chain) <= short:
 		return true
@@ -73,7 +73,18 @@ func isGroup(chain []int, exact groups.Partition, sides [2]Side) bool {
 	return meanCosine(sides[0].Units, chain) >= tight || meanCosine(sides[1].Units, chain) >= tight
 }
 
-func isWidespread(count, total int) bool { return float64(count) > widespread*float64(total) }
+// isWidespread asks for many exact groups as well as many rows. Two versions of one picture that has gone viral are
+// a large share of the rows, and still one picture.
+func isWidespread(chain []int, exact groups.Partition) bool {
+	const fewGroups = 2
+	within := map[int]bool{}
+	for _, row := range chain {
+		within[exact.Of[row]] = true
+	}
+	manyRows := float64(len(chain)) > widespread*float64(len(exact.Of))
+	manyGroups := float64(len(within)) > max(fewGroups, widespread*float64(len(exact.Members)))
+	return manyRows && manyGroups
+}
 
 // meanCosine is the mean over all pairs of the rows, which is the squared length of their mean.
 func meanCosine(units linalg.Matrix, rows []int) float32 {

@@ -51,14 +51,14 @@ func (l *links) merge(other *links) {
 // linkWithoutWidespread links the rows of one modality. A picture or caption that is widespread even at the
 // strictest level, such as a placeholder, is set to 0 in units. It then links nothing, and its rows can still be
 // linked by their other half.
-func linkWithoutWidespread(ctx context.Context, units linalg.Matrix, exact []int) (*links, error) {
-	found, err := link(ctx, units, exact)
+func linkWithoutWidespread(ctx context.Context, units linalg.Matrix, exact groups.Partition) (*links, error) {
+	found, err := link(ctx, units, exact.Of)
 	if err != nil {
 		return nil, err
 	}
 	changed := false
 	for _, chain := range found.chains[len(cosines)-1].divide(allRows(units.Rows)) {
-		if len(chain) == 1 || !isWidespread(len(chain), units.Rows) {
+		if !isWidespread(chain, exact) {
 			continue
 		}
 		for _, row := range chain {
@@ -69,7 +69,7 @@ func linkWithoutWidespread(ctx context.Context, units linalg.Matrix, exact []int
 	if !changed {
 		return found, nil
 	}
-	return link(ctx, units, exact)
+	return link(ctx, units, exact.Of)
 }
 
 // link compares each block of rows with the rows before it.
