@@ -34,27 +34,14 @@ def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
-def store_with_bases(folder: Path, precision: str, pairs: list[Pair]) -> Path:
-    """A store as it is after its first inputs: it has the token bases. This also warms the caches."""
-    store = folder / f"bases-{precision}"
-    if not store.exists():
+def empty_store(folder: Path, precision: str, pairs: list[Pair]) -> Path:
+    """The place for a new store. The first call for a precision warms the caches, with a store of its own."""
+    warming = folder / f"warming-{precision}"
+    if not warming.exists():
         manifest = write_manifest(folder / "first.csv", pairs[:4])
-        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", precision)
-        for segment in store.glob("*/*.seg"):
-            segment.unlink()
+        modbias("encode", manifest, "--features", warming, "--device", "cpu", "--precision", precision)
     shutil.rmtree(folder / "store", ignore_errors=True)
-    return shutil.copytree(store, folder / "store")
-
-
-@torch.inference_mode()
-def time_masked_evaluations(peer: Peer, pair: Pair, n: int) -> float:
-    """As MM-SHAP does: zero random squares of the image and random tokens, and run the whole model."""
-    pixels, ids = peer.pixels([pair.image]), torch.tensor(token_ids(peer.tokenizer, [pair.text]))
-    start = time.perf_counter()
-    for _ in range(n // BATCH):
-        kept = torch.nn.functional.interpolate(torch.rand(BATCH, 1, 4, 4).round(), pixels.shape[-2:])
-        peer.model(pixel_values=pixels * kept, input_ids=ids * torch.randint(2, (BATCH, ids.shape[1])))
-    return time.perf_counter() - start
+    return folder / "store"
 
 
 def matrix_product_rate() -> float:
@@ -73,7 +60,7 @@ def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
         if name == "transformers":
             seconds[name].append(time_peer(peer, pairs, BATCH))
             continue
-        store, start = store_with_bases(folder, name, pairs), time.perf_counter()
+        store, start = empty_store(folder, name, pairs), time.perf_counter()
         modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", name, "--batch", BATCH)
         seconds[name].append(time.perf_counter() - start)
     for name, times in seconds.items():
@@ -121,7 +108,7 @@ def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     """modbias says that it is encoding when the tower is loaded and the first image is decoded."""
     manifest, seconds = write_manifest(folder / "one.csv", pairs[:1]), []
     for _ in range(args.rounds):
-        store, began = store_with_bases(folder, "fp32", pairs), time.perf_counter()
+        store, began = empty_store(folder, "fp32", pairs), time.perf_counter()
         command = [BINARY, "encode", str(manifest), "--features", str(store), "--device", "cpu"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
             lines = [(line, time.perf_counter() - began) for line in process.stderr or []]

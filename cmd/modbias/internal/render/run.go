@@ -69,10 +69,13 @@ func shortcuts(w io.Writer, r *run.Run) {
 	if s.NearCopies == nil { // the run has looked for neither
 		return
 	}
-	if len(s.Shortcuts) == 0 {
-		fmt.Fprintln(w, "\nNo phrase or look stands out as a shortcut.")
-	} else {
+	switch {
+	case len(s.Shortcuts) > 0:
 		fmt.Fprintln(w, "\nShortcuts, the strongest first:")
+	case s.Kinds[analyzers.Repeat] > 0:
+		fmt.Fprintln(w, "\nNo phrase or look stands out as a shortcut, beside the repeats that the warnings name.")
+	default:
+		fmt.Fprintln(w, "\nNo phrase or look stands out as a shortcut.")
 	}
 	for _, shortcut := range s.Shortcuts[:min(len(s.Shortcuts), shownShortcuts)] {
 		fmt.Fprintf(w, "  %-9s  %s\n", shortcut.ID, safe.Line(shortcut.Sentence))
