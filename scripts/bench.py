@@ -36,12 +36,23 @@ def spread(values: list[float]) -> str:
 
 def empty_store(folder: Path, precision: str, pairs: list[Pair]) -> Path:
     """The place for a new store. The first call for a precision warms the caches, with a store of its own."""
-    warming = folder / f"warming-{precision}"
-    if not warming.exists():
+    store = folder / f"warming-{precision}"
+    if not store.exists():
         manifest = write_manifest(folder / "first.csv", pairs[:4])
-        modbias("encode", manifest, "--features", warming, "--device", "cpu", "--precision", precision)
+        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", precision)
     shutil.rmtree(folder / "store", ignore_errors=True)
     return folder / "store"
+
+
+@torch.inference_mode()
+def time_masked_evaluations(peer: Peer, pair: Pair, n: int) -> float:
+    """As MM-SHAP does: zero random squares of the image and random tokens, and run the whole model."""
+    pixels, ids = peer.pixels([pair.image]), torch.tensor(token_ids(peer.tokenizer, [pair.text]))
+    start = time.perf_counter()
+    for _ in range(n // BATCH):
+        kept = torch.nn.functional.interpolate(torch.rand(BATCH, 1, 4, 4).round(), pixels.shape[-2:])
+        peer.model(pixel_values=pixels * kept, input_ids=ids * torch.randint(2, (BATCH, ids.shape[1])))
+    return time.perf_counter() - start
 
 
 def matrix_product_rate() -> float:

@@ -54,11 +54,12 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return done
 	}
 	status, message := failed, err.Error()
-	if usage.Wrong(err) {
+	switch {
+	case usage.Wrong(err):
 		status = wrongUsage
-	} else if !a.started {
+	case !a.started:
 		status, message = wrongUsage, fmt.Sprintf("%s; see %s --help", strings.Join(strings.Fields(message), " "), command.CommandPath())
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		status, message = interrupted, "interrupted; run the same command again to resume"
 	}
 	fmt.Fprintln(stderr, "modbias:", safe.Line(message))

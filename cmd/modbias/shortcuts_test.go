@@ -60,7 +60,8 @@ func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 		t.Errorf("the word is described as %+v", word)
 	}
 	kit.WantText(t, word.Name, "reportedly")
-	kit.WantText(t, printed[:strings.Index(printed, "Detector")], "30 captions are in capitals, and all 30 are fake", "pictures share a look")
+	lead, _, _ := strings.Cut(printed, "Detector")
+	kit.WantText(t, lead, "30 captions are in capitals, and all 30 are fake", "pictures share a look")
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), "<mark>reportedly", `alt="A picture with the look"`, `alt="An ordinary picture"`)
 
 	kit.WantText(t, succeed(t, "filter run -o data/less.csv --drop-shortcut "+word.ID+" --drop-shortcut "+byCue["capitals"].ID), "holds 180 rows")

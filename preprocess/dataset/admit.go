@@ -49,11 +49,12 @@ func (r *reader) admit(ctx context.Context) error {
 		for k, i := range round {
 			sample := &r.Samples[i]
 			first, taken := owners[sample.ID]
-			if faults[k] != nil {
+			switch {
+			case faults[k] != nil:
 				r.skip(sample, faults[k].Reason, faults[k].Detail)
-			} else if taken {
+			case taken:
 				r.skip(sample, duplicate, r.place(&r.Samples[first], sample)+" has it too")
-			} else {
+			default:
 				owners[sample.ID] = i
 				admitted[i] = true
 			}

@@ -28,6 +28,9 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 		have[i] = faults[inputs[i].hash] != nil || records.Texture(inputs[i].hash) != nil
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	var lacking []input
 	for i, in := range inputs {
 		if !have[i] {
@@ -35,8 +38,8 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 		}
 	}
 	j.Untextured = 0
-	if err != nil || lacking == nil {
-		return err
+	if lacking == nil {
+		return nil
 	}
 	if !j.CanWrite() {
 		j.Untextured = len(lacking)

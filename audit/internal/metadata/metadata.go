@@ -77,7 +77,8 @@ func fit(p *plan.Plan, chosen []int) (trees [detect.Folds]*node) {
 		var examples []example
 		counts := make([]float64, len(p.Classes))
 		for _, i := range p.Fit {
-			if row := p.Rows[i]; p.Places[i].Folds[0] != fold {
+			row := p.Rows[i]
+			if p.Places[i].Folds[0] != fold {
 				examples = append(examples, example{values: values(p.Samples[i]), class: row.Class})
 				counts[row.Class]++
 			}

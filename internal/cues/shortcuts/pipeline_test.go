@@ -82,7 +82,8 @@ func TestCoinTossesShowNoBias(t *testing.T) {
 			if source.Float64() < rate {
 				rows[i].Class = 1
 			}
-			if original := rows[i/4*4]; draw%2 == 1 {
+			if draw%2 == 1 {
+				original := rows[i/4*4]
 				rows[i].Class = original.Class
 				rows[i].Vectors[cues.Image] = synthetic.Plus(original.Vectors[cues.Image], 0.3, source.Vector())
 			}
