@@ -2,6 +2,7 @@ package encode
 
 import (
 	"context"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
@@ -23,23 +24,11 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 		return nil
 	}
 	inputs := j.Shard.share(distinct(needed, features.Image))
-	have := make([]bool, len(inputs))
-	err := parallel.For(ctx, len(inputs), func(i int) error {
-		have[i] = faults[inputs[i].hash] != nil || records.Texture(inputs[i].hash) != nil
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	var lacking []input
-	for i, in := range inputs {
-		if !have[i] {
-			lacking = append(lacking, in)
-		}
-	}
+	inputs = slices.DeleteFunc(inputs, func(in input) bool { return faults[in.hash] != nil })
+	lacking, err := withoutTexture(ctx, inputs, records)
 	j.Untextured = 0
-	if lacking == nil {
-		return nil
+	if err != nil || len(lacking) == 0 {
+		return err
 	}
 	if !j.CanWrite() {
 		j.Untextured = len(lacking)
@@ -55,4 +44,18 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 	err = t.encode(ctx, lacking, nil, func(hash store.Hash, it features.Item) error { return records.PutTexture(hash, it.Texture) })
 	j.Textured += short.Counts[features.Image].Encoded
 	return err
+}
+
+func withoutTexture(ctx context.Context, inputs []input, records *store.Records) (lacking []input, err error) {
+	have := make([]bool, len(inputs))
+	err = parallel.For(ctx, len(inputs), func(i int) error {
+		have[i] = records.Texture(inputs[i].hash) != nil
+		return nil
+	})
+	for i, in := range inputs {
+		if !have[i] {
+			lacking = append(lacking, in)
+		}
+	}
+	return lacking, err
 }
