@@ -96,6 +96,7 @@ func (p *tab) loaded() []string {
 
 func hostileRun(t *testing.T) {
 	workspace(t, 120)
+	replant(t, "--quiet-cues word,tint --quiet-rate 0.2")
 	editData(t, func(i int, row []string) {
 		row[0], row[2], row[4] = fmt.Sprintf(`=HYPERLINK("<i>",%d)`, i), markup+" "+row[2], markup
 	})

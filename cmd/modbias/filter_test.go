@@ -15,6 +15,7 @@ import (
 
 func TestFilterWritesASplitThatAnalyzeAgreesWith(t *testing.T) {
 	workspace(t, 240)
+	replant(t, "--quiet-cues word,tint --quiet-rate 0.15")
 	succeed(t, analyze+"-o run")
 	f := result[filter.Result](t, "filter run --keep needs-both,unsolved,UT --balance -o splits/hard.csv --control splits/random.csv")
 	if n := f.Kept.Classes["real"]; n < 10 || f.Kept.Classes["fake"] != n || f.Control.Classes["real"] != n || f.Control.Samples != 2*n {

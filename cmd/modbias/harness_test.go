@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
+	"image"
+	"image/color"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/disintegration/imaging"
+
 	"github.com/modality-bias-eval/modbias/internal/scenes"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 )
@@ -46,6 +51,37 @@ func workspace(t *testing.T, n int) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	t.Chdir(filepath.Dir(tiny.Model(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
 	succeed(t, "plant "+kit.Must(scenes.Write("data", n))(t)+" -o data")
+}
+
+// replant plants the workspace's scenes afresh, in a form that a model with random weights can judge. To that model
+// most scenes are near copies of each other, so pictures become noise, captions random words, and a tint strong.
+func replant(t *testing.T, flags string) {
+	rows, rng := readCSV(t, "data/scenes.csv"), seeded.Rand(0, "captions")
+	for _, row := range rows[1:] {
+		noise := imaging.New(32, 32, color.Black)
+		for at := range noise.Pix {
+			if at%4 != 3 {
+				noise.Pix[at] = uint8(rng.IntN(256))
+			}
+		}
+		kit.OK(t, imaging.Save(noise, "data/"+row[1]))
+		row[2] = "picture of"
+		for letter := range 20 {
+			if letter%4 == 0 {
+				row[2] += " "
+			}
+			row[2] += string(rune('a' + rng.IntN(26)))
+		}
+	}
+	writeCSV(t, "data/scenes.csv", rows)
+	succeed(t, "plant data/scenes.csv -o data --overwrite "+flags)
+	green := imaging.New(32, 32, color.NRGBA{G: 255, A: 255})
+	for _, row := range readCSV(t, "data/data.csv")[1:] {
+		if row[4] == "tint" {
+			tinted := kit.Must(imaging.Open("data/" + row[1]))(t)
+			kit.OK(t, imaging.Save(imaging.Overlay(tinted, green, image.Point{}, 0.7), "data/"+row[1]))
+		}
+	}
 }
 
 const analyze = "analyze data/data.csv --model model --device cpu "

@@ -14,7 +14,7 @@ import (
 // The commands of the manual run as they stand, with the tiny model in place of the default one.
 func TestTheManualsCommandsRun(t *testing.T) {
 	workspace(t, 240)
-	succeed(t, "plant data/scenes.csv -o data --overwrite --rate 0.5 --quiet-cues word --quiet-rate 0.125")
+	replant(t, "--quiet-cues word,tint --quiet-rate 0.15")
 	kit.OK(t, os.Rename("data", "benchmark"))
 	for _, name := range []string{"a", "b", "c"} { // what annotators would hand back
 		kit.Write(t, ".", "gold-"+name+".csv", kit.Read(t, "benchmark/gold.csv"))

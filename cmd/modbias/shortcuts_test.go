@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"image"
-	"image/color"
 	"maps"
 	"slices"
 	"strings"
@@ -29,13 +27,7 @@ func column(t *testing.T, dir, name string) map[string]string {
 
 func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 	workspace(t, 240)
-	succeed(t, "plant data/scenes.csv -o data --overwrite --quiet-cues capitals,word,tint --quiet-rate 0.125")
-	editData(t, func(_ int, row []string) {
-		if row[4] == "tint" { // a model with random weights needs it stronger
-			path := "data/" + row[1]
-			kit.OK(t, imaging.Save(imaging.Overlay(kit.Must(imaging.Open(path))(t), imaging.New(224, 224, color.NRGBA{G: 255, A: 255}), image.Point{}, 0.5), path))
-		}
-	})
+	replant(t, "--quiet-cues capitals,word,tint --quiet-rate 0.125")
 	printed := succeed(t, analyze+"-o run")
 	s := kit.ReadJSON[run.Summary](t, "run/summary.json")
 	carried, bias := column(t, "run", "shortcut"), column(t, "run", "bias")
@@ -65,7 +57,7 @@ func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), "<mark>reportedly", `alt="A picture with the look"`, `alt="An ordinary picture"`)
 
 	kit.WantText(t, succeed(t, "filter run -o data/less.csv --drop-shortcut "+word.ID+" --drop-shortcut "+byCue["capitals"].ID), "holds 180 rows")
-	if kept := string(kit.Read(t, "data/less.csv")); strings.Contains(kept, "reportedly") || strings.Contains(kept, "BACKGROUND") {
+	if kept := string(kit.Read(t, "data/less.csv")); strings.Contains(kept, "reportedly") || strings.Contains(kept, "PICTURE OF") {
 		t.Error("a row with a dropped shortcut is left")
 	}
 	fail(t, wrongUsage, "filter run -o x.csv --drop-shortcut look-99", word.ID)
@@ -87,7 +79,7 @@ func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 
 func TestAShortcutOfOneAmongSeveralClassesStaysText(t *testing.T) {
 	workspace(t, 180)
-	succeed(t, "plant data/scenes.csv -o data --overwrite --rate 0")
+	replant(t, "--rate 0")
 	editData(t, func(i int, row []string) {
 		row[3] = []string{"real", "fake", "<b>satire"}[i%3]
 		if i%6 == 2 {

@@ -15,8 +15,8 @@ import (
 )
 
 // cosines are the levels at which two rows are linked. A chain that is no group at one is cut at the next.
-// The last two are for pictures that are all alike, as screenshots are, among which only the closest are copies.
-var cosines = [...]float32{0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995}
+// The last is for pictures that are all alike, among which only those with all but the same pixels are copies.
+var cosines = [...]float32{0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.999}
 
 const (
 	// jointLevels is how many of the levels are tried on the links of both modalities together.
