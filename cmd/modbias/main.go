@@ -27,6 +27,8 @@ const (
 	interrupted = 130
 )
 
+func init() { cobra.EnableCommandSorting = false }
+
 func main() {
 	// The heap is mostly rows and features that stay to the end, so letting it double only wastes memory.
 	if os.Getenv("GOGC") == "" {
@@ -70,7 +72,6 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func (a *app) root() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use: "modbias",
 		Long: `modbias labels each image-text sample by what gives its class away:
