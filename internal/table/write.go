@@ -5,7 +5,6 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
@@ -30,11 +29,6 @@ func WriteCSV(w io.Writer, header []string, n int, row func(i int) []string) err
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// SaveCSV is WriteCSV to a file, which appears whole or not at all.
-func SaveCSV(path string, header []string, n int, row func(i int) []string) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return WriteCSV(w, header, n, row) })
 }
 
 // Number writes a score for a CSV file, with six decimals.
