@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from scipy.stats import binomtest, bootstrap
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import accuracy_score, f1_score, precision_score
+from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score, precision_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import StandardScaler, normalize
 
@@ -30,12 +30,14 @@ def some_labels(n: int) -> np.ndarray:
 def agreement_case() -> Case:
     gold = some_labels(int(rng.integers(1, 60)))
     given = np.where(rng.random(len(gold)) < rng.random() - 0.2, gold, some_labels(len(gold)))
+    kappa = cohen_kappa_score(gold, given, labels=LABELS) if len({*gold, *given}) > 1 else None
     return {
         "gold": gold.tolist(),
         "given": given.tolist(),
         "accuracy": 100 * accuracy_score(gold, given),
         "macroF1": 100 * f1_score(gold, given, labels=LABELS, average="macro", zero_division=0),
         "agreement": (100 * precision_score(gold, given, labels=LABELS, average=None, zero_division=0)).tolist(),
+        "kappa": kappa,
     }
 
 

@@ -54,3 +54,17 @@ func (c Confusion) Share(l analyzers.Label) float64 { return ratio(c.given(l.Ind
 func (c Confusion) Agreement(l analyzers.Label) float64 {
 	return figure.Percent(c[l.Index()][l.Index()], c.given(l.Index()))
 }
+
+// Kappa is Cohen's kappa: how far the two labellings agree beyond what their shares alone would give. It is 1 for full
+// agreement and 0 for that of chance. It is undefined if both give every sample one and the same label.
+func (c Confusion) Kappa() (kappa float64, defined bool) {
+	var observed, expected float64
+	for label := range c {
+		observed += ratio(c[label][label], c.Total())
+		expected += ratio(c.gold(label), c.Total()) * ratio(c.given(label), c.Total())
+	}
+	if c.Total() == 0 || expected == 1 {
+		return 0, false
+	}
+	return figure.Clean((observed - expected) / (1 - expected)), true
+}

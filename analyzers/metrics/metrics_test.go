@@ -16,6 +16,7 @@ type labelled struct {
 	Gold, Given       []int
 	Accuracy, MacroF1 float64
 	Agreement         []float64
+	Kappa             *float64
 	Intervals         [2]Interval
 }
 
@@ -56,6 +57,22 @@ func TestAccuracyAndF1EqualScikitLearns(t *testing.T) {
 	}
 	if absent == 0 {
 		t.Error("no case has a label that is absent")
+	}
+}
+
+func TestKappaEqualsScikitLearns(t *testing.T) {
+	undefined := 0
+	for i, want := range read(t).Agreement {
+		got, defined := want.confusion().Kappa()
+		if defined != (want.Kappa != nil) || defined && math.Abs(got-*want.Kappa) > 1e-9 {
+			t.Errorf("case %d: got %v (defined: %v)", i, got, defined)
+		}
+		if !defined {
+			undefined++
+		}
+	}
+	if _, defined := (Confusion{}).Kappa(); defined || undefined == 0 {
+		t.Errorf("%d cases are undefined, and that of no samples is defined: %v", undefined, defined)
 	}
 }
 
