@@ -28,6 +28,10 @@ var (
 	markup string
 	//go:embed page.css
 	style string
+	//go:embed answers.js
+	answersScript string
+	//go:embed gold.js
+	goldScript string
 	//go:embed page.js
 	script string
 
@@ -55,6 +59,7 @@ type Result struct {
 }
 
 // item is all that the page knows of a sample. None of the run's labels or scores is among it.
+// Browsers keep answers under a hash of the items, so a new field would hide the answers given so far.
 type item struct {
 	Cell  string `json:"cell"` // the id, as a CSV cell
 	Class string `json:"class"`
@@ -88,7 +93,7 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 
 	var html bytes.Buffer
 	err = page.Execute(&html, map[string]any{
-		"Style": template.CSS(style), "Script": template.JS(script),
+		"Style": template.CSS(style), "Script": template.JS(answersScript + goldScript + script),
 		"Task": map[string]any{"key": fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", items))), "classes": r.Info.Classes, "items": items},
 	})
 	if err != nil {

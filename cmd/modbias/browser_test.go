@@ -13,14 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
-	"github.com/modality-bias-eval/modbias/audit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -35,8 +32,15 @@ type tab struct {
 	requests []string
 }
 
-// openPage fails the test on any error in the page's console.
-func openPage(t *testing.T, path string) *tab {
+// openPage shows a file in a browser of its own.
+func openPage(t *testing.T, path string) *tab { return newTab(t, newBrowser(t), fileURL(t, path)) }
+
+func fileURL(t *testing.T, path string) string {
+	return (&url.URL{Scheme: "file", Path: kit.Must(filepath.Abs(path))(t)}).String()
+}
+
+// newBrowser starts Chromium. Its tabs share their storage.
+func newBrowser(t *testing.T) context.Context {
 	binary, err := exec.LookPath("chromium")
 	if named := os.Getenv("MODBIAS_CHROMIUM"); named != "" {
 		binary = named
@@ -49,8 +53,17 @@ func openPage(t *testing.T, path string) *tab {
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	kit.OK(t, chromedp.Do(ctx))
+	return ctx
+}
+
+// newTab fails the test on any error in the page's console.
+func newTab(t *testing.T, browser context.Context, address string) *tab {
 	p := &tab{T: t}
-	p.ctx, stop = chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
+	var stop context.CancelFunc
+	p.ctx, stop = chromedp.NewContext(browser, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {
 		case *runtime.EventExceptionThrown:
 			t.Errorf("the page threw %v", e.ExceptionDetails)
@@ -67,7 +80,7 @@ func openPage(t *testing.T, path string) *tab {
 		}
 	}))
 	t.Cleanup(stop)
-	p.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: kit.Must(filepath.Abs(path))(t)}).String()))
+	p.do(chromedp.Navigate(address))
 	return p
 }
 
@@ -88,6 +101,21 @@ func (p *tab) want(expression string, want any) {
 	}
 }
 
+// await goes on once an expression is true.
+func (p *tab) await(expression string) {
+	p.Helper()
+	_, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(10*time.Millisecond)))
+	if err != nil {
+		p.Fatalf("waiting for %s: %v", expression, err)
+	}
+}
+
+// shows checks that the parts are among the page's visible text.
+func (p *tab) shows(parts ...string) {
+	p.Helper()
+	kit.WantText(p, p.eval("document.body.innerText"), parts...)
+}
+
 func (p *tab) loaded() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -101,47 +129,6 @@ func hostileRun(t *testing.T) {
 		row[0], row[2], row[4] = fmt.Sprintf(`=HYPERLINK("<i>",%d)`, i), markup+" "+row[2], markup
 	})
 	succeed(t, analyze+"-o run --by cue")
-}
-
-func TestAnnotatingFromTheKeyboard(t *testing.T) {
-	hostileRun(t)
-	succeed(t, "annotate run -n 5 -o page")
-	succeed(t, "relabel run -o other --rule paper")
-	succeed(t, "annotate other -n 5 -o same")
-	sameFile(t, "page/index.html", "same/index.html") // so it holds nothing of the labels
-	fail(t, failed, "annotate run -n 6 -o page", "--overwrite")
-
-	p := openPage(t, "page/index.html")
-	p.do(chromedp.KeyEvent("Rater 1d"+kb.Enter), chromedp.KeyEvent("132"+kb.ArrowLeft+"4"))
-	p.want("document.querySelector('#text').textContent.startsWith(`"+markup+"`) && document.images.length", 1)
-	p.do(chromedp.Reload())
-	kit.Must(chromedp.Run(p.ctx, chromedp.Poll[bool]("document.images[0].naturalWidth > 0")))(t)
-	p.want("document.querySelector('#position').textContent", "Sample 4 of 5")
-
-	downloads := t.TempDir()
-	kit.Must(chromedp.Call(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: downloads}))(t)
-	p.do(chromedp.KeyEvent("21d"))
-	gold := filepath.Join(downloads, "gold-Rater-1d.csv")
-	for !matches(gold) {
-		p.do(chromedp.Sleep(20 * time.Millisecond))
-	}
-	var answers []string
-	for _, row := range readCSV(t, gold)[1:] {
-		answers = append(answers, row[0][:2]+row[1])
-	}
-	if want := []string{"'=UI", "'=UT", "'=cannot tell", "'=MB", "'=UI"}; !slices.Equal(answers, want) {
-		t.Errorf("the download holds %q, want %q", answers, want)
-	}
-	// The page shows the samples that --sample picks.
-	succeed(t, analyze+"-o sampled --sample 5 --features run/features")
-	if e := result[audit.Evaluation](t, "evaluate sampled --gold "+gold); e.N != 4 || e.CannotTell != 1 || e.GoldShare["UI"] != 0.5 {
-		t.Errorf("evaluate gives %+v", e)
-	}
-	for _, address := range p.loaded() {
-		if !strings.HasPrefix(address, "file:") {
-			t.Errorf("the page asked for %s", address)
-		}
-	}
 }
 
 func TestReportFiltersAndKeepsTextAsText(t *testing.T) {

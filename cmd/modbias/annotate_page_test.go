@@ -1,0 +1,263 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/modality-bias-eval/modbias/audit"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+const pictureShown = "document.querySelector('#image')?.complete && document.querySelector('#image').naturalWidth > 0"
+
+func (p *tab) signIn(name string) {
+	p.Helper()
+	p.eval("document.querySelector('#name').select()")
+	p.do(chromedp.SendKeys("#name", name+kb.Enter))
+}
+
+// press waits for the picture before each key, as a person would.
+func (p *tab) press(keys string) {
+	p.Helper()
+	for _, key := range keys {
+		p.await(pictureShown)
+		p.do(chromedp.KeyEvent(string(key)))
+	}
+}
+
+// download returns the path of the gold file.
+func (p *tab) download() string {
+	p.Helper()
+	dir := p.TempDir()
+	allow := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
+	kit.Must(chromedp.Call(p.ctx, browser.SetDownloadBehavior, allow))(p)
+	p.do(chromedp.KeyEvent("d"))
+	for {
+		if found, _ := filepath.Glob(filepath.Join(dir, "gold-*.csv")); found != nil {
+			return found[0]
+		}
+		p.do(chromedp.Sleep(20 * time.Millisecond))
+	}
+}
+
+// wantAnswers downloads the gold file, and checks its answers.
+func (p *tab) wantAnswers(want ...string) (path string) {
+	p.Helper()
+	path = p.download()
+	var got []string
+	for _, row := range readCSV(p.T, path)[1:] {
+		got = append(got, row[1])
+	}
+	if !slices.Equal(got, want) {
+		p.Errorf("the download holds %q, want %q", got, want)
+	}
+	return path
+}
+
+// load chooses a file, and waits for the page to say something.
+func (p *tab) load(path, says string) {
+	p.Helper()
+	p.want("document.querySelectorAll('input[type=file]').length", 1)
+	if p.Failed() {
+		p.FailNow()
+	}
+	p.do(chromedp.SetUploadFiles("#file", []string{kit.Must(filepath.Abs(path))(p)}))
+	p.await(fmt.Sprintf("document.body.innerText.includes(%q)", says))
+}
+
+func TestAnnotatingFromTheKeyboard(t *testing.T) {
+	hostileRun(t)
+	succeed(t, "annotate run -n 5 -o page")
+	succeed(t, "relabel run -o other --rule paper")
+	succeed(t, "annotate other -n 5 -o same")
+	sameFile(t, "page/index.html", "same/index.html") // so it holds nothing of the labels
+	fail(t, failed, "annotate run -n 6 -o page", "--overwrite")
+
+	p := openPage(t, "page/index.html")
+	p.do(chromedp.KeyEvent("Rater 1d" + kb.Enter))
+	p.press("132" + kb.ArrowLeft + "4")
+	p.await(pictureShown)
+	p.want("document.querySelector('#text').textContent.startsWith(`"+markup+"`) && document.images.length", 1)
+	p.do(chromedp.Reload(), chromedp.Click("#known button"))
+	p.want("document.querySelector('#position').textContent", "Sample 4 of 5")
+
+	p.press("21")
+	gold := p.wantAnswers("UI", "UT", "cannot tell", "MB", "UI")
+	for _, row := range readCSV(t, gold)[1:] {
+		if !strings.HasPrefix(row[0], "'=") || filepath.Base(gold) != "gold-Rater-1d.csv" {
+			t.Errorf("%s has the id %q", gold, row[0])
+		}
+	}
+	// Ids with quotation marks and commas come back from the file.
+	p.eval("localStorage.clear()")
+	p.load(gold, "added from the file: 5")
+	// The page shows the samples that --sample picks.
+	succeed(t, analyze+"-o sampled --sample 5 --features run/features")
+	if e := result[audit.Evaluation](t, "evaluate sampled --gold "+gold); e.N != 4 || e.CannotTell != 1 || e.GoldShare["UI"] != 0.5 {
+		t.Errorf("evaluate gives %+v", e)
+	}
+	for _, address := range p.loaded() {
+		if !strings.HasPrefix(address, "file:") {
+			t.Errorf("the page asked for %s", address)
+		}
+	}
+}
+
+func TestTheAnnotationPageLosesNoWork(t *testing.T) {
+	t.Chdir(t.TempDir())
+	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
+	succeed(t, "annotate project/runs/first -n 8 -o page")
+	chromium := newBrowser(t)
+	for name, test := range map[string]func(p *tab, chromium context.Context){
+		"second annotator": secondAnnotator, "double click": doubleClick, "slow picture": slowPicture, "two tabs": twoTabs,
+		"no storage": noStorage, "full storage": fullStorage, "loading": loadingAFile, "earlier answers": earlierAnswers,
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newTab(t, chromium, fileURL(t, "page/index.html"))
+			p.eval("localStorage.clear()")
+			p.do(chromedp.Reload())
+			test(p, chromium)
+		})
+	}
+}
+
+func secondAnnotator(p *tab, _ context.Context) {
+	p.signIn("Ann")
+	p.press("11")
+	p.do(chromedp.Reload())
+	p.want("document.querySelector('#work').hidden && document.querySelector('#name').value == ''", true)
+	p.do(chromedp.KeyEvent("3")) // a newcomer who starts at once
+	p.signIn("Bob")
+	p.press("3")
+	p.wantAnswers("UT")
+	p.do(chromedp.Reload())
+	p.shows("Go on as Ann (2 labelled)", "Go on as Bob (1 labelled)")
+	p.signIn("ann")
+	p.wantAnswers("UI", "UI")
+}
+
+func doubleClick(p *tab, _ context.Context) {
+	p.signIn("Ann")
+	var x, y float64
+	kit.Must(fmt.Sscan(p.eval("(b => `${b.x + 9} ${b.y + 9}`)(document.querySelector('[data-answer=MB]').getBoundingClientRect())"), &x, &y))(p)
+	for _, count := range []int{1, 2, 1} {
+		p.await(pictureShown)
+		p.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(count)))
+	}
+	p.wantAnswers("MB", "MB")
+}
+
+func slowPicture(p *tab, _ context.Context) {
+	second := regexp.MustCompile(`images/\w+\.jpg`).FindAllString(string(kit.Read(p, "page/index.html")), 2)[1]
+	held, release := context.WithCancel(p.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/"+second {
+			<-held.Done()
+		}
+		http.FileServer(http.Dir("page")).ServeHTTP(w, r)
+	}))
+	p.Cleanup(server.Close)
+	// Navigate would wait for the picture that is held.
+	p.eval(fmt.Sprintf("setTimeout(() => location = %q)", server.URL))
+	for arrived := false; !arrived && p.ctx.Err() == nil; {
+		// This fails while one page gives way to the other.
+		arrived, _ = chromedp.Run(p.ctx, chromedp.Evaluate[bool]("location.protocol == 'http:' && document.readyState != 'loading'"))
+	}
+	p.eval("document.querySelector('#name').focus()")
+	p.do(chromedp.KeyEvent("Ann" + kb.Enter))
+	p.press("1")
+	p.shows("Sample 2 of 8")
+	p.want("[...document.images].filter(image => image.naturalWidth > 0).length", 0)
+	p.do(chromedp.KeyEvent("2")) // of a picture that nobody has seen
+	release()
+	p.press("3")
+	p.wantAnswers("UI", "UT")
+}
+
+func twoTabs(p *tab, chromium context.Context) {
+	p.signIn("Ann")
+	p.press("1")
+	other := newTab(p.T, chromium, fileURL(p.T, "page/index.html"))
+	other.signIn("Ann")
+	other.press("23")
+	kit.Must(chromedp.Call(p.ctx, page.BringToFront, struct{}{}))(p)
+	p.await("Object.values(localStorage).some(stored => stored.includes('UT'))")
+	p.wantAnswers("UI", "MB", "UT")
+	p.await("document.querySelector('#count').textContent == '3 labelled'")
+}
+
+func noStorage(p *tab, _ context.Context) {
+	p.eval("Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied', 'SecurityError') } })")
+	p.signIn("Ann")
+	p.shows("not saving your answers")
+	p.press("12")
+	p.eval("document.querySelector('#change')?.click()")
+	p.signIn("Bob")
+	p.eval("document.querySelector('#change')?.click()")
+	p.signIn("Ann")
+	const leaving = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+	p.want(leaving, true)
+	p.wantAnswers("UI", "MB")
+	p.want(leaving, false)
+}
+
+// A full storage still reads, and gives the answers as they were before.
+func fullStorage(p *tab, _ context.Context) {
+	p.signIn("Ann")
+	p.press("1")
+	p.eval("Storage.prototype.setItem = () => { throw new DOMException('full', 'QuotaExceededError') }")
+	p.press("23")
+	p.shows("not saving your answers")
+	p.wantAnswers("UI", "MB", "UT")
+}
+
+func loadingAFile(p *tab, _ context.Context) {
+	p.signIn(`=Zoë, "Z"`)
+	p.press("143")
+	gold := p.download()
+	p.eval("localStorage.clear()")
+	p.do(chromedp.Reload())
+	p.load(gold, "added from the file: 3")
+	p.shows(`Labelling as =Zoë, "Z"`, "Sample 4 of 8")
+	p.press("1" + kb.ArrowLeft + kb.ArrowLeft + "2")
+	p.load(gold, "those were kept: 1")
+
+	content := string(kit.Read(p, gold))
+	for says, content := range map[string]string{
+		"its first line is not":      "id,label\n1,fake\n",
+		"row 4 is cut short":         content[:len(content)-4],
+		"row 2 has none of":          strings.Replace(content, ",UI,", ",image,", 1),
+		"no answer to any sample":    "id,bias,annotator\nstranger,UI,Ann\n",
+		`the answers of =Bob, "Z"`:   strings.ReplaceAll(content, "Zoë", "Bob"),
+		"is of a second annotator":   strings.Replace(content, "Zoë", "Bob", 1),
+		"are of other samples: 1. K": "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n") + `stranger,UI,"'=Zoë, ""Z"""`,
+	} {
+		p.load(kit.Write(p, p.TempDir(), "other.csv", content), says)
+	}
+	p.wantAnswers("UI", "cannot tell", "MB", "UI")
+}
+
+// earlierAnswers stores what the first release's page stored for these samples.
+func earlierAnswers(p *tab, _ context.Context) {
+	const prefix = "modbias 24d48c13cc1c8d450b3c6664 "
+	p.eval(`localStorage.setItem("` + prefix + `name", '"Ann"')`)
+	p.eval(`localStorage.setItem("` + prefix + `answers of ann", '["UT",null,"cannot tell"]')`)
+	p.do(chromedp.Reload())
+	p.signIn("Ann")
+	p.press("1")
+	p.wantAnswers("UT", "UI", "cannot tell")
+}
