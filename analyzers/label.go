@@ -49,9 +49,9 @@ type Kind string
 
 // The kinds. A sample that is UI or UT by its scores has none.
 const (
-	Either    Kind = "either"     // MB, though a single modality is enough
-	NeedsBoth Kind = "needs-both" // MB, and only the joint detector is confident
-	Unsolved  Kind = "unsolved"   // MB, and no detector is confident
+	Either    Kind = "either"     // MB, though one modality alone gives the class a probability of 0.7 or more
+	NeedsBoth Kind = "needs-both" // MB, and only the joint detector reaches 0.7; one modality may still favour the class
+	Unsolved  Kind = "unsolved"   // MB, and no detector reaches 0.7
 	Repeat    Kind = "repeat"     // labelled for an image or caption that recurs with one class
 )
 

@@ -128,30 +128,40 @@ func (r Rule) Label(method, id string, s *Scores) Label {
 	if slices.Contains(Votes(), method) {
 		return r.count(method, id, s)
 	}
-	epsilon, ok := r.Thresholds[method]
-	if !ok {
-		epsilon = r.Epsilon
-	}
-	return threshold(r.Gap(method, s), epsilon)
+	return threshold(r.Gap(method, s), r.epsilon(method))
 }
 
-// count gives the label with most votes. A tie goes to the earliest view in it or, in the random vote, to chance.
+func (r Rule) epsilon(view string) float64 {
+	if own, ok := r.Thresholds[view]; ok {
+		return own
+	}
+	return r.Epsilon
+}
+
+// count lets each view vote.
 func (r Rule) count(vote, id string, s *Scores) Label {
-	var tally [3]float64
 	cast := make([]Label, len(r.Views))
+	for i, view := range r.Views {
+		cast[i] = r.Label(view, id, s)
+		if cast[i] == "" {
+			return ""
+		}
+	}
+	return r.elect(vote, id, cast)
+}
+
+// elect gives the label with most votes. A tie goes to the earliest view in it or, in the random vote, to chance.
+func (r Rule) elect(vote, id string, cast []Label) Label {
+	var tally [3]float64
 	for i, view := range r.Views {
 		weight := 1.0
 		if vote == Weighted {
 			weight = r.weight(view)
 		}
-		cast[i] = r.Label(view, id, s)
-		if cast[i] == "" {
-			return ""
-		}
 		tally[cast[i].Index()] += weight
 	}
 	most := slices.Max(tally[:])
-	tied := slices.DeleteFunc(cast, func(l Label) bool { return math.Abs(tally[l.Index()]-most) > 1e-9*most })
+	tied := slices.DeleteFunc(slices.Clone(cast), func(l Label) bool { return math.Abs(tally[l.Index()]-most) > 1e-9*most })
 	if vote == Random {
 		return tied[seeded.Draw(r.Seed, "vote", id)%uint64(len(tied))]
 	}

@@ -28,15 +28,12 @@ func Columns() []Column {
 	return all
 }
 
-// confident is the probability from which a detector counts as having solved a sample.
-const confident = 0.7
-
 // Kind says which case of MB the scores show.
 func (s *Scores) Kind() Kind {
 	switch {
-	case max(s.PImage, s.PText) >= confident:
+	case max(s.PImage, s.PText) >= views.Confident:
 		return Either
-	case s.PBoth >= confident:
+	case s.PBoth >= views.Confident:
 		return NeedsBoth
 	}
 	return Unsolved

@@ -52,7 +52,7 @@ func Open(dir string) (*Run, error) {
 }
 
 func readState(dir string, info *Info) (*Run, error) {
-	r := &Run{Dir: dir, Info: *info}
+	r := &Run{Dir: dir, Info: *info, attachments: storedAttachments(dir, info.Files)}
 	var scores tensor.Dense
 	readers := map[string]func(io.Reader) error{
 		summaryState:  func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
@@ -69,7 +69,7 @@ func readState(dir string, info *Info) (*Run, error) {
 	}
 	for name, read := range readers {
 		if err := readChecked(dir, name, info.Files[name], read); err != nil {
-			return nil, fault.Errorf(err, "%s is missing or damaged; restore it, or run analyze again", filepath.Join(dir, name))
+			return nil, damaged(dir, name, err)
 		}
 	}
 
@@ -83,6 +83,9 @@ func readState(dir string, info *Info) (*Run, error) {
 		for i := range r.Samples {
 			*c.Of(&r.Samples[i].Scores) = values[i*len(columns)+at]
 		}
+	}
+	for i := range r.Samples {
+		r.Measure(&r.Samples[i])
 	}
 	return r, nil
 }
@@ -117,7 +120,11 @@ func parseInfo(dir string, data []byte) (*Info, error) {
 	}
 	var info Info
 	err := json.Unmarshal(data, &info)
-	if err == nil {
+	switch {
+	case err != nil:
+	case info.Learned != nil:
+		err = info.Settings.Check()
+	default:
 		err = info.Settings.Check(info.Settings.Vote)
 	}
 	if err != nil || info.Format < 1 || len(info.Settings.Views) == 0 {

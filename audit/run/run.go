@@ -13,7 +13,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -36,6 +35,8 @@ type Run struct {
 	Networks *tensor.Dense
 	// TokenBases centre and turn the store's tokens before the networks see them, by modality. Method 1 has none.
 	TokenBases []*features.Basis
+
+	attachments map[string]attachment
 }
 
 // Sample is a labelled row.
@@ -49,6 +50,20 @@ type Sample struct {
 	// Shortcuts holds the ids of the named shortcuts that it carries, the strongest first.
 	Shortcuts []string `json:"shortcuts,omitempty"`
 	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption and unread-caption
+
+	// Gap is the vote's, from -1 (text) to 1 (image), and Margin how far the sample is from another label.
+	Gap    float64 `json:"-"`
+	Margin float64 `json:"-"`
+	// Stability is the share of refits that give the same label. It is nil in a run without refits.
+	Stability *float64 `json:"stability,omitempty"`
+	// Probabilities are those of UI, MB and UT by a learned rule, and Taught says that it was learned from this sample.
+	Probabilities *[3]float64 `json:"probabilities,omitempty"`
+	Taught        bool        `json:"taught,omitempty"`
+	// Highlights are the phrases that the text detector used, as starts and ends in bytes of Text, in order and apart.
+	Highlights [][2]int `json:"highlights,omitempty"`
+	// Rivals lists the other classes to which the image or the text detector gives a probability of 0.7 or more.
+	// It is nil in runs of the first release.
+	Rivals []string `json:"rivals,omitzero"`
 
 	Text      string            `json:"text"`
 	Image     string            `json:"image"` // an absolute path
@@ -86,7 +101,9 @@ type Info struct {
 	// TunedOn lists the ids of the gold samples on which some of the rule's values were picked, if others have been
 	// changed since. Calibration is then nil, since its accuracies were of another rule.
 	TunedOn []string `json:"tuned_on,omitempty"`
-	// Files holds the SHA-256 of each file that Open reads.
+	// Learned is set if the labels come from a rule that was learned from gold.
+	Learned *Learned `json:"learned,omitempty"`
+	// Files holds the SHA-256 of each state file.
 	Files map[string]string `json:"files"`
 }
 
@@ -99,6 +116,9 @@ type Settings struct {
 	Sample      int             `json:"sample,omitempty"`
 	Batch       int             `json:"batch,omitempty"`
 	Predictions string          `json:"predictions,omitempty"`
+	// Detectors is the run whose detectors gave the scores, if that is another, and DetectorsHash their SHA-256.
+	Detectors     string `json:"detectors,omitempty"`
+	DetectorsHash string `json:"detectors_hash,omitempty"`
 }
 
 // Model identifies a checkpoint.
@@ -120,44 +140,12 @@ type Features struct {
 	Untextured bool `json:"untextured,omitempty"`
 }
 
-// Calibration records a tuning on gold labels. Its accuracies are percentages.
-type Calibration struct {
-	Gold           []string `json:"gold"`
-	IDs            []string `json:"ids"`
-	Before         float64  `json:"accuracy_before"`
-	Tuned          float64  `json:"accuracy_tuned"`
-	CrossValidated float64  `json:"accuracy_cross_validated"`
-	Warnings       []string `json:"warnings,omitempty"` // of the gold files
-}
-
 // FeaturesDir is the folder of the run's feature store.
 func (r *Run) FeaturesDir() string {
 	if filepath.IsAbs(r.Info.Features.Dir) || r.Info.Features.Dir == "" {
 		return r.Info.Features.Dir
 	}
 	return filepath.Join(r.Dir, r.Info.Features.Dir)
-}
-
-// Label is a sample's label by one view or vote under the run's rule, or by "bias", its own. A repeat has the same
-// label by all. The label is empty for any other method, and for a view that the run has no scores for.
-func (r *Run) Label(sample *Sample, method string) analyzers.Label {
-	switch {
-	case method == "bias":
-		return sample.Bias
-	case !r.labelsBy(method):
-		return ""
-	case sample.Kind == analyzers.Repeat:
-		return sample.Bias
-	}
-	return r.Info.Settings.Label(method, sample.ID, &sample.Scores)
-}
-
-func (r *Run) labelsBy(method string) bool {
-	if slices.Contains(r.Info.Settings.Views, method) || slices.Contains(analyzers.Votes(), method) {
-		return true
-	}
-	view, err := views.Find(method)
-	return err == nil && slices.Contains(r.Info.Scores, view.Columns[0].Name)
 }
 
 // Views lists the views that the run has scores for. Its rule may use fewer.

@@ -43,6 +43,16 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	if r.TokenBases != nil {
 		writers[basesState] = func(w io.Writer) error { return gob.NewEncoder(w).Encode(r.TokenBases) }
 	}
+	for name, load := range r.attachments {
+		content, err := load()
+		if err != nil {
+			return err
+		}
+		writers[name] = func(w io.Writer) error {
+			_, err := w.Write(content)
+			return err
+		}
+	}
 	r.Info.Format = Format
 	r.Info.Files = map[string]string{}
 	for name, write := range writers {
@@ -58,7 +68,11 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	if err := atomicfile.WriteJSON(filepath.Join(staging, rundir.Info), r.Info); err != nil {
 		return atomicfile.Blame(err, filepath.Join(r.Dir, rundir.Info))
 	}
-	return rundir.Commit(staging, r.Dir, allow)
+	if err := rundir.Commit(staging, r.Dir, allow); err != nil {
+		return err
+	}
+	r.attachments = storedAttachments(r.Dir, r.Info.Files)
+	return nil
 }
 
 func writeLines[T any](w io.Writer, values []T) error {
@@ -75,9 +89,9 @@ func writeLines[T any](w io.Writer, values []T) error {
 func (r *Run) writeSamples(w io.Writer) error {
 	columns, views := r.columns(), analyzers.Views()
 	header := slices.Concat([]string{"id", "class", "bias", "kind"}, views, []string{"group"}, r.Info.Scores)
-	described := r.Info.Method > 1
-	if described {
-		header = append(header, "shortcut", "flags")
+	header = append(header, "shortcut", "flags", "gap", "margin", "stability", "solved_by")
+	if r.Info.Learned != nil {
+		header = append(header, "p_UI", "p_MB", "p_UT", "taught")
 	}
 	return table.WriteCSV(w, header, len(r.Samples), func(i int) []string {
 		s := &r.Samples[i]
@@ -93,8 +107,13 @@ func (r *Run) writeSamples(w io.Writer) error {
 		for _, c := range columns {
 			cells = append(cells, table.Number(*c.Of(&s.Scores)))
 		}
-		if described {
-			cells = append(cells, cmp.Or(s.Shortcuts...), strings.Join(s.Flags, ";"))
+		stability := ""
+		if s.Stability != nil {
+			stability = table.Number(*s.Stability)
+		}
+		cells = append(cells, cmp.Or(s.Shortcuts...), strings.Join(s.Flags, ";"), table.Number(s.Gap), table.Number(s.Margin), stability, s.SolvedBy())
+		if p := s.Probabilities; p != nil {
+			cells = append(cells, table.Number(p[0]), table.Number(p[1]), table.Number(p[2]), strconv.FormatBool(s.Taught))
 		}
 		return cells
 	})

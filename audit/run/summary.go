@@ -13,6 +13,9 @@ type Summary struct {
 	Fitted  int            `json:"fitted"`  // rows that the detectors learned from
 	Groups  map[string]int `json:"groups"`  // by class, among the rows that they could learn from
 
+	// Solvable says how many samples one modality is enough for. It is nil in a summary that the first release stored.
+	Solvable *Solvable `json:"solvable,omitempty"`
+
 	// Shortcuts names what gives a class away, the strongest first. Method 1 looked for none, and has nil.
 	Shortcuts []Shortcut `json:"shortcuts,omitzero"`
 	// NearCopies counts the samples that are near copies of a row that the detectors learned from.
@@ -27,6 +30,10 @@ type Summary struct {
 	Shares    map[string]Shares      `json:"shares"`
 	Kinds     map[analyzers.Kind]int `json:"kinds"`
 	Agreement []Agreement            `json:"agreement"`
+	// Sweep holds the vote's shares at other thresholds. A learned rule has none.
+	Sweep []AtEpsilon `json:"shares_by_epsilon,omitempty"`
+	// Stability is nil for a run without refits.
+	Stability *Stability `json:"stability,omitempty"`
 	// Breakdowns holds the results by "class", and by each column that was asked for.
 	Breakdowns map[string][]Slice `json:"breakdowns"`
 	// Words holds, by class, the words that are most over-represented in its UT samples.
@@ -99,7 +106,33 @@ type Shares map[analyzers.Label]Share
 type Share struct {
 	Count    int              `json:"count"`
 	Share    float64          `json:"share"`
+	Interval metrics.Interval `json:"interval"` // for other samples, with the same detectors
+	// Refitted also covers how the share moves when the detectors are fitted again. Only the vote's shares have it.
+	Refitted *metrics.Interval `json:"interval_with_fitting,omitempty"`
+}
+
+// AtEpsilon is the shares at one threshold.
+type AtEpsilon struct {
+	Epsilon float64 `json:"epsilon"`
+	Shares  Shares  `json:"shares"`
+}
+
+// Stability says how firm a run's labels are when the detectors are fitted again on resampled groups.
+type Stability struct {
+	Refits int `json:"refits"`
+	// Unstable counts, by label, the samples whose stability is under 0.8.
+	Unstable map[analyzers.Label]int `json:"unstable"`
+}
+
+// Solvable is the part of the samples to whose class the image or the text detector gives a probability of 0.7 or more.
+type Solvable struct {
+	Count    int              `json:"count"`
+	Share    float64          `json:"share"`
 	Interval metrics.Interval `json:"interval"`
+	// Chance is the share if the classes were shuffled and the detectors' answers stayed. It is nil for a run of the
+	// first release that has over two classes.
+	Chance   *float64       `json:"chance"`
+	SolvedBy map[string]int `json:"solved_by"` // samples, by Sample.SolvedBy
 }
 
 // Agreement says how often two views give the same label. A figure is nil if there are no such samples.

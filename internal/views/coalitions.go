@@ -18,6 +18,21 @@ var detectorColumns = []Column{
 // Values holds a number for each coalition of modalities: the image alone, the text alone, and both.
 type Values struct{ Image, Text, Both float64 }
 
+// Confident is the probability from which a detector counts as having solved a sample.
+const Confident = 0.7
+
+// Rivals lists the classes, other than a sample's own, of which the image or the text detector is confident, given
+// their probabilities of every class.
+func Rivals(p []Values, own int) []int {
+	rivals := []int{}
+	for class, v := range p {
+		if class != own && max(v.Image, v.Text) >= Confident {
+			rivals = append(rivals, class)
+		}
+	}
+	return rivals
+}
+
 // Coalitions holds a problem's three detectors. Every run has them, whichever views it uses.
 type Coalitions struct{ Image, Text, Both calibration.Calibration }
 

@@ -29,6 +29,16 @@ const (
 	Pending = ".pending"
 )
 
+// The state files that are read only when they are needed.
+const (
+	Detectors = State + "/detectors.gob"    // what labels new rows
+	Refits    = State + "/refits.f16"       // each sample's scores by each refit
+	Rule      = State + "/learned-rule.gob" // with what it sees of each sample
+)
+
+// Attachments lists them.
+var Attachments = []string{Detectors, Refits, Rule}
+
 // ErrExists says that something is in the way of an output, and has been left as it is.
 var ErrExists = errors.New("the output would replace something")
 

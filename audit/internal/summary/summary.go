@@ -23,9 +23,8 @@ func Update(r *run.Run) {
 	for _, kind := range analyzers.Kinds() {
 		s.Kinds[kind] = 0
 	}
-	all := make([]*run.Sample, len(r.Samples))
-	for i := range r.Samples {
-		sample := &r.Samples[i]
+	all := pointers(r)
+	for _, sample := range all {
 		if sample.Kind != analyzers.Repeat {
 			sample.Bias = r.Label(sample, r.Info.Settings.Vote)
 			sample.Kind = ""
@@ -33,11 +32,11 @@ func Update(r *run.Run) {
 				sample.Kind = sample.Scores.Kind()
 			}
 		}
+		r.Measure(sample)
 		s.Classes[sample.Class]++
 		if sample.Kind != "" {
 			s.Kinds[sample.Kind]++
 		}
-		all[i] = sample
 	}
 
 	for _, warning := range WarnOfChance(&r.Info) {
@@ -46,6 +45,8 @@ func Update(r *run.Run) {
 		}
 	}
 	s.Detectors = Detectors(all)
+	s.Solvable = Solvable(r)
+	s.Sweep = Sweep(r)
 	s.Words = markingWords(all)
 	s.Unavailable = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return slices.Contains(r.Views(), view) })
 	s.Shares = map[string]run.Shares{"bias": shares(all, bias)}
@@ -77,6 +78,14 @@ func BreakdownName(column string) string {
 	return column
 }
 
+func pointers(r *run.Run) []*run.Sample {
+	all := make([]*run.Sample, len(r.Samples))
+	for i := range all {
+		all[i] = &r.Samples[i]
+	}
+	return all
+}
+
 func bias(s *run.Sample) analyzers.Label { return s.Bias }
 
 func proportion(samples []*run.Sample, value func(*run.Sample) float64) (float64, metrics.Interval) {
@@ -88,16 +97,21 @@ func proportion(samples []*run.Sample, value func(*run.Sample) float64) (float64
 }
 
 func shares(samples []*run.Sample, label func(*run.Sample) analyzers.Label) run.Shares {
+	labels, groups := make([]analyzers.Label, len(samples)), make([]int, len(samples))
+	for i, s := range samples {
+		labels[i], groups[i] = label(s), s.Group
+	}
 	out := run.Shares{}
 	for _, l := range analyzers.Labels() {
 		var share run.Share
-		share.Share, share.Interval = proportion(samples, func(s *run.Sample) float64 {
-			if label(s) != l {
-				return 0
+		has := make([]float64, len(samples))
+		for i := range has {
+			if labels[i] == l {
+				has[i] = 1
+				share.Count++
 			}
-			share.Count++
-			return 1
-		})
+		}
+		share.Share, share.Interval = metrics.Proportion(has, groups)
 		out[l] = share
 	}
 	return out
