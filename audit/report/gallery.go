@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"html/template"
 	"math"
 	"slices"
@@ -46,7 +45,8 @@ type card struct {
 	Width, Height int
 	Missing       string       // why there is no picture
 	Seen          template.CSS // the part of the picture that the model sees, unless that is all
-	overlay
+	Pieces        []picture.Piece
+	picture.Overlay
 }
 
 func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
@@ -71,19 +71,16 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 	return g, parallel.For(ctx, len(g.Cards), func(i int) error {
 		c := &g.Cards[i]
 		jpeg, width, height, err := picture.Thumbnail(c.Sample, thumbnailSide)
-		c.Picture = dataURL("image/jpeg", jpeg)
+		c.Picture = picture.DataURL("image/jpeg", jpeg)
 		c.Width, c.Height = width, height
 		if err != nil {
 			c.Missing = err.Error()
 		}
-		c.overlay = newOverlay(c.Sample, features)
-		c.Seen = cropped(r.Info.Model.Crop, width, height)
+		c.Overlay = overlayOf(c.Sample, features)
+		c.Pieces = marked(c.Text, c.Highlights)
+		c.Seen = picture.Cropped(r.Info.Model.Crop, width, height)
 		return nil
 	})
-}
-
-func dataURL(kind string, content []byte) template.URL {
-	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
 }
 
 // strongest takes the classes in turn, so that each is seen, and no two samples that share a group or a picture.

@@ -24,9 +24,9 @@ const (
 // exhibit is a shortcut with its examples.
 type exhibit struct {
 	run.Shortcut
-	Pictures []template.URL // of a look
-	Ordinary []template.URL // to compare them with
-	Captions [][]span       // of a phrase, with that marked as the core
+	Pictures []template.URL    // of a look
+	Ordinary []template.URL    // to compare them with
+	Captions [][]picture.Piece // of a phrase, with that marked as the core
 }
 
 func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
@@ -72,19 +72,14 @@ func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
 func thumbnails(samples []*run.Sample) (urls []template.URL) {
 	for _, s := range samples[:min(len(samples), sheetPictures)] {
 		if jpeg, _, _, err := picture.Thumbnail(s, sheetSide); err == nil {
-			urls = append(urls, dataURL("image/jpeg", jpeg))
+			urls = append(urls, picture.DataURL("image/jpeg", jpeg))
 		}
 	}
 	return urls
 }
 
 // marked cuts a caption into pieces at its first few marks.
-func marked(caption string, marks [][2]int) (pieces []span) {
+func marked(caption string, marks [][2]int) []picture.Piece {
 	const shownMarks = 4
-	at := 0
-	for _, mark := range marks[:min(len(marks), shownMarks)] {
-		pieces = append(pieces, span{Text: caption[at:mark[0]]}, span{Text: caption[mark[0]:mark[1]], Core: true})
-		at = mark[1]
-	}
-	return append(pieces, span{Text: caption[at:]})
+	return picture.Pieces(caption, marks[:min(len(marks), shownMarks)])
 }
