@@ -97,6 +97,15 @@ def detector_case(n: int, d: int) -> Case:
     return {name: a.tolist() for name, a in (arrays | {"second": second, "logits": logits}).items()}
 
 
+def paired_case(copies: int) -> Case:
+    """Changes of label in 800 groups, whose rows mostly agree, with SciPy's bootstrap over the groups."""
+    own = np.random.default_rng(copies)
+    shared = own.choice([1, 0, -1], (800, 1), p=[0.15, 0.78, 0.07])
+    changes = np.where(own.random((800, copies)) < 0.8, shared, 0)
+    found = bootstrap((changes.mean(1),), np.mean, n_resamples=20000, method="percentile", rng=own)
+    return {"groups": changes.tolist(), "ends": list(found.confidence_interval)}
+
+
 def parquet(path: Path) -> None:
     """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
     picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
@@ -120,4 +129,5 @@ def save(path: str, value: object) -> None:
 if __name__ == "__main__":
     save("analyzers/metrics/testdata/reference.json", metrics())
     save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
+    save("internal/interval/testdata/scipy.json", [paired_case(1), paired_case(5)])
     parquet(Path("preprocess/dataset/testdata/datasets.parquet"))
