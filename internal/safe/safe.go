@@ -77,12 +77,19 @@ func Shell(s string) string {
 
 // LaTeX escapes text for a LaTeX document.
 func LaTeX(s string) string {
-	return strings.NewReplacer(`\`, `\textbackslash{}`, "~", `\textasciitilde{}`, "^", `\textasciicircum{}`,
+	escaped := strings.NewReplacer(`\`, `\textbackslash{}`, "~", `\textasciitilde{}`, "^", `\textasciicircum{}`,
 		"<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
 		"&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`, "{", `\{`, "}", `\}`).Replace(Line(s))
+	for ligature.MatchString(escaped) {
+		escaped = ligature.ReplaceAllStringFunc(escaped, func(pair string) string { return pair[:1] + "{}" + pair[1:] })
+	}
+	return escaped
 }
 
-var markup = regexp.MustCompile("[\\\\`*_|<>&\\[\\]]")
+// ligature matches the pairs of marks that TeX would set as one other: a dash, or an upside-down mark.
+var ligature = regexp.MustCompile("--|[!?]`")
+
+var markup = regexp.MustCompile("[\\\\`*_|<>&~$\\[\\]]")
 
 // Markdown escapes text for a Markdown paragraph or table cell.
 func Markdown(s string) string { return markup.ReplaceAllString(Line(s), `\$0`) }

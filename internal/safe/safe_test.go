@@ -16,7 +16,8 @@ func TestEscapes(t *testing.T) {
 		Line("a\x1b[2J\nb\u202e é"): `a\x1b[2J\nb\u202e é`,
 		Shell("my file's $x"):       `'my file'\''s $x'`, Shell("runs/a-1.csv"): "runs/a-1.csv",
 		LaTeX(`50% a_b & \x{}`): `50\% a\_b \& \textbackslash{}x\{\}`,
-		Markdown("a|<b>*c*"):    `a\|\<b\>\*c\*`,
+		LaTeX("a---b?`"):        "a-{}-{}-b?{}`", Markdown("~~$5$~~"): `\~\~\$5\$\~\~`,
+		Markdown("a|<b>*c*"): `a\|\<b\>\*c\*`,
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -13,12 +13,17 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
-// grid is a table whose first row is its header. Its first column is set to the left and the others to the right.
+// grid is a table whose first row is its header. Its first column, or its first few that hold words, are set to the
+// left and the others to the right.
 type grid [][]string
 
 func (g *grid) add(cells ...string) { *g = append(*g, cells) }
 
-func (g grid) text(w io.Writer) {
+func (g grid) text(w io.Writer)     { g.textWith(w, 1) }
+func (g grid) markdown(w io.Writer) { g.markdownWith(w, 1) }
+func (g grid) latex(w io.Writer)    { g.latexWith(w, 1) }
+
+func (g grid) textWith(w io.Writer, words int) {
 	widths := make([]int, len(g[0]))
 	for _, row := range g {
 		for i, cell := range row {
@@ -31,10 +36,13 @@ func (g grid) text(w io.Writer) {
 		for i, cell := range row {
 			cell = safe.Line(cell)
 			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
-			if i == 0 {
+			if i > 0 {
+				line.WriteString("   ")
+			}
+			if i < words {
 				line.WriteString(cell + padding)
 			} else {
-				line.WriteString("   " + padding + cell)
+				line.WriteString(padding + cell)
 			}
 		}
 		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
@@ -49,21 +57,26 @@ func (g grid) joined(row int, separator string, escape func(string) string) stri
 	return strings.Join(cells, separator)
 }
 
-func (g grid) markdown(w io.Writer) {
+func (g grid) markdownWith(w io.Writer, words int) {
 	for row := range g {
 		fmt.Fprintf(w, "| %s |\n", g.joined(row, " | ", safe.Markdown))
 		if row == 0 {
-			fmt.Fprintf(w, "|---|%s\n", strings.Repeat("---:|", len(g[0])-1))
+			fmt.Fprintf(w, "|%s%s\n", strings.Repeat("---|", words), strings.Repeat("---:|", len(g[0])-words))
 		}
 	}
 	fmt.Fprintln(w)
 }
 
-// latex needs no package.
-func (g grid) latex(w io.Writer) {
-	fmt.Fprintf(w, "\\begin{tabular}{l%s}\n\\hline\n", strings.Repeat("r", len(g[0])-1))
+// latexWith needs no package.
+func (g grid) latexWith(w io.Writer, words int) {
+	fmt.Fprintf(w, "\\begin{tabular}{%s%s}\n\\hline\n", strings.Repeat("l", words), strings.Repeat("r", len(g[0])-words))
 	for row := range g {
-		fmt.Fprintf(w, "%s \\\\\n", g.joined(row, " & ", safe.LaTeX))
+		line := g.joined(row, " & ", safe.LaTeX)
+		// The line break that ends the row before would take a bracket or a star for its own argument.
+		if start := strings.TrimSpace(line); strings.HasPrefix(start, "[") || strings.HasPrefix(start, "*") {
+			line = "{}" + line
+		}
+		fmt.Fprintf(w, "%s \\\\\n", line)
 		if row == 0 {
 			fmt.Fprintln(w, `\hline`)
 		}
