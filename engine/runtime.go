@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
+	"unsafe"
 
 	ort "github.com/yalue/onnxruntime_go"
 
+	"github.com/modality-bias-eval/modbias/engine/internal/operators"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -60,6 +63,10 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 			_ = ort.DestroyEnvironment() // or the next Start could not make its own
 			return nil, fmt.Errorf("cannot turn ONNX Runtime's telemetry off: %w", err)
 		}
+		if err := operators.Register(path); err != nil {
+			_ = ort.DestroyEnvironment()
+			return nil, fmt.Errorf("cannot add the 8-bit operators to %s: %w; set %s to a library of version 1.24 or later", path, err, libraryVariable)
+		}
 		loaded.path = path
 		loaded.cuda = t.cuda() || os.Getenv(libraryVariable) != ""
 	}
@@ -106,7 +113,12 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 	if r.Target.cuda() {
 		return r.configureCUDA(options)
 	}
-	return nil
+	return operators.Offer(nativeOptions(options))
+}
+
+// nativeOptions is the runtime's own object within the binding's, which has no method that adds operators.
+func nativeOptions(options *ort.SessionOptions) unsafe.Pointer {
+	return reflect.ValueOf(options).Elem().FieldByName("o").UnsafePointer()
 }
 
 func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {

@@ -105,18 +105,21 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *tra
 	if err := weights.Err(); err != nil {
 		return nil, err
 	}
+	key := e.model.weightsKey(target.Precision())
 	// The ranges go into the 8-bit weights, so weights that are in the cache need no measuring.
 	eightBit := ranges != nil && !ranges.Observing
-	if eightBit && !e.runtime.HasWeights(g, e.model.weightsKey()) {
+	if eightBit && !e.runtime.HasWeights(g, key) {
 		if err := e.measureRanges(ctx, of, ranges); err != nil {
 			return nil, err
 		}
 	}
-	return e.runtime.Load(g, e.model.weightsKey())
+	return e.runtime.Load(g, key)
 }
 
 // weightsKey tells this model's weights from others in the runtime's cache.
-func (m *Model) weightsKey() string { return fmt.Sprint(m.Hash, " ", features.Encoding) }
+func (m *Model) weightsKey(precision string) string {
+	return fmt.Sprint(m.Hash, " ", features.EncodingIn(precision))
+}
 
 // run makes one forward pass, and refuses values that are not finite.
 func (e *Encoder) run(ctx context.Context, of features.Modality, inputs map[string]engine.Input) (outputs, error) {

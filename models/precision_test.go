@@ -8,6 +8,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/eightbit"
 	"github.com/modality-bias-eval/modbias/internal/floats"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
@@ -92,6 +93,23 @@ func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Processors with VNNI, and those without AVX2, take the runtime's product. They may share a store with the others.
+func TestInt8GivesTheSameFeaturesWithEitherProduct(t *testing.T) {
+	if !eightbit.UsePanels {
+		t.Skip("this processor has only the runtime's product")
+	}
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	pairs := readReference(t)[:2]
+	model, own := start(t, checkpoints+"/siglip", "int8")
+	want := encode(t, model, own, pairs, identity(model))
+	eightbit.UsePanels = false
+	defer func() { eightbit.UsePanels = true }()
+	_, runtimes := start(t, checkpoints+"/siglip", "int8")
+	if got := encode(t, model, runtimes, pairs, identity(model)); !reflect.DeepEqual(got, want) {
+		t.Error("the features differ")
 	}
 }
 

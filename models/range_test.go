@@ -25,7 +25,7 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 	for _, of := range []features.Modality{features.Image, features.Text} {
 		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, allPasses)
 		watchAll(g)
-		session := kit.Must(runtime.Load(g, model.weightsKey()))(t)
+		session := kit.Must(runtime.Load(g, model.weightsKey("fp32")))(t)
 		peak := 0.0
 		values := 0
 		look := func(all outputs) {

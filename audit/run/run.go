@@ -133,7 +133,7 @@ type Model struct {
 // Features says where in which feature store the run's features are.
 type Features struct {
 	Dir        string `json:"dir"`      // absolute, or from the run's folder
-	Encoding   int    `json:"encoding"` // the version of the features, as features.Encoding numbers it
+	Encoding   int    `json:"encoding"` // the version of the features, as features.EncodingIn numbers it
 	ImageBasis string `json:"image_basis"`
 	TextBasis  string `json:"text_basis"`
 	// Untextured says that the store lacked texture, and the detectors did without.

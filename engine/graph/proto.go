@@ -12,6 +12,7 @@ const (
 	irVersion = 8
 	opset     = 17
 	microsoft = "com.microsoft"
+	own       = "modbias" // the operators of engine/internal/operators
 )
 
 const (
@@ -50,6 +51,7 @@ func model(body message) message {
 	return message{}.number(modelIRVersion, irVersion).
 		child(modelOpset, message{}.text(opsetDomain, "").number(opsetVersion, opset)).
 		child(modelOpset, message{}.text(opsetDomain, microsoft).number(opsetVersion, 1)).
+		child(modelOpset, message{}.text(opsetDomain, own).number(opsetVersion, 1)).
 		child(modelGraph, body.text(graphName, "modbias"))
 }
 

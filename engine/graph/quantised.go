@@ -1,24 +1,19 @@
 package graph
 
+import "github.com/modality-bias-eval/modbias/internal/eightbit"
+
 // Quantised is a tensor in 8 bits, with a scale for each row. No row depends on another.
 type Quantised struct{ levels, zero, step Value }
 
-// Quantise rounds each row of float32 x to 256 levels that just cover it. zero is the level that stands for 0.
-func (g *Builder) Quantise(x Value, zero int) Quantised {
-	number := func(v float32) Value { return g.Constant(v, Float32) }
-	// stepFor is the step at which a row's largest or smallest value lies that many levels from zero.
-	stepFor := func(reduction string, levels int) Value {
-		extreme := g.op("", reduction, []Value{x}, intsAttribute("axes", []int{-1}))
-		return g.Mul(extreme, number(1/float32(levels)))
+// RoundRows multiplies the channels of float32 x by factors, turns them in blocks, and rounds each row to levels that
+// just cover it. A matrix that it meets must have been turned likewise. The operator is modbias's own.
+func (g *Builder) RoundRows(x, factors Value) Quantised {
+	q := Quantised{
+		levels: Value{g.fresh("RoundRows"), Uint8},
+		step:   Value{g.fresh("RoundRows"), Float32},
+		zero:   g.Constant(eightbit.Zero, Uint8),
 	}
-	const leastStep = 1e-20 // for a row of zeros
-	q := Quantised{zero: g.Constant(float32(zero), Uint8)}
-	above := stepFor("ReduceMax", 255-zero)
-	below := stepFor("ReduceMin", -zero)
-	q.step = g.op("", "Max", []Value{above, below, number(leastStep)})
-	inverse := g.op("", "Div", []Value{number(1), q.step})
-	scaled := g.Mul(x, inverse)
-	q.levels = g.typed(Uint8, "", "QuantizeLinear", []Value{scaled, number(1), q.zero})
+	g.body = g.body.child(graphNode, node(own, "RoundRows", []Value{x, factors}, []string{q.levels.name, q.step.name}, nil))
 	return q
 }
 
@@ -26,4 +21,10 @@ func (g *Builder) Quantise(x Value, zero int) Quantised {
 func (g *Builder) QuantisedMatMul(x Quantised, matrix, steps Value) Value {
 	inputs := []Value{x.levels, matrix, g.Constant(1, Float32), steps, x.zero}
 	return g.Mul(g.typed(Float32, microsoft, "MatMulIntegerToFloat", inputs), x.step)
+}
+
+// PanelMatMul is QuantisedMatMul for what RoundRows gives, and a matrix that is laid out in panels. sums holds the sum
+// of each column. The operator is modbias's own, and needs AVX2.
+func (g *Builder) PanelMatMul(x Quantised, panels, steps, sums Value) Value {
+	return g.typed(Float32, own, "PanelMatMul", []Value{x.levels, x.step, panels, steps, sums})
 }

@@ -1,5 +1,5 @@
 // Package probe makes a few fixed inputs, on which fp16 is checked and int8's ranges are measured without the user's data.
-// Features in int8 depend on them, so a change here must raise features.Encoding.
+// Features in int8 depend on them, so a change here must raise features.EncodingIn for it.
 package probe
 
 import "math/rand/v2"

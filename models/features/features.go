@@ -7,6 +7,15 @@ import "math"
 // that moves them, and stores will keep old and new features apart.
 const Encoding = 1
 
+// EncodingIn is the number of the features that are computed in a precision. The arithmetic of the lower ones has
+// changed once more often than that of fp32.
+func EncodingIn(precision string) int {
+	if precision == "fp32" {
+		return Encoding
+	}
+	return Encoding + 1
+}
+
 // Modality is Image or Text.
 type Modality uint8
 

@@ -16,7 +16,7 @@ type attention struct {
 
 func newAttention(s Scope, c Config) attention {
 	return attention{
-		projections: s.product(c.Hidden, c.Hidden, false, "q_proj.weight", "k_proj.weight", "v_proj.weight"),
+		projections: s.product(c.Hidden, c.Hidden, "q_proj.weight", "k_proj.weight", "v_proj.weight"),
 		biases:      s.joined("biases", c.Hidden, "q_proj.bias", "k_proj.bias", "v_proj.bias"),
 		out:         NewLinear(s.In("out_proj"), c.Hidden, c.Hidden),
 		heads:       c.Heads,

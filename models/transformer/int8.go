@@ -7,10 +7,8 @@ import (
 	"sync"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/internal/eightbit"
 )
-
-// weightLevels keeps weights to 7 bits. AVX2 adds two products in 16 bits, which 8-bit weights would overflow.
-const weightLevels = 63
 
 // Calibration holds the ranges that 8-bit arithmetic needs: how large each input channel of a stack's matrices gets.
 // It has nothing to do with the calibration that turns scores into probabilities.
@@ -78,64 +76,64 @@ func smoothingFactors(inputPeaks, weightPeaks []float32) []float32 {
 
 // quantised is a product in 8 bits.
 type quantised struct {
-	smoothing       graph.Value
-	matrices, steps []graph.Value
-	zero            int
+	smoothing graph.Value
+	matrices  []roundedMatrix
 }
 
-func (s Scope) quantised(in, out int, rectified bool, names []string) *quantised {
+// A roundedMatrix multiplies rows that have been rounded.
+type roundedMatrix func(g *graph.Builder, x graph.Quantised) graph.Value
+
+func (s Scope) quantised(in, out int, names []string) *quantised {
 	var readers []func() []float32
 	for _, name := range names {
 		readers = append(readers, s.Tensor(name, out, in))
 	}
-	smooth := sync.OnceValue(func() []float32 {
+	factors := sync.OnceValue(func() []float32 {
 		weightPeaks := make([]float32, in)
 		for _, read := range readers {
 			raisePeaks(weightPeaks, read())
 		}
-		return smoothingFactors(s.Calibration.peaks[s.prefix], weightPeaks)
+		factors := smoothingFactors(s.Calibration.peaks[s.prefix], weightPeaks)
+		eightbit.Scatter(factors)
+		return factors
 	})
-	q := &quantised{zero: 128}
-	if rectified {
-		q.zero = 64 // most of the levels go to positive values
-	}
+	q := &quantised{}
 	q.smoothing = s.Derived("smoothing", []int{in}, func() (inverse []float32) {
-		for _, f := range smooth() {
+		for _, f := range factors() {
 			inverse = append(inverse, 1/f)
 		}
 		return inverse
 	})
 	for i, name := range names {
-		q.matrices = append(q.matrices, s.Graph.Weight(s.prefix+name, graph.Int8, []int{in, out}, func() []float32 {
-			levels, _ := roundWeights(readers[i](), smooth())
-			return Transpose(levels, out, in)
-		}))
-		q.steps = append(q.steps, s.Derived(name+".steps", []int{out}, func() []float32 {
-			_, steps := roundWeights(readers[i](), smooth())
-			return steps
-		}))
+		round := func() eightbit.Matrix { return eightbit.Round(readers[i](), factors()) }
+		q.matrices = append(q.matrices, s.roundedMatrix(name, in, out, round))
 	}
 	return q
 }
 
-// roundWeights turns an [out, in] matrix into whole numbers, in place, with a step for each output.
-func roundWeights(matrix, factors []float32) (levels, steps []float32) {
-	for row := range slices.Chunk(matrix, len(factors)) {
-		peak := float32(math.SmallestNonzeroFloat32 * weightLevels)
-		for i, f := range factors {
-			row[i] *= f
-			peak = max(peak, row[i], -row[i])
-		}
-		step := peak / weightLevels
-		for i, v := range row {
-			row[i] = float32(math.RoundToEven(float64(v / step)))
-		}
-		steps = append(steps, step)
+// roundedMatrix declares a matrix in the layout that this processor multiplies fastest.
+func (s Scope) roundedMatrix(name string, in, out int, round func() eightbit.Matrix) roundedMatrix {
+	// Weights are written in the order of their declaration, so the levels' turn leaves these for the next two.
+	var columnSteps, columnSums []float32
+	declare := func(shape []int, layOut func(eightbit.Matrix) []float32) (levels, steps graph.Value) {
+		levels = s.Graph.Weight(s.prefix+name, graph.Int8, shape, func() []float32 {
+			m := round()
+			columnSteps, columnSums = m.Steps, m.Sums
+			return layOut(m)
+		})
+		return levels, s.Derived(name+".steps", []int{out}, func() []float32 { return columnSteps })
 	}
-	return matrix, steps
+	if eightbit.UsePanels {
+		panels, steps := declare([]int{eightbit.PanelsSize(in, out)}, eightbit.Matrix.Panels)
+		sums := s.Derived(name+".sums", []int{out}, func() []float32 { return columnSums })
+		return func(g *graph.Builder, x graph.Quantised) graph.Value { return g.PanelMatMul(x, panels, steps, sums) }
+	}
+	transposed := func(m eightbit.Matrix) []float32 { return Transpose(m.Levels, out, m.Depth) }
+	matrix, steps := declare([]int{eightbit.Depth(in), out}, transposed)
+	return func(g *graph.Builder, x graph.Quantised) graph.Value { return g.QuantisedMatMul(x, matrix, steps) }
 }
 
 func (q *quantised) of(g *graph.Builder, x graph.Value) func(int) graph.Value {
-	rounded := g.Quantise(g.Mul(x, q.smoothing), q.zero)
-	return func(i int) graph.Value { return g.QuantisedMatMul(rounded, q.matrices[i], q.steps[i]) }
+	rounded := g.RoundRows(x, q.smoothing)
+	return func(i int) graph.Value { return q.matrices[i](g, rounded) }
 }

@@ -46,7 +46,7 @@ type Linear struct {
 
 // NewLinear declares a linear layer.
 func NewLinear(s Scope, in, out int) Linear {
-	return Linear{s.product(in, out, false, "weight"), s.Weight("bias", out)}
+	return Linear{s.product(in, out, "weight"), s.Weight("bias", out)}
 }
 
 // Forward applies the layer.
@@ -79,8 +79,7 @@ type MLP struct {
 // NewMLP declares an MLP.
 func NewMLP(s Scope, c Config) MLP {
 	up := NewLinear(s.In("fc1"), c.Hidden, c.Intermediate)
-	fc2 := s.In("fc2")
-	down := Linear{fc2.product(c.Intermediate, c.Hidden, true, "weight"), fc2.Weight("bias", c.Hidden)}
+	down := NewLinear(s.In("fc2"), c.Intermediate, c.Hidden)
 	return MLP{up, down, cmp.Or(c.Activation, "gelu_pytorch_tanh")}
 }
 

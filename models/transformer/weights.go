@@ -55,12 +55,11 @@ type product interface {
 	of(g *graph.Builder, x graph.Value) func(matrix int) graph.Value
 }
 
-// product declares the named matrices, in 8 bits if the scope asks for that. rectified says that their input comes
-// from a GELU, and so is hardly ever negative.
-func (s Scope) product(in, out int, rectified bool, names ...string) product {
+// product declares the named matrices, in 8 bits if the scope asks for that.
+func (s Scope) product(in, out int, names ...string) product {
 	needsRanges := s.inStack && s.Calibration != nil
 	if needsRanges && !s.Calibration.Observing {
-		return s.quantised(in, out, rectified, names)
+		return s.quantised(in, out, names)
 	}
 	p := &floating{name: s.prefix}
 	for _, name := range names {

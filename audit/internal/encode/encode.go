@@ -102,6 +102,9 @@ func (j *Job) Warnings(needs views.Needs) (warnings []string) {
 	if j.Target.Caveat != "" {
 		warnings = append(warnings, j.Target.Caveat)
 	}
+	if id := j.Store.Identity(); id.Outdated() {
+		warnings = append(warnings, fmt.Sprintf("the features are those of %s, whose arithmetic differed; leave --no-encode out to encode afresh", id))
+	}
 	if j.Borrowed && needs.Tokens {
 		warnings = append(warnings, "the feature store's token basis was fitted on other rows, which can blunt the flow view; for a number to publish, encode afresh by naming an empty folder with --features, whose basis owes nothing to any data")
 	}
@@ -146,7 +149,7 @@ func (j *Job) start(ctx context.Context) (err error) {
 		return err
 	}
 	for _, other := range j.Store.Others() {
-		progress.Note(j.Log, "The feature store also holds features of model %.8s in %s, which are kept apart and not used", other.Model, other.Precision)
+		progress.Note(j.Log, "The feature store also holds features of %s, which are kept apart and not used", other)
 	}
 	j.Store.Runtime = j.workers.Runtime
 	j.Store.Device = j.Target.Device()

@@ -79,7 +79,11 @@ func (c Choice) Announce(target engine.Target, log io.Writer) {
 	}
 }
 
-// OpenStore opens the part of a feature store that this model and precision fill.
-func (s Setup) OpenStore(dir string) (*store.Store, error) {
-	return store.Open(dir, store.Identity{Model: s.Model.Hash, Precision: s.Target.Precision(), FeatureVersion: features.Encoding})
+// Identity names the features that this setup computes.
+func (s Setup) Identity() store.Identity {
+	precision := s.Target.Precision()
+	return store.Identity{Model: s.Model.Hash, Precision: precision, FeatureVersion: features.EncodingIn(precision)}
 }
+
+// OpenStore opens the part of a feature store that this setup fills.
+func (s Setup) OpenStore(dir string) (*store.Store, error) { return store.Open(dir, s.Identity()) }

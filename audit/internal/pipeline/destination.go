@@ -47,6 +47,7 @@ func (d Destination) keeps(next *run.Info) bool {
 	}
 	alike := *next
 	alike.Method = d.previous.Method
+	alike.Features.Encoding = d.previous.Features.Encoding
 	return differences(d.previous, &alike) == ""
 }
 

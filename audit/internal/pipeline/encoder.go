@@ -3,7 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
@@ -37,32 +39,44 @@ func openJob(ctx context.Context, r Request, target engine.Target) (*encode.Job,
 		return nil, err
 	}
 	dir := cmp.Or(disk.Absolute(r.Encoder.Features), filepath.Join(r.Out, ownStore))
-	if r.NoEncode && cmp.Or(r.Encoder.Precision, "auto") == "auto" {
-		if setup.Target, err = storedPrecision(dir, setup.Model.Hash); err != nil {
+	id := setup.Identity()
+	if r.NoEncode {
+		anyPrecision := cmp.Or(r.Encoder.Precision, "auto") == "auto"
+		if id, err = storedIdentity(dir, id, anyPrecision); err != nil {
+			return nil, err
+		}
+		if setup.Target, err = engine.Choose("cpu", id.Precision); err != nil {
 			return nil, err
 		}
 	}
 	job := &encode.Job{Setup: setup, ReadOnly: r.NoEncode}
-	job.Store, err = setup.OpenStore(dir)
+	job.Store, err = store.Open(dir, id)
 	return job, err
 }
 
-// storedPrecision gives a target in the precision in which a store has a model's features.
-func storedPrecision(dir, model string) (engine.Target, error) {
+// storedIdentity finds the features that a job which encodes nothing is to read: the newest that a store has of the
+// wanted kind. If it has none, that is what was wanted.
+func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store.Identity, error) {
 	all, err := store.Open(dir, store.Identity{})
 	if err != nil {
-		return engine.Target{}, err
+		return wanted, err
 	}
-	var found []string
+	newest := map[string]store.Identity{} // by precision
 	for _, other := range all.Others() {
-		if other.Model == model && other.FeatureVersion == features.Encoding {
-			found = append(found, other.Precision)
+		suits := other.Model == wanted.Model && (anyPrecision || other.Precision == wanted.Precision)
+		readable := other.FeatureVersion >= features.Encoding && other.FeatureVersion <= features.EncodingIn(other.Precision)
+		if suits && readable && other.FeatureVersion > newest[other.Precision].FeatureVersion {
+			newest[other.Precision] = other
 		}
 	}
-	if len(found) > 1 {
-		return engine.Target{}, usage.Errorf("%s has this model's features in %s; choose one with --precision", dir, strings.Join(found, " and "))
+	precisions := slices.Sorted(maps.Keys(newest))
+	switch len(precisions) {
+	case 0:
+		return wanted, nil
+	case 1:
+		return newest[precisions[0]], nil
 	}
-	return engine.Choose("cpu", cmp.Or(found...))
+	return wanted, usage.Errorf("%s has this model's features in %s; choose one with --precision", dir, strings.Join(precisions, " and "))
 }
 
 // withEncoder adds to run.json what makes the features, and where they are kept.
@@ -77,7 +91,7 @@ func withEncoder(info run.Info, choice encode.Choice, job *encode.Job) (run.Info
 	}
 	info.Precision = job.Target.Precision()
 	info.Settings.Batch = job.Batch
-	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Encoding: features.Encoding}
+	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Encoding: job.Store.Identity().FeatureVersion}
 	return withBases(info, job.Store)
 }
 

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // Format is the version of the layout and of the records.
@@ -36,6 +37,18 @@ type Identity struct {
 	Precision      string `json:"precision"`
 	FeatureVersion int    `json:"encoding"`
 }
+
+// String describes the encoder to a user.
+func (id Identity) String() string {
+	text := fmt.Sprintf("model %.8s in %s", id.Model, id.Precision)
+	if id.Outdated() {
+		text += " of an earlier release"
+	}
+	return text
+}
+
+// Outdated says that this release computes the features otherwise. They can be read, but not added to.
+func (id Identity) Outdated() bool { return id.FeatureVersion < features.EncodingIn(id.Precision) }
 
 // Store is the part of a store folder that one encoder has made. Other encoders' features lie beside it.
 type Store struct {
@@ -85,6 +98,9 @@ func Open(root string, id Identity) (*Store, error) {
 	}
 	return s, nil
 }
+
+// Identity says whose features these are.
+func (s *Store) Identity() Identity { return s.identity }
 
 // Root is the store's folder.
 func (s *Store) Root() string { return s.root }

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/internal/eightbit"
+	"github.com/modality-bias-eval/modbias/internal/floats"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+func noise(rng *rand.Rand, n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(rng.NormFloat64())
+	}
+	return values
+}
+
+// multiplyIn8Bits multiplies rows by an [output, channel] matrix: by the runtime's kernel, and by ours where it is in use.
+func multiplyIn8Bits(t *testing.T, rows, weights []float32, channels int) (map[string][]float32, error) {
+	t.Helper()
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	outputs := len(weights) / channels
+	factors := slices.Repeat([]float32{1}, channels)
+	eightbit.Scatter(factors) // each is its own inverse
+	m := eightbit.Round(weights, factors)
+	g := &graph.Builder{}
+	weight := func(name string, kind graph.Type, values []float32) graph.Value {
+		return g.Weight(name, kind, []int{len(values)}, func() []float32 { return values })
+	}
+	x := g.RoundRows(g.Input("x", graph.Float32, graph.Any, graph.Any), weight("factors", graph.Float32, factors))
+	steps := weight("steps", graph.Float32, m.Steps)
+	matrix := g.Transpose(g.Reshape(weight("levels", graph.Int8, m.Levels), outputs, m.Depth), 1, 0)
+	g.Output("runtime", g.QuantisedMatMul(x, matrix, steps))
+	if eightbit.UsePanels {
+		g.Output("own", g.PanelMatMul(x, weight("panels", graph.Int8, m.Panels()), steps, weight("sums", graph.Float32, m.Sums)))
+	}
+	session := kit.Must(kit.Must(Start(t.Context(), Target{}, false, nil))(t).Load(g, "test"))(t)
+	defer session.Close()
+	width := min(channels, len(rows))
+	return session.RunNamed(t.Context(), map[string]Input{"x": Feed(rows, len(rows)/width, width)})
+}
+
+// The sizes leave remainders of the blocks, the panels, the tiles and the tasks.
+func TestEightBitProductsAreCloseToExactOnes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, size := range []struct{ rows, channels, outputs int }{{2, 5, 17}, {7, 128, 32}, {199, 300, 37}} {
+		rows := noise(rng, size.rows*size.channels)
+		weights := noise(rng, size.outputs*size.channels)
+		// The first row is turned into the highest level in every channel, which would show a sum that overflows.
+		clear(rows[:size.channels])
+		signs := slices.Repeat([]float32{1}, size.channels)
+		eightbit.Scatter(signs)
+		for i := 0; i < size.channels; i += eightbit.Block {
+			rows[i] = signs[i]
+		}
+
+		got := kit.Must(multiplyIn8Bits(t, rows, weights, size.channels))(t)
+		if eightbit.UsePanels && !slices.Equal(got["own"], got["runtime"]) {
+			t.Errorf("%v: our product and the runtime's differ", size)
+		}
+		for i := range size.rows {
+			want := make([]float32, size.outputs)
+			for j := range want {
+				for k, v := range rows[i*size.channels:][:size.channels] {
+					want[j] += v * weights[j*size.channels+k]
+				}
+			}
+			if off := relativeError(got["runtime"][i*size.outputs:], want); !(off < 0.03) {
+				t.Errorf("%v: row %d is off by %.3f of its length", size, i, off)
+			}
+		}
+	}
+}
+
+func relativeError(got, want []float32) float64 {
+	var off, length float64
+	for i, v := range want {
+		off = math.Hypot(off, float64(got[i]-v))
+		length = math.Hypot(length, float64(v))
+	}
+	return off / length
+}
+
+func TestEightBitProductsKeepZerosAndValuesThatAreNotFinite(t *testing.T) {
+	rows := []float32{0, 0, 1, float32(math.NaN()), float32(math.Inf(-1)), 1}
+	for name, got := range kit.Must(multiplyIn8Bits(t, rows, []float32{1, 2}, 2))(t) {
+		if got[0] != 0 || floats.Finite(got[1:2]) || floats.Finite(got[2:]) {
+			t.Errorf("the %s product gives %v", name, got)
+		}
+	}
+}
+
+func TestRowsOfTheWrongWidthAreRefused(t *testing.T) {
+	_, err := multiplyIn8Bits(t, []float32{1}, []float32{1, 2}, 2)
+	kit.WantError(t, err, "a factor for each channel")
+}

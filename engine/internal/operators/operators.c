@@ -1,0 +1,94 @@
+// The operators as the runtime sees them. Each checks its inputs' shapes, makes its outputs and shares out the rows.
+#include "operators.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime.h"
+
+// A task's rounded rows stay in a core's own cache while all of a matrix passes by.
+enum { TASK_ROWS = 96 };
+
+static size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
+
+static size_t count_tasks(size_t rows) { return round_up(rows, TASK_ROWS) / TASK_ROWS; }
+
+static size_t task_end(size_t task, size_t rows) {
+	size_t end = (task + 1) * TASK_ROWS;
+	return end < rows ? end : rows;
+}
+
+static size_t elements(const struct tensor *t) { return t->rows * t->width; }
+
+struct rounding_job {
+	struct rounding rounding;
+	size_t rows;
+	atomic_bool out_of_memory;
+};
+
+static void rounding_task(void *data, size_t task) {
+	struct rounding_job *job = data;
+	float *turned = malloc(job->rounding.depth * sizeof(float));
+	if (!turned) {
+		job->out_of_memory = 1;
+		return;
+	}
+	round_rows(&job->rounding, task * TASK_ROWS, task_end(task, job->rows), turned);
+	free(turned);
+}
+
+static status compute_rounding(void *context, const struct tensor *inputs) {
+	const struct tensor *x = &inputs[0], *factors = &inputs[1];
+	if (elements(factors) != x->width) return failure("RoundRows needs a factor for each channel");
+	struct rounding_job job = {{x->data, factors->data, x->width, round_up(x->width, BLOCK)}, x->rows};
+	TRY(make_output(context, 0, x, job.rounding.depth, (void **)&job.rounding.levels));
+	TRY(make_output(context, 1, x, 1, (void **)&job.rounding.steps));
+	TRY(in_parallel(context, count_tasks(x->rows), rounding_task, &job));
+	return job.out_of_memory ? failure("out of memory") : NULL;
+}
+
+#ifdef __x86_64__
+struct product_job {
+	struct product product;
+	size_t rows;
+};
+
+static void product_task(void *data, size_t task) {
+	struct product_job *job = data;
+	multiply_rows(&job->product, task * TASK_ROWS, task_end(task, job->rows));
+}
+
+static status compute_product(void *context, const struct tensor *inputs) {
+	const struct tensor *levels = &inputs[0], *steps = &inputs[1], *panels = &inputs[2];
+	const struct tensor *column_steps = &inputs[3], *column_sums = &inputs[4];
+	size_t depth = levels->width;
+	size_t columns = elements(column_steps);
+	int rows_fit = depth % BLOCK == 0 && elements(steps) == levels->rows;
+	int columns_fit = elements(column_sums) == columns && elements(panels) == depth * round_up(columns, PANEL);
+	if (!rows_fit || !columns_fit) return failure("the rows and the matrix of a PanelMatMul do not fit each other");
+	if (!__builtin_cpu_supports("avx2")) return failure("PanelMatMul needs AVX2");
+	struct product_job job = {
+		{levels->data, steps->data, panels->data, column_steps->data, column_sums->data, depth, columns},
+		levels->rows,
+	};
+	TRY(make_output(context, 0, levels, columns, (void **)&job.product.out));
+	return in_parallel(context, count_tasks(job.rows), product_task, &job);
+}
+#endif
+
+static struct definition definitions[] = {
+	{.name = "RoundRows", .inputs = {TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_rounding},
+#ifdef __x86_64__
+	{.name = "PanelMatMul", .inputs = {TYPE_UINT8, TYPE_FLOAT, TYPE_INT8, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_product},
+#endif
+};
+
+static void *domain;
+
+char *register_operators(const char *library) {
+	if (!find_api(library)) return strdup("the library has no interface for operators");
+	return take_message(add_domain("modbias", definitions, sizeof definitions / sizeof *definitions, &domain));
+}
+
+char *offer_operators(void *session_options) { return take_message(offer_domain(session_options, domain)); }

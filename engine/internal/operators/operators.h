@@ -1,0 +1,33 @@
+#include <stddef.h>
+#include <stdint.h>
+
+// These two return NULL, or a message that the caller frees.
+char *register_operators(const char *library);
+char *offer_operators(void *session_options);
+
+// Package eightbit has the same three numbers, and says what they mean.
+enum { BLOCK = 128, PANEL = 16, ZERO = 128 };
+
+// A rounding turns rows of width floats into rows of depth levels, each with a step. depth is a multiple of BLOCK.
+struct rounding {
+	const float *rows, *factors;
+	size_t width, depth;
+	uint8_t *levels;
+	float *steps;
+};
+
+// round_rows does the rows from first up to end. turned has room for depth floats.
+void round_rows(const struct rounding *r, size_t first, size_t end, float *turned);
+
+// A product multiplies rounded rows by a matrix in panels.
+struct product {
+	const uint8_t *levels;
+	const float *steps;
+	const int8_t *panels;
+	const float *column_steps, *column_sums;
+	size_t depth, columns;
+	float *out;
+};
+
+// multiply_rows does the rows from first up to end. It exists only on x86-64, and needs AVX2.
+void multiply_rows(const struct product *p, size_t first, size_t end);
