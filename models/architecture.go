@@ -62,6 +62,9 @@ func openArchitecture(find config.Finder) (architecture, error) {
 		if architectures[file.Type] != nil {
 			return nil
 		}
+		if file.Type == "siglip2" { // SigLIP 2 at a fixed resolution calls itself "siglip"
+			return fmt.Errorf("this is a NaFlex checkpoint of SigLIP 2, whose number of patches varies, and is not supported; pass --model one of fixed resolution, such as %s", Multilingual)
+		}
 		known := slices.Sorted(maps.Keys(architectures))
 		return fmt.Errorf("model_type %q is not supported; pass --model one of type %s", file.Type, strings.Join(known, " or "))
 	}

@@ -101,7 +101,7 @@ func TestEveryFormOfCheckpointMatchesTransformers(t *testing.T) {
 
 const checkpoints = "testdata/checkpoints"
 
-var forms = []string{"openai", "laion", "sentence-transformers", "siglip"}
+var forms = []string{"openai", "laion", "sentence-transformers", "siglip", "siglip2", "multilingual"}
 
 func matchTransformers(t *testing.T, name string, pairs []referencePair) {
 	model, encoder := start(t, name, "fp32")
@@ -216,18 +216,19 @@ func TestUnusableCheckpointsAreExplained(t *testing.T) {
 		probe + " has shape [32]": func(dir string) {
 			tiny.Model(t, dir, 1, func(all tensors) { all[probe] = all["text_model.head.bias"] })
 		},
-		`model_type "bert" is not`: rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
-		"with 5 heads":             rewrite("config.json", func(s string) string { return strings.ReplaceAll(s, `heads": 2`, `heads": 5`) }),
-		"is not a model's config":  rewrite("config.json", func(s string) string { return s[:20] }),
+		`model_type "bert" is not`:        rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
+		"a NaFlex checkpoint of SigLIP 2": rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "siglip2", 1) }),
+		"with 5 heads":                    rewrite("config.json", func(s string) string { return strings.ReplaceAll(s, `heads": 2`, `heads": 5`) }),
+		"is not a model's config":         rewrite("config.json", func(s string) string { return s[:20] }),
 		`hidden_act "relu" is not supported; use a model with one of gelu,`: rewrite("config.json", func(s string) string {
 			return strings.Replace(s, `"patch_size"`, `"hidden_act": "relu", "patch_size"`, 1)
 		}),
-		"pytorch_model.bin.index.json: no such file": func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "model.safetensors"))) },
-		"model.safetensors is cut":                   rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
-		"values that are not finite":                 rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
-		"spiece.model: no such file":                 func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
-		"the bicubic filter":                         rewrite("preprocessor_config.json", func(s string) string { return `{"resample": 2, ` + s[1:] }),
-		"needs images resized to 32 px":              rewrite("preprocessor_config.json", func(string) string { return "{}" }),
+		"pytorch_model.bin.index.json: no such file":    func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "model.safetensors"))) },
+		"model.safetensors is cut":                      rewrite("model.safetensors", func(s string) string { return s[:len(s)/2] }),
+		"values that are not finite":                    rewrite("model.safetensors", func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }),
+		"spiece.model or tokenizer.model: no such file": func(dir string) { kit.OK(t, os.Remove(filepath.Join(dir, "spiece.model"))) },
+		"the bicubic filter":                            rewrite("preprocessor_config.json", func(s string) string { return `{"resample": 1, ` + s[1:] }),
+		"needs images resized to 32 px":                 rewrite("preprocessor_config.json", func(string) string { return "{}" }),
 	} {
 		dir := tiny.Model(t, t.TempDir(), 1, nil)
 		damage(dir)

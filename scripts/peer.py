@@ -7,12 +7,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from PIL import Image, ImageOps
-from transformers import AutoConfig, AutoModel, AutoTokenizer, CLIPImageProcessorPil, SiglipImageProcessorPil
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    CLIPImageProcessorPil,
+    Siglip2Tokenizer,
+    SiglipImageProcessorPil,
+)
+from transformers.utils.hub import cached_file
+
+from peer_words import Vocabulary, Word
 
 MODEL = "google/siglip-base-patch16-224"
 Passes = dict[str, torch.Tensor]
@@ -22,12 +33,6 @@ Passes = dict[str, torch.Tensor]
 class Pair:
     image: Path
     text: str
-
-
-@dataclass
-class Word:
-    ids: list[int]
-    function: bool
 
 
 def read_pairs(manifest: Path, limit: int | None = None) -> list[Pair]:
@@ -51,7 +56,10 @@ def core_size(n: int) -> int:
 
 def load_tokenizer(name: str = MODEL) -> Any:
     # split_special_tokens keeps "</s>" in a caption as text.
-    return AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+    tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+    if "Gemma" in type(tokenizer).__name__:  # SigLIP 2's files name this class, which would keep capitals
+        return Siglip2Tokenizer.from_pretrained(name, split_special_tokens=True)
+    return tokenizer
 
 
 def token_ids(tokenizer: Any, texts: list[str]) -> list[list[int]]:
@@ -92,10 +100,6 @@ class Peer(ABC):
         self.model: Any = AutoModel.from_pretrained(name, dtype=dtype).eval().to(device)
         self.processor: Any = self.processor_class.from_pretrained(name)
         self.tokenizer = load_tokenizer(name)
-        self.common = self.commonest()
-
-    @abstractmethod
-    def commonest(self) -> set[str]: ...
 
     @abstractmethod
     def see(self, pixels: torch.Tensor) -> Passes:
@@ -141,10 +145,10 @@ def core_and_rest_patches(patches: torch.Tensor, attention: torch.Tensor) -> tup
 class SigLIP(Peer):
     processor_class = SiglipImageProcessorPil
 
-    def commonest(self) -> set[str]:
-        pieces = self.tokenizer.sp_model
-        normal = [i for i in range(pieces.get_piece_size()) if pieces.get_score(i) < 0]
-        return {pieces.id_to_piece(i) for i in sorted(normal, key=pieces.get_score, reverse=True)[:200]}
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        file = "tokenizer.model" if isinstance(self.tokenizer, Siglip2Tokenizer) else "spiece.model"
+        return Vocabulary(str(cached_file(self.tokenizer.name_or_path, file)))
 
     def see(self, pixels: torch.Tensor) -> Passes:
         tower = self.model.vision_model
@@ -161,18 +165,12 @@ class SigLIP(Peer):
 
     def words(self, text: str) -> list[Word]:
         ids = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"][:63]
-        split: list[list[int]] = []
-        for i, piece in zip(ids, self.tokenizer.convert_ids_to_tokens(ids), strict=True):
-            if piece.startswith("▁") or not split:
-                split.append([])
-            split[-1].append(i)
-        spelt = ["".join(self.tokenizer.convert_ids_to_tokens(word)) for word in split]
-        letters = list(string.ascii_lowercase)
-        return [Word(word, s in self.common or s[1:] in letters) for word, s in zip(split, spelt, strict=True)]
+        return self.vocabulary.words(ids)
 
     def read(self, captions: list[list[int]]) -> Passes:
         tower, device = self.model.text_model, self.model.device
-        ids = torch.tensor([c + [self.tokenizer.pad_token_id] * (64 - len(c)) for c in captions], device=device)
+        end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
+        ids = torch.tensor([[*c, end] + [pad] * (63 - len(c)) for c in captions], device=device)
         with last_attention(tower.encoder) as attention:
             out = tower(input_ids=ids)
         return {
@@ -186,7 +184,8 @@ class CLIP(Peer):
     processor_class = CLIPImageProcessorPil
     first_word = 1
 
-    def commonest(self) -> set[str]:
+    @cached_property
+    def common(self) -> set[str]:
         merges = json.loads(self.tokenizer.backend_tokenizer.to_str())["model"]["merges"][:500]
         return {(a + b).removesuffix("</w>") for a, b in merges if b.endswith("</w>")}
 

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import sentencepiece
 import torch
 
-from checkpoints import build
+from checkpoints import PLACEHOLDERS, build, write_gemma_vocabulary, write_multilingual_vocabulary
 from reference_model import passes, tokens, write
 
 
@@ -78,18 +79,38 @@ def siglip(folder: Path) -> None:
     (folder / "pytorch_model.bin.index.json").write_text(json.dumps({"metadata": {}, "weight_map": files}) + "\n")
 
 
+def siglip2(folder: Path) -> None:
+    """Gemma's kind of vocabulary, and bilinear resizing."""
+    write_gemma_vocabulary(folder)
+    model = build(folder, "siglip", towers("gelu_pytorch_tanh", 64, 8, text_width=16), 5, 3)
+    model.half().save_pretrained(folder)
+    edit(folder / "preprocessor_config.json", lambda p: p | {"resample": 2})
+
+
+def multilingual(folder: Path) -> None:
+    """A vocabulary that has more pieces than the tower embeds."""
+    write_multilingual_vocabulary(folder)
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(folder / "spiece.model")).get_piece_size()
+    config = towers("gelu_pytorch_tanh", 64, 8, text_width=16)
+    config["text_config"]["vocab_size"] = pieces - PLACEHOLDERS
+    build(folder, "siglip", config, 6, 3).half().save_pretrained(folder)
+
+
 VARIANTS = {
     "openai": openai,
     "laion": laion,
     "sentence-transformers/0_CLIPModel": sentence_transformers,
     "siglip": siglip,
+    "siglip2": siglip2,
+    "multilingual": multilingual,
 }
+MULTILINGUAL = (siglip2, multilingual)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("models/testdata/checkpoints"))
-    parser.add_argument("--manifest", type=Path, default=Path("models/testdata/pairs.csv"))
+    parser.add_argument("--manifest", type=Path, help="in place of the stored pairs")
     parser.add_argument("--limit", type=int)
     parser.add_argument("--tokenizer", type=Path, help="a folder with CLIP's own tokenizer, in place of a small one")
     args = parser.parse_args()
@@ -97,16 +118,22 @@ def main() -> None:
         top = args.out / Path(path).parts[0]
         shutil.rmtree(top, ignore_errors=True)
         (args.out / path).mkdir(parents=True)
-        if args.tokenizer and make is not siglip:
+        if args.tokenizer and make not in (siglip, *MULTILINGUAL):
             for name in ("tokenizer.json", "tokenizer_config.json"):
                 shutil.copyfile(args.tokenizer / name, args.out / path / name)
         make(args.out / path)
         record = top.with_suffix(".json")
-        write(record, passes(str(top), args.manifest, record, args.limit))
+        stored_pairs = Path("models/testdata", "languages.csv" if make in MULTILINGUAL else "pairs.csv")
+        write(record, passes(str(top), args.manifest or stored_pairs, record, args.limit))
     (args.out / "siglip" / "model.safetensors").unlink()
     if args.out == parser.get_default("out"):
         stored = Path("preprocess/tokens/testdata")
         write(stored / "clip.json", tokens(str(args.out / "laion"), stored / "captions.json"))
+        for name in ("siglip2", "multilingual"):
+            lists = [tokens(str(args.out / name), stored / file) for file in ("captions.json", "languages.json")]
+            write(stored / f"{name}.json", lists[0] + lists[1])
+    for name in ("tokenizer.json", "tokenizer_config.json"):  # only transformers reads them
+        (args.out / "siglip2" / name).unlink()
 
 
 if __name__ == "__main__":

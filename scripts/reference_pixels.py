@@ -81,7 +81,7 @@ def variants() -> dict[str, tuple[Image.Image, dict[str, Any]]]:
     return found | {f"turned{n}.jpg": (rgb, {"exif": turned(n)}) for n in range(2, 9)}
 
 
-def record(folder: Path, out: Path) -> None:
+def record(folder: Path, out: Path, resample: Image.Resampling = Image.Resampling.BICUBIC) -> None:
     """Writes the SHA-256 of each image's RGB bytes at each of SIZES."""
     found: dict[str, dict[int, str]] = {}
     for path in sorted(p for p in folder.rglob("*") if p.is_file()):
@@ -90,8 +90,7 @@ def record(folder: Path, out: Path) -> None:
         except UnidentifiedImageError:
             continue
         found[os.path.relpath(path, out.parent)] = {
-            size: hashlib.sha256(image.resize((size, size), Image.Resampling.BICUBIC).tobytes()).hexdigest()
-            for size in SIZES
+            size: hashlib.sha256(image.resize((size, size), resample).tobytes()).hexdigest() for size in SIZES
         }
     out.write_text(json.dumps(found, indent=1) + "\n")
 
@@ -113,6 +112,7 @@ def draw() -> None:
         for seed, (name, size, caption) in enumerate(pairs, 10):
             scene(*size, seed).save(MODELS / name)
             out.writerow([name, caption])
+    record(MODELS, PIXELS / "bilinear.json", Image.Resampling.BILINEAR)
 
 
 if __name__ == "__main__":

@@ -138,6 +138,9 @@ type Features struct {
 	TextBasis  string `json:"text_basis"`
 	// Untextured says that the store lacked texture, and the detectors did without.
 	Untextured bool `json:"untextured,omitempty"`
+	// Unspaced says that some captions are in a script without spaces, and were cut at Unicode's word boundaries.
+	// Earlier versions cut them only at spaces, and their runs keep those records.
+	Unspaced bool `json:"unspaced,omitempty"`
 }
 
 // FeaturesDir is the folder of the run's feature store.

@@ -5,8 +5,11 @@ import "math"
 // Filter is the way in which a resize weighs the pixels around each new one.
 type Filter int
 
-// Bicubic is Pillow's filter of that name.
-const Bicubic Filter = iota
+// Pillow's filters of these names.
+const (
+	Bicubic Filter = iota
+	Bilinear
+)
 
 func (f Filter) String() string { return kernels[f].name }
 
@@ -18,8 +21,11 @@ type kernel struct {
 }
 
 var kernels = [...]kernel{
-	Bicubic: {"bicubic", 2, cubic},
+	Bicubic:  {"bicubic", 2, cubic},
+	Bilinear: {"bilinear", 1, triangle},
 }
+
+func triangle(distance float64) float64 { return max(0, 1-math.Abs(distance)) }
 
 // cubic is Keys's kernel with a = -1/2.
 func cubic(distance float64) float64 {

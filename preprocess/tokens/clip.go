@@ -28,6 +28,7 @@ type clip struct {
 	length        int
 	functionWords map[string]bool
 	partial       map[int64]bool // pieces that are not whole characters
+	sizes         map[int64]int  // how many bytes each piece spells
 }
 
 // OpenCLIP reads tokenizer.json or, if merges is not empty, vocab.json and merges.txt, for a tower that embeds
@@ -40,7 +41,7 @@ func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
 	}
 	t := &clip{
 		bpe: model, start: model.ids[startMark], end: model.ids[endMark], length: length,
-		functionWords: map[string]bool{}, partial: map[int64]bool{},
+		functionWords: map[string]bool{}, partial: map[int64]bool{}, sizes: map[int64]int{},
 	}
 	bytes := map[rune]byte{}
 	for b, r := range printable {
@@ -50,6 +51,7 @@ func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
 		if id < 0 || id >= int64(vocabulary) {
 			return nil, fmt.Errorf("%s has the id %d and the model embeds %d; use the vocabulary that came with the weights", path, id, vocabulary)
 		}
+		t.sizes[id] = utf8.RuneCountInString(strings.TrimSuffix(piece, wordEnd))
 		var spelt []byte
 		for _, r := range piece {
 			spelt = append(spelt, bytes[r])
@@ -102,25 +104,28 @@ func readBPE(path, merges string) (*bpe, error) {
 }
 
 func (t *clip) Split(caption string) (c Caption, err error) {
+	prepare := func(text string) string { return lowerEach(compose(text)) }
+	size := func(id int64) int { return t.sizes[id] }
+	words := cutter{prepare: prepare, isFunction: t.isFunction, size: size, limit: t.length - 2}
 	for start, end := range fields(caption, unicode.IsSpace) {
-		// The reference lowers one character at a time. Only the dotted capital I becomes two.
-		text := compose(caption[start:end])
-		text = strings.ToLower(strings.ReplaceAll(text, "İ", "i\u0307"))
-		word := Word{Start: start, End: end}
-		for _, part := range clipFirstCut.FindAllString(text, -1) {
+		field := Word{Start: start, End: end}
+		for _, part := range clipFirstCut.FindAllString(prepare(caption[start:end]), -1) {
 			for _, piece := range clipSecondCut.FindAllString(part, -1) {
-				word.IDs = t.encode(word.IDs, piece)
+				field.IDs = t.encode(field.IDs, piece)
 			}
 		}
-		bare := strings.Map(dropPunctuation, text)
-		word.Function = bare == "" || t.functionWords[bare] || singleLetter(bare)
-		c.add(word, t.length-2)
+		words.add(&c, caption, field)
 		if c.Truncated {
 			break
 		}
 	}
 	c.markForeign(func(id int64) bool { return t.partial[id] })
 	return c, nil
+}
+
+func (t *clip) isFunction(word string) bool {
+	bare := strings.Map(dropPunctuation, word)
+	return bare == "" || t.functionWords[bare] || singleLetter(bare)
 }
 
 // Frame adds no padding: attention is causal, so nothing after the end mark can matter.

@@ -2,8 +2,6 @@ package tokens
 
 import (
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -24,16 +22,9 @@ type SigLIP struct {
 
 // OpenSigLIP reads a sentencepiece model, for a tower that embeds vocabulary ids at length positions.
 func OpenSigLIP(path string, vocabulary, length int) (*SigLIP, error) {
-	data, err := os.ReadFile(path)
+	model, err := readSentencePiece(path, unigram, vocabulary)
 	if err != nil {
 		return nil, err
-	}
-	model, err := parseSentencePiece(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be used: %w; download the model again", path, err)
-	}
-	if model.size > vocabulary {
-		return nil, fmt.Errorf("%s has %d pieces and the model embeds %d; use the vocabulary that came with the weights", path, model.size, vocabulary)
 	}
 	t := &SigLIP{sentencePiece: model, path: path, length: length}
 	_, t.start = model.segment(space+"<unk>", 0)
@@ -48,25 +39,29 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 		}
 	}()
 	lower := cases.Lower(language.Und)
+	prepare := func(text string) string {
+		text = lower.String(text)
+		text = strings.Map(dropPunctuation, text)
+		return t.normalize(text)
+	}
+	size := func(id int64) int { return t.sizes[id] }
+	words := cutter{prepare: prepare, isFunction: t.isFunction, size: size, limit: t.length - 1}
 	score := t.start
 	for start, end := range fields(caption, siglipGap) {
-		text := lower.String(caption[start:end])
-		text = strings.Map(dropPunctuation, text)
-		text = t.normalize(text)
-		word := Word{Start: start, End: end}
+		text := prepare(caption[start:end])
+		field := Word{Start: start, End: end}
 		// The character map can put spaces inside a word, as it does for a spacing accent.
 		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' }) {
 			var ids []int64
 			ids, score = t.segment(space+part, score)
-			word.IDs = append(word.IDs, ids...)
+			field.IDs = append(field.IDs, ids...)
 		}
-		word.Function = t.functionWords[text] || singleLetter(text)
-		c.add(word, t.length-1)
+		words.add(&c, caption, field)
 		if c.Truncated {
 			break
 		}
 	}
-	c.markForeign(func(id int64) bool { return slices.Contains(t.bytes[:], id) })
+	c.markForeign(t.isByte)
 	return c, nil
 }
 
@@ -74,11 +69,4 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 func siglipGap(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f || r == '▁' }
 
 // Frame implements Tokenizer. SigLIP pads with its end mark, and attends to the padding.
-func (t *SigLIP) Frame(words []Word) []int64 {
-	ids := slices.Repeat([]int64{t.end}, t.length)
-	at := 0
-	for _, w := range words {
-		at += copy(ids[at:t.length-1], w.IDs)
-	}
-	return ids
-}
+func (t *SigLIP) Frame(words []Word) []int64 { return t.frame(words, t.length, t.end) }

@@ -16,7 +16,8 @@ type Caption struct {
 	Foreign   bool // most of its tokens are single bytes, for want of better in the vocabulary
 }
 
-// Word is a run of characters between spaces.
+// Word is a run of characters between spaces. In a script that has none, such as Chinese, it is the fewest tokens
+// that reach from one of Unicode's word boundaries to another.
 type Word struct {
 	Start, End int // its bytes in the caption
 	IDs        []int64

@@ -73,11 +73,15 @@ func TestLongAndForeignCaptionsAreMarked(t *testing.T) {
 func checkCaption(t interface{ Fatalf(string, ...any) }, tokenizer *SigLIP, caption string) {
 	c, err := tokenizer.Split(caption)
 	ids := tokenizer.Frame(c.Words)
-	end := 0
-	if err != nil || len(ids) != 64 || slices.Index(ids, tokenizer.end) != c.Len() || slices.Max(ids) >= int64(tokenizer.size) || slices.Min(ids) < 0 {
+	if err != nil || len(ids) != 64 || slices.Index(ids, tokenizer.end) != c.Len() || slices.Max(ids) >= int64(len(tokenizer.sizes)) || slices.Min(ids) < 0 {
 		t.Fatalf("%q gives %v, %v", caption, ids, err)
 	}
-	for _, w := range c.Words {
+	checkWords(t, caption, c.Words)
+}
+
+func checkWords(t interface{ Fatalf(string, ...any) }, caption string, words []Word) {
+	end := 0
+	for _, w := range words {
 		if w.Start < end || w.End <= w.Start || w.End > len(caption) || len(w.IDs) == 0 {
 			t.Fatalf("%q has the word %+v", caption, w)
 		}
@@ -106,7 +110,7 @@ func FuzzTokenizer(f *testing.F) {
 	f.Add("\xff\x00 x´y", []byte{0x1a, 0x06, 0x12, 0x04, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, caption string, vocabulary []byte) {
 		checkCaption(t, tokenizer, caption)
-		if model, err := parseSentencePiece(vocabulary); err == nil {
+		if model, err := parseSentencePiece(vocabulary, unigram); err == nil {
 			model.segment(strings.ToValidUTF8(caption, ""), 0)
 		}
 	})

@@ -2,6 +2,7 @@ package tokens
 
 import (
 	"iter"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -29,6 +30,9 @@ func (c *Caption) markForeign(isPartOfCharacter func(id int64) bool) {
 	}
 	c.Foreign = 2*n > c.Len()
 }
+
+// lowerEach lowers one character at a time, as the tokenizers library does. Only the dotted capital I becomes two.
+func lowerEach(text string) string { return strings.ToLower(strings.ReplaceAll(text, "İ", "i\u0307")) }
 
 func singleLetter(text string) bool {
 	first, size := utf8.DecodeRuneInString(text)

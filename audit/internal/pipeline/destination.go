@@ -48,6 +48,7 @@ func (d Destination) keeps(next *run.Info) bool {
 	alike := *next
 	alike.Method = d.previous.Method
 	alike.Features.Encoding = d.previous.Features.Encoding
+	alike.Features.Unspaced = d.previous.Features.Unspaced // the earlier method split no captions but at spaces
 	return differences(d.previous, &alike) == ""
 }
 

@@ -39,6 +39,7 @@ func differences(was, next *run.Info) string {
 		note("method", was.Method != next.Method)
 	}
 	if changed == nil {
+		note("splitting of captions without spaces", was.Features.Unspaced != next.Features.Unspaced)
 		note("use of texture", was.Features.Untextured != next.Features.Untextured)
 		note("token basis, which comes from the --features store", otherBases(was.Features, next.Features))
 		note("tuning on gold", was.Calibration != nil && (next.Calibration == nil || !slices.Equal(was.Calibration.IDs, next.Calibration.IDs)))

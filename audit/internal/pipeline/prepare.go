@@ -18,6 +18,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/script"
 	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -78,6 +79,7 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	if err != nil {
 		return nil, err
 	}
+	info.Features.Unspaced = slices.ContainsFunc(p.Samples, func(s *dataset.Sample) bool { return script.HasBreaks(s.Text) })
 	kept := destination.keeps(&info)
 	info = foresee(info, job, destination.previous)
 	if !kept {

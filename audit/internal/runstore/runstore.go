@@ -75,7 +75,7 @@ func Open(r *run.Run, dir string) (*Features, error) {
 
 // Item reads the features of a sample's image or caption, with its tokens as the run's networks saw them.
 func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, error) {
-	it, err := f.records[m].Get(Key(s, m))
+	it, err := f.records[m].Get(f.recordKey(s, m))
 	if err == nil && f.run.TokenBases != nil {
 		it.Vectors = scoring.Turn(&it, f.run.TokenBases[m])
 	}
@@ -97,7 +97,7 @@ func (f *Features) Masked(m features.Modality) bool { return f.lists(m, true) }
 
 func (f *Features) lists(m features.Modality, masked bool) bool {
 	for i := range f.run.Samples {
-		if !f.records[m].Lists(Key(&f.run.Samples[i], m), masked) {
+		if !f.records[m].Lists(f.recordKey(&f.run.Samples[i], m), masked) {
 			return false
 		}
 	}
@@ -112,6 +112,14 @@ func Key(s *run.Sample, m features.Modality) store.Hash {
 		copy(hash[:], decoded)
 	}
 	return hash
+}
+
+// recordKey is Key, but for a run from before captions without spaces were split. That keeps the records that it had.
+func (f *Features) recordKey(s *run.Sample, m features.Modality) store.Hash {
+	if m == features.Text && !f.run.Info.Features.Unspaced {
+		return store.UnsplitCaptionHash(s.Text)
+	}
+	return Key(s, m)
 }
 
 // Pair reads the features of a sample's image and caption.

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/script"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -28,8 +29,18 @@ const (
 // Hash is the SHA-256 of an image file or of a caption.
 type Hash = [sha256.Size]byte
 
-// CaptionHash is what the store knows a caption by.
-func CaptionHash(text string) Hash { return sha256.Sum256([]byte(text)) }
+// CaptionHash is what the store knows a caption by. Earlier versions cut captions into words only at spaces, so one
+// in a script that has none gets another hash than it had then, and its old record stays for the runs that used it.
+func CaptionHash(text string) Hash {
+	const mark = "\xffword boundaries\x00" // it is not UTF-8, so no caption begins with it
+	if script.HasBreaks(text) {
+		return UnsplitCaptionHash(mark + text)
+	}
+	return UnsplitCaptionHash(text)
+}
+
+// UnsplitCaptionHash finds the record of a caption that was cut into words only at its spaces.
+func UnsplitCaptionHash(text string) Hash { return sha256.Sum256([]byte(text)) }
 
 // Identity is everything that features depend on, beside their input and the basis.
 type Identity struct {

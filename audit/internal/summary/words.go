@@ -9,6 +9,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/script"
 )
 
 const (
@@ -88,7 +89,9 @@ func likelihood(k, n int) (sum float64) {
 
 // DistinctWords lists the words of a caption, in lower case and each once.
 func DistinctWords(text string) []string {
-	words := strings.FieldsFunc(strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(text)), func(r rune) bool {
+	text = strings.ToLower(script.Spaced(text))
+	text = strings.NewReplacer("'", "", "’", "").Replace(text)
+	words := strings.FieldsFunc(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
 	})
 	slices.Sort(words)

@@ -3,8 +3,11 @@
 package phrases
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/modality-bias-eval/modbias/internal/script"
 )
 
 // Span is a stretch of a caption, in bytes.
@@ -13,12 +16,17 @@ type Span struct {
 }
 
 // split cuts text into words and marks. A word is a run of letters, digits and underscores, with their accents.
-// Any other character but a space is a mark by itself.
+// Any other character but a space is a mark by itself. In a script without spaces, a word also ends at each break.
 func split(text string) []Span {
 	var spans []Span
+	breaks := slices.Collect(script.Breaks(text))
 	inWord := false
 	for at := 0; at < len(text); {
 		r, size := utf8.DecodeRuneInString(text[at:])
+		if len(breaks) > 0 && breaks[0] == at {
+			breaks = breaks[1:]
+			inWord = false
+		}
 		switch {
 		case unicode.IsSpace(r):
 			inWord = false

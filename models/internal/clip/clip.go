@@ -44,7 +44,7 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size, pixels.Bicubic); err != nil {
+	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size); err != nil {
 		return nil, err
 	}
 	if m.tokenizer, err = openTokenizer(find, m.towers.Text); err != nil {

@@ -1,8 +1,9 @@
-// Package siglip is the SigLIP architecture: how it prepares images and captions, and its two towers as graphs.
+// Package siglip is the architecture of SigLIP 1 and 2: how they prepare images and captions, and the two towers as graphs.
 package siglip
 
 import (
 	"errors"
+	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/models/internal/vision"
@@ -38,18 +39,26 @@ func Open(find func(names ...string) (string, error)) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size, pixels.Bicubic); err != nil {
+	if m.recipe, err = m.processor.Read(find, m.towers.Vision.Size); err != nil {
 		return nil, err
 	}
-	vocabulary, err := find("spiece.model")
-	if err != nil {
-		return nil, err
-	}
-	m.tokenizer, err = tokens.OpenSigLIP(vocabulary, m.towers.Text.Vocabulary, m.towers.Text.Positions)
-	if err != nil {
+	if m.tokenizer, err = openTokenizer(find, m.towers.Text); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// openTokenizer goes by the vocabulary's file name, since SigLIP 2 has the same model_type as SigLIP 1.
+func openTokenizer(find config.Finder, text config.Text) (tokens.Tokenizer, error) {
+	const first, second = "spiece.model", "tokenizer.model"
+	path, err := find(first, second)
+	if err != nil {
+		return nil, err
+	}
+	if filepath.Base(path) == second {
+		return tokens.OpenSigLIP2(path, text.Vocabulary, text.Positions)
+	}
+	return tokens.OpenSigLIP(path, text.Vocabulary, text.Positions)
 }
 
 func (m *Model) check() error {

@@ -3,18 +3,21 @@ package vision
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/models/internal/config"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
-// PillowBicubic is the number by which Pillow, and so a processor's file, names that filter.
-const PillowBicubic = 3
+// The numbers by which Pillow, and so a processor's file, names its filters.
+const (
+	pillowBilinear = 2
+	PillowBicubic  = 3
+)
 
 // filters is keyed by Pillow's numbers.
-var filters = map[int]pixels.Filter{PillowBicubic: pixels.Bicubic}
+var filters = map[int]pixels.Filter{pillowBilinear: pixels.Bilinear, PillowBicubic: pixels.Bicubic}
 
 // Processor is the settings of one of transformers' image processors.
 type Processor struct {
@@ -52,26 +55,24 @@ func (s *Size) UnmarshalJSON(data []byte) error {
 func (s Size) square(side int) bool { return s.Shortest == side || s.Height == side && s.Width == side }
 
 // Read lays the model's settings over the defaults in p, and returns how it prepares images of the given side.
-// accepted lists the filters that the architecture's checkpoints may ask for, the usual one first.
-func (p *Processor) Read(find config.Finder, side int, accepted ...pixels.Filter) (recipe pixels.Recipe, err error) {
+func (p *Processor) Read(find config.Finder, side int) (recipe pixels.Recipe, err error) {
 	// Since version 5, transformers saves the image processor inside the processor's file.
 	file := struct {
 		*Processor
 		Nested *Processor `json:"image_processor"`
 	}{p, p}
 	check := func() (err error) {
-		recipe, err = p.recipe(side, accepted)
+		recipe, err = p.recipe(side)
 		return err
 	}
 	err = config.Read(find, &file, check, "preprocessor_config.json", "processor_config.json")
 	return recipe, err
 }
 
-func (p *Processor) recipe(side int, accepted []pixels.Filter) (pixels.Recipe, error) {
+func (p *Processor) recipe(side int) (pixels.Recipe, error) {
 	filter, known := filters[p.Resample]
-	if !p.Resize || !known || !slices.Contains(accepted, filter) {
-		return pixels.Recipe{}, fmt.Errorf(
-			"it does not resize with the %s filter; use a model that does, as CLIP and SigLIP 1 do and SigLIP 2 does not", accepted[0])
+	if !p.Resize || !known {
+		return pixels.Recipe{}, errors.New("it does not resize with the bilinear or the bicubic filter (resample 2 or 3); use a model that does, as CLIP and SigLIP do")
 	}
 	shortest := p.Size.Shortest
 	cropsToSide := p.Crop && p.CropSize.square(side)
