@@ -5,18 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/progress"
 )
 
 const (
 	attempts     = 4
-	longestPause = 120 // seconds that a server may ask for
+	longestPause = 301 // seconds that a server may ask for; the hub counts requests over five minutes
 )
 
 // FirstPause is the wait before the first retry; each later one doubles. Tests shorten it.
@@ -37,7 +40,7 @@ type transient struct{ error }
 
 func (t transient) Unwrap() error { return t.error }
 
-func retry(ctx context.Context, attempt func() error) error {
+func retry(ctx context.Context, log io.Writer, attempt func() error) error {
 	for n := 1; ; n++ {
 		err := attempt()
 		if ctx.Err() != nil {
@@ -47,9 +50,9 @@ func retry(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		pause := FirstPause << (n - 1)
-		if status, ok := errors.AsType[*StatusError](err); ok {
-			seconds, _ := strconv.Atoi(status.Header.Get("Retry-After"))
-			pause = max(pause, time.Duration(min(seconds, longestPause))*FirstPause)
+		if seconds := askedPause(err); seconds > 0 {
+			progress.Note(log, "Waiting %d s, as the server asks", seconds)
+			pause = max(pause, time.Duration(seconds)*FirstPause)
 		}
 		select {
 		case <-time.After(pause):
@@ -58,8 +61,31 @@ func retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// send makes one request. Credentials never follow a redirect to another host, and a HEAD request stops there,
-// because the first host's headers are the ones that describe the file.
+// spentQuota matches a RateLimit header such as "resolvers";r=0;t=55: no requests remain for 55 seconds.
+var spentQuota = regexp.MustCompile(`;\s*r=0\s*;\s*t=(\d{1,9})`)
+
+// askedPause is how many seconds a server's refusal says to wait, or 0.
+func askedPause(err error) int {
+	status, ok := errors.AsType[*StatusError](err)
+	if !ok {
+		return 0
+	}
+	seconds, _ := strconv.Atoi(status.Header.Get("Retry-After"))
+	if quota := spentQuota.FindStringSubmatch(status.Header.Get("RateLimit")); quota != nil {
+		reset, _ := strconv.Atoi(quota[1])
+		seconds = max(seconds, reset+1) // the header rounds down
+	}
+	return min(seconds, longestPause)
+}
+
+// describesFile tells the hub's redirect to a file's content, whose own headers are the ones that describe the file,
+// from its redirect to a repository's new name.
+func describesFile(redirect http.Header, toOtherHost bool) bool {
+	hasChecksum := redirect.Get("X-Repo-Commit") != "" && redirect.Get("ETag") != ""
+	return redirect.Get("X-Linked-Etag") != "" || toOtherHost && hasChecksum
+}
+
+// send makes one request. Credentials never follow a redirect to another host.
 func send(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
@@ -74,10 +100,12 @@ func send(ctx context.Context, method, address string, header http.Header) (*htt
 		if len(via) >= 10 {
 			return errors.New("too many redirects")
 		}
-		if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme {
-			if method == http.MethodHead {
-				return http.ErrUseLastResponse
-			}
+		first := via[0].URL
+		toOtherHost := next.URL.Host != first.Host || next.URL.Scheme != first.Scheme
+		if method == http.MethodHead && describesFile(next.Response.Header, toOtherHost) {
+			return http.ErrUseLastResponse
+		}
+		if toOtherHost {
 			next.Header.Del("Authorization")
 		}
 		return nil

@@ -35,9 +35,9 @@ type File struct {
 	Digest string // hex: the SHA-256 of the content, or its 40-digit git blob id
 }
 
-// Head returns the headers that describe address, and its length (-1 if unknown).
-func Head(ctx context.Context, address string, header http.Header) (found http.Header, size int64, err error) {
-	err = retry(ctx, func() error {
+// Head returns the headers that describe address, and its length (-1 if unknown). Long waits are noted on log.
+func Head(ctx context.Context, address string, header http.Header, log io.Writer) (found http.Header, size int64, err error) {
+	err = retry(ctx, log, func() error {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		resp, err := send(ctx, http.MethodHead, address, header)
@@ -46,6 +46,9 @@ func Head(ctx context.Context, address string, header http.Header) (found http.H
 		}
 		found = resp.Header
 		size = resp.ContentLength
+		if resp.StatusCode >= http.StatusMultipleChoices { // that is the length of the redirect's own text
+			size = -1
+		}
 		return resp.Body.Close()
 	})
 	return found, size, err
@@ -53,7 +56,7 @@ func Head(ctx context.Context, address string, header http.Header) (found http.H
 
 // Page returns a small document, and its address after redirects.
 func Page(ctx context.Context, address string, header http.Header) (body []byte, final string, err error) {
-	err = retry(ctx, func() error {
+	err = retry(ctx, nil, func() error {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		resp, err := send(ctx, http.MethodGet, address, header)
@@ -126,7 +129,7 @@ func (f File) fill(ctx context.Context, dst *os.File, have int64, log io.Writer)
 	defer task.End()
 	task.Add(int(have))
 	for {
-		err := retry(ctx, func() error { return f.resume(ctx, dst, task) })
+		err := retry(ctx, log, func() error { return f.resume(ctx, dst, task) })
 		if err == nil {
 			return f.verify(dst)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -19,7 +20,7 @@ import (
 // fetch downloads a file into the cache, in the layout of huggingface_hub.
 func (s *Source) fetch(ctx context.Context, name string) error {
 	header := credentials()
-	found, size, err := download.Head(ctx, s.address(name), header)
+	found, size, err := download.Head(ctx, s.address(name), header, s.log)
 	if err != nil {
 		return s.explain(ctx, name, err)
 	}
@@ -71,20 +72,7 @@ func link(blob, path string) error {
 
 func (s *Source) address(name string) string {
 	endpoint := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	return endpoint + "/" + s.repo + "/resolve/" + cmp.Or(s.commit, s.branch) + "/" + name
-}
-
-func credentials() http.Header {
-	token := os.Getenv("HF_TOKEN")
-	if dir, err := home(); token == "" && err == nil {
-		saved, _ := os.ReadFile(filepath.Join(dir, "token"))
-		token = string(saved)
-	}
-	token = strings.TrimSpace(token)
-	if token == "" {
-		return nil
-	}
-	return http.Header{"Authorization": {"Bearer " + token}}
+	return endpoint + "/" + s.repo + "/resolve/" + url.PathEscape(cmp.Or(s.commit, s.branch)) + "/" + name
 }
 
 func (s *Source) explain(ctx context.Context, name string, err error) error {
@@ -95,6 +83,10 @@ func (s *Source) explain(ctx context.Context, name string, err error) error {
 		switch reason := status.Header.Get("X-Error-Code"); {
 		case reason == "GatedRepo":
 			return fault.Errorf(err, "model %s is gated; accept its terms on the hub and set HF_TOKEN", s.name)
+		case reason == "RevisionNotFound":
+			return fault.Errorf(err, "model %s has no revision %s; check what follows the @", s.repo, s.branch)
+		case status.Code == http.StatusTooManyRequests:
+			return fault.Errorf(err, "the hub keeps refusing %s of model %s for too many requests; try again later, or set HF_TOKEN, which has a higher limit", name, s.name)
 		case reason == "EntryNotFound", reason == "" && status.Code == http.StatusNotFound && s.commit != "":
 			return s.absent(err, name)
 		case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden, status.Code == http.StatusNotFound:

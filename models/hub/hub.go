@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/cache"
-	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
@@ -25,7 +24,7 @@ var ErrAbsent = errors.New("no such file")
 
 var (
 	repoName   = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
-	branchName = regexp.MustCompile(`^\w[\w.-]*$`)
+	branchName = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`) // such as main, or refs/pr/7
 	commitID   = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	blobID     = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 )
@@ -75,15 +74,6 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 		}
 	}
 	return s, nil
-}
-
-// Offline reports whether HF_HUB_OFFLINE forbids downloads.
-func Offline() bool {
-	switch strings.ToLower(os.Getenv("HF_HUB_OFFLINE")) {
-	case "1", "true", "yes", "on":
-		return true
-	}
-	return false
 }
 
 // Revision is the commit that the files come from. It is empty for a folder.
@@ -138,25 +128,6 @@ func (s *Source) places() []string {
 	return []string{filepath.Join(s.fetched, "snapshots", s.commit), s.snapshot("")}
 }
 
-// Verify checks a file's SHA-256 against what was noted when it was downloaded.
-func (s *Source) Verify(path, sha256 string) error {
-	if err := digest.Check(path, sha256); err != nil {
-		return err
-	}
-	blob, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	// Hugging Face's cache links a large file to a blob that is named by its SHA-256.
-	name := filepath.Base(blob)
-	namedBySum := len(name) == len(sha256) && blobID.MatchString(name)
-	if namedBySum && name != sha256 {
-		return fmt.Errorf("%s of model %s has been damaged since it was downloaded; delete %s and run the same command again",
-			filepath.Base(path), s.name, blob)
-	}
-	return nil
-}
-
 func (s *Source) repoFolder() string { return "models--" + strings.ReplaceAll(s.repo, "/", "--") }
 
 func (s *Source) snapshot(name string) string {
@@ -165,20 +136,4 @@ func (s *Source) snapshot(name string) string {
 
 func (s *Source) absent(cause error, names ...string) error {
 	return fault.Errorf(cause, "model %s: %s: %w; pass --model a full checkpoint in transformers' layout", s.name, strings.Join(names, " or "), ErrAbsent)
-}
-
-func home() (string, error) {
-	if dir := os.Getenv("HF_HOME"); dir != "" {
-		return dir, nil
-	}
-	root, err := cache.Root()
-	return filepath.Join(root, "huggingface"), err
-}
-
-func cacheRoot() (string, error) {
-	if dir := os.Getenv("HF_HUB_CACHE"); dir != "" {
-		return dir, nil
-	}
-	dir, err := home()
-	return filepath.Join(dir, "hub"), err
 }

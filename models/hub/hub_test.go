@@ -72,8 +72,11 @@ func serve(t *testing.T) string {
 	t.Cleanup(storage.Close)
 	t.Cleanup(hub.Close)
 	home := t.TempDir()
-	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": "secret", "MODBIAS_CACHE": t.TempDir()} {
+	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_TOKEN": "secret", "MODBIAS_CACHE": t.TempDir()} {
 		t.Setenv(name, value)
+	}
+	for _, name := range []string{"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH"} {
+		t.Setenv(name, "")
 	}
 	return home
 }

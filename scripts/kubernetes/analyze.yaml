@@ -26,6 +26,12 @@ spec:
           image: modbias
           imagePullPolicy: IfNotPresent
           args: [analyze, /work/data.csv, --features=/work/features, --no-encode, --output=/work/run]
+          env:
+            - name: GOMAXPROCS # a pod with no CPU limit sees all of the node's cores
+              valueFrom:
+                resourceFieldRef:
+                  resource: requests.cpu
+                  divisor: "1"
           resources:
             requests:
               cpu: "8"

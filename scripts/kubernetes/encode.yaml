@@ -13,10 +13,14 @@ spec:
       - action: Ignore # pre-emption and drained nodes cost no attempt
         onPodConditions:
           - type: DisruptionTarget
-      - action: FailJob # a fault in the data or the flags, which another attempt would meet again
+      - action: FailIndex # a fault that another attempt would meet again; the other shards go on
         onExitCodes:
           operator: In
-          values: [1, 2]
+          values: [1]
+      - action: FailJob # wrong flags, which all shards have
+        onExitCodes:
+          operator: In
+          values: [2]
   template:
     spec:
       restartPolicy: Never
@@ -29,6 +33,12 @@ spec:
           image: modbias
           imagePullPolicy: IfNotPresent
           args: [encode, /work/data.csv, --features=/work/features, --device=cuda, "--shard=$(JOB_COMPLETION_INDEX)/8"]
+          env:
+            - name: GOMAXPROCS # a pod with no CPU limit sees all of the node's cores
+              valueFrom:
+                resourceFieldRef:
+                  resource: requests.cpu
+                  divisor: "1"
           resources:
             requests:
               cpu: "8"

@@ -72,6 +72,7 @@ func Examine(ctx context.Context, choice encode.Choice, log io.Writer) (c Checks
 	files, err := checkFiles(ctx, root)
 	intact := c.note("files", files, err)
 
+	c.checkLibc()
 	running := false
 	if unusable == nil && intact {
 		running = c.checkRuntime(ctx, target)
