@@ -12,6 +12,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/plots"
+	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/usage"
@@ -91,6 +92,9 @@ func draw(runs []plots.Run, width vg.Length) []*plots.Figure {
 func warnings(runs []plots.Run) []string {
 	all := []string{}
 	for _, r := range runs {
+		for _, warning := range summary.WarnOfChance(&r.Info) {
+			all = append(all, r.Name+": "+warning)
+		}
 		if shown := len(plots.Plotted(r.Run)); shown < len(r.Samples) {
 			all = append(all, fmt.Sprintf("the evidence plot shows %d of the %d samples of %s: it draws %d at most, at random, and no repeats",
 				shown, len(r.Samples), r.Name, plots.MostPoints))

@@ -104,7 +104,7 @@ func TestFiguresOfSeveralRunsKeepTheirNames(t *testing.T) {
 	kit.OK(t, os.Rename(name, "微博"))
 	fail(t, wrongUsage, "figures run 微博 -o other", "微", "--names")
 	fail(t, wrongUsage, "figures run 微博 -o other --names one", "2 runs and 1 names")
-	fail(t, wrongUsage, "figures run run -o other", "two runs are named")
+	fail(t, wrongUsage, "figures run run -o other", "two runs are called")
 	fail(t, wrongUsage, "figures run -o other --width 83", "inches")
 	succeed(t, "figures 微博 -o alone")
 	succeed(t, "figures run 微博 -o other --names Ours,Weibo")
@@ -127,6 +127,6 @@ func TestFiguresReplaceNothingUnasked(t *testing.T) {
 func TestFiguresOfReleasedRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	kit.OK(t, os.CopyFS("runs", os.DirFS(filepath.Join(packageDir, "testdata/released/runs"))))
-	succeed(t, "figures runs/first runs/tuned runs/three -o out")
+	kit.WantText(t, succeed(t, "figures runs/first runs/tuned runs/three -o out"), "three: this run's scores take chance to be 0.5")
 	wantRows(t, "out/epsilon.csv", "first 0.05 UI", "tuned 0.6 UT", "three 0.25 MB")
 }
