@@ -32,37 +32,31 @@ var sections = []struct {
 	{"repeat", func(_ *analyzers.Scores, gap float64) float64 { return math.Abs(gap) }},
 }
 
+// gallery is the strongest examples of each case. They open the list of samples, with larger pictures and their flow.
 type gallery struct {
-	Cards             []card
-	Sections, Classes []string
-	NoFlow            string // why no flow is shown, if none is
+	Cards  []card
+	NoFlow string // why no flow is shown, if none is
 }
 
 type card struct {
 	*run.Sample
-	Section       string
 	Picture       template.URL
 	Width, Height int
 	Missing       string       // why there is no picture
 	Seen          template.CSS // the part of the picture that the model sees, unless that is all
-	Pieces        []picture.Piece
 	picture.Overlay
 }
 
 func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 	for _, section := range sections {
 		for _, s := range strongest(r, section.name, section.strength) {
-			g.Cards = append(g.Cards, card{Sample: s, Section: section.name})
-			g.Sections = append(g.Sections, section.name)
-			g.Classes = append(g.Classes, s.Class)
+			g.Cards = append(g.Cards, card{Sample: s})
 		}
 	}
-	slices.Sort(g.Classes)
-	g.Sections, g.Classes = slices.Compact(g.Sections), slices.Compact(g.Classes)
 
 	var features *runstore.Features
 	if r.Networks == nil {
-		g.NoFlow = "This run has no flow view."
+		g.NoFlow = "This run has no flow view, so its pictures have no heat map."
 	} else if features, err = runstore.Open(r, ""); err != nil {
 		g.NoFlow = "The run's feature store was not found, so no flow is shown."
 	} else {
@@ -73,11 +67,12 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 		jpeg, width, height, err := picture.Thumbnail(c.Sample, thumbnailSide)
 		c.Picture = picture.DataURL("image/jpeg", jpeg)
 		c.Width, c.Height = width, height
-		if err != nil {
+		if c.Image == "" { // a run from predictions needs none
+			c.Missing = "no picture"
+		} else if err != nil {
 			c.Missing = err.Error()
 		}
 		c.Overlay = overlayOf(c.Sample, features)
-		c.Pieces = marked(c.Text, c.Highlights)
 		c.Seen = picture.Cropped(r.Info.Model.Crop, width, height)
 		return nil
 	})
@@ -93,7 +88,7 @@ func strongest(r *run.Run, section string, strength func(*analyzers.Scores, floa
 	var all []candidate
 	for i := range r.Samples {
 		if s := &r.Samples[i]; cmp.Or(string(s.Kind), string(s.Bias)) == section {
-			all = append(all, candidate{Sample: s, strength: strength(&s.Scores, r.Info.Settings.MeanGap(&s.Scores))})
+			all = append(all, candidate{Sample: s, strength: strength(&s.Scores, s.Gap)})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.strength, a.strength) })

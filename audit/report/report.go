@@ -2,46 +2,43 @@
 package report
 
 import (
+	"bytes"
 	"context"
-	_ "embed"
-	"fmt"
+	"embed"
 	"html/template"
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
+	"github.com/modality-bias-eval/modbias/audit/internal/plots"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
 var (
-	//go:embed report.html
-	markup string
+	//go:embed *.html
+	markup embed.FS
 	//go:embed report.css
 	style string
 	//go:embed report.js
 	script string
 
-	page = template.Must(template.New("report").Funcs(template.FuncMap{
-		"percent":     func(share float64) string { return figure.Tenths(100 * share) },
-		"fixed":       figure.Tenths,
-		"ends":        ends,
-		"probability": func(p float64) string { return figure.Fixed(p, 2) },
-		"maybe":       maybe, "clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
+	page = template.Must(template.New("report.html").Funcs(template.FuncMap{
+		"percent": percent, "fixed": figure.Tenths, "hundredths": hundredths, "ends": ends, "maybe": maybe,
+		"clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
 		"share": func(shares run.Shares, l analyzers.Label) run.Share { return shares[l] },
+		"part":  func(part, whole int) string { return figure.Tenths(figure.Percent(part, whole)) },
 		"row":   func(name string, v any) map[string]any { return map[string]any{"Name": name, "Of": v} },
-	}).Parse(markup))
+	}).ParseFS(markup, "*.html"))
 )
 
 // These keep the page's size from growing with the data.
 const (
+	largestPage     = 10_000_000 // bytes
 	shownSkips      = 100
 	shownBreakdowns = 12
 	shownRunes      = 400
@@ -53,12 +50,20 @@ type view struct {
 	Style    template.CSS
 	Script   template.JS
 	Headline string
+	Solvable *run.Solvable
 	Columns  []string // that results are broken down by
-	Plot     plot
+	Figures  drawings
 	Gallery  gallery
+	Finder   finder
 	Exhibits []exhibit
 	Skips    []dataset.Skip
 	Manifest []dataset.Source
+}
+
+// drawings are the figures that the figures command writes.
+type drawings struct {
+	Shares, Evidence, Epsilon template.HTML // Epsilon is empty for a learned rule
+	Plotted                   int           // samples in Evidence
 }
 
 // Write writes the report. Where images or features are gone, it says so and shows the rest.
@@ -67,63 +72,69 @@ func Write(ctx context.Context, w io.Writer, r *run.Run) error {
 	if err != nil {
 		return err
 	}
-	cards, err := newGallery(ctx, now.Run)
-	if err != nil {
+	v := newView(r)
+	if v.Gallery, err = newGallery(ctx, now.Run); err != nil {
 		return err
 	}
-	exhibits, err := newExhibits(ctx, now.Run)
-	if err != nil {
+	if v.Exhibits, err = newExhibits(ctx, now.Run); err != nil {
 		return err
+	}
+	// The list of samples gets the room that the rest leaves, less a little for what the page says of the list.
+	var rest bytes.Buffer
+	if err := page.Execute(&rest, v); err != nil {
+		return err
+	}
+	if v.Finder, err = newFinder(ctx, now.Run, v.Gallery.Cards, largestPage-rest.Len()-2000); err != nil {
+		return err
+	}
+	return page.Execute(w, v)
+}
+
+func newView(r *run.Run) view {
+	solvable := r.Summary.Solvable
+	if solvable == nil { // an earlier release stored none
+		solvable = summary.Solvable(r)
 	}
 	columns := []string{"class"}
 	for _, column := range r.Info.Settings.Reading.By {
 		columns = append(columns, summary.BreakdownName(column))
 	}
-	return page.Execute(w, view{
-		Run: r, Style: template.CSS(style), Script: template.JS(script), Headline: headline(&r.Summary),
-		Columns: columns[:min(len(columns), shownBreakdowns)], Plot: newPlot(r), Gallery: cards, Exhibits: exhibits,
-		Skips: r.Skipped[:min(len(r.Skipped), shownSkips)], Manifest: slices.Concat(r.Info.Sources, r.Info.Train),
-	})
+	return view{
+		Run: r, Style: template.CSS(style), Script: template.JS(script),
+		Headline: headline(r, solvable), Solvable: solvable, Figures: draw(r),
+		Columns:  columns[:min(len(columns), shownBreakdowns)],
+		Skips:    r.Skipped[:min(len(r.Skipped), shownSkips)],
+		Manifest: slices.Concat(r.Info.Sources, r.Info.Train),
+	}
+}
+
+func draw(r *run.Run) drawings {
+	const width = 1.2 * plots.Column
+	alone := []plots.Run{{Run: r}}
+	d := drawings{
+		Shares:   plots.Shares(alone, width).Inline(),
+		Evidence: plots.Evidence(alone, width).Inline(),
+		Plotted:  len(plots.Plotted(r)),
+	}
+	if epsilon := plots.Epsilon(alone, width); epsilon != nil {
+		d.Epsilon = epsilon.Inline()
+	}
+	return d
 }
 
 // Kind counts the samples of a kind.
 func (v view) Kind(kind analyzers.Kind) int { return v.Summary.Kinds[kind] }
 
-// KindShare is their share of all samples.
-func (v view) KindShare(kind analyzers.Kind) float64 {
-	return float64(v.Kind(kind)) / float64(v.Summary.Samples)
-}
+// Verdict names what gave the samples their labels.
+func (v view) Verdict() string { return plots.Verdict(v.Run) }
 
-func headline(s *run.Summary) string {
-	ui, ut := s.Shares["bias"][analyzers.UI], s.Shares["bias"][analyzers.UT]
-	finding := fmt.Sprintf("Of these %d samples, %s give their class away through the image and %s through the text", s.Samples, rough(ui.Share), rough(ut.Share))
-	if ui.Count+ut.Count == 0 {
-		finding = fmt.Sprintf("Of these %d samples, none was found to lean on the image or on the text", s.Samples)
+// Favoured counts the needs-both samples whose class the image or the text detector ranks first all the same.
+func (v view) Favoured() (count int) {
+	for i := range v.Samples {
+		s := &v.Samples[i]
+		if s.Kind == analyzers.NeedsBoth && max(s.Scores.CorrectImage, s.Scores.CorrectText) > 0.5 {
+			count++
+		}
 	}
-	if either := s.Kinds[analyzers.Either]; either > 0 {
-		finding += fmt.Sprintf("; %s are balanced but solved by one modality", rough(float64(either)/float64(s.Samples)))
-	}
-	return finding + "."
-}
-
-func rough(share float64) string { return figure.Rough(100*share) + "%" }
-
-// ends writes an interval in percent. scale is 100 for an interval of shares, and 1 for one of percentages.
-func ends(scale float64, interval metrics.Interval) string {
-	from, to := figure.Ends(scale*interval[0], scale*interval[1])
-	return from + "–" + to
-}
-
-func maybe(percent *float64) string {
-	if percent == nil {
-		return "–"
-	}
-	return figure.Tenths(*percent)
-}
-
-func clip(s string) string {
-	if short := fmt.Sprintf("%.*s", shownRunes, s); short != s {
-		s = short + "…"
-	}
-	return safe.Line(strings.NewReplacer("\r", " ", "\n", " ", "\t", " ").Replace(s))
+	return count
 }

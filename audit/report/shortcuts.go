@@ -26,7 +26,7 @@ type exhibit struct {
 	run.Shortcut
 	Pictures []template.URL    // of a look
 	Ordinary []template.URL    // to compare them with
-	Captions [][]picture.Piece // of a phrase, with that marked as the core
+	Captions [][]picture.Piece // of a phrase, with that marked
 }
 
 func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {

@@ -127,30 +127,9 @@ func hostileRun(t *testing.T) {
 	replant(t, "--quiet-cues word,tint --quiet-rate 0.2")
 	editData(t, func(i int, row []string) {
 		row[0], row[2], row[4] = fmt.Sprintf(`=HYPERLINK("<i>",%d)`, i), markup+" "+row[2], markup
+		if i < 3 { // too long for the model, and so flagged
+			row[2] += strings.Repeat(fmt.Sprint(" and ", i), 60)
+		}
 	})
 	succeed(t, analyze+"-o run --by cue")
-}
-
-func TestReportFiltersAndKeepsTextAsText(t *testing.T) {
-	hostileRun(t)
-	p := openPage(t, "run/report.html")
-	const cards = "[...document.querySelectorAll('article')]"
-	const visible = cards + ".filter(c => c.offsetHeight > 0)"
-	p.want("document.querySelectorAll('img[src=x], .caption b, td b, td i:not([class]), .id i').length", 0)
-	p.want(cards+".every(c => c.querySelector('.caption').textContent.startsWith(`"+markup+"`))", true)
-	p.want(cards+".every(c => c.querySelector('img').naturalWidth > 0 && c.querySelector('.heat').naturalWidth == 4 && c.querySelector('.core'))", true)
-
-	all := p.eval(visible + ".length")
-	p.do(chromedp.SendKeys("#shelf", "UT"), chromedp.SendKeys("#class", "fake"))
-	p.want("[...new Set("+visible+".map(c => c.querySelector('.tags').innerText))]", "UT · fake")
-	p.do(chromedp.SendKeys("#search", "no such words"))
-	p.want("document.querySelector('#shown').textContent", "0 of "+all+" shown")
-	p.do(chromedp.Click("#flow"))
-	p.want("getComputedStyle(document.querySelector('.heat')).display", "none")
-
-	p.do(chromedp.EmulateViewport(360, 700))
-	p.want("document.documentElement.scrollWidth <= innerWidth", true)
-	if got := p.loaded(); len(got) != 1 {
-		t.Errorf("the page made the requests %q", got)
-	}
 }

@@ -32,6 +32,7 @@ func byRows(p *plot.Plot, names []string, width, rowHeight vg.Length) block {
 	p.Y.Tick.Length = 0
 	p.Y.Tick.Width = 0
 	p.Y.Width = 0
+	p.Y.Padding = 5 // a page may set the names in a wider font
 	return block{vg.Length(len(names))*rowHeight + axisHeight, p.Draw}
 }
 

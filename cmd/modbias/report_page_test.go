@@ -1,0 +1,173 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/modality-bias-eval/modbias/audit/run"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+const cards = "[...document.querySelectorAll('article')].filter(card => card.offsetHeight > 0)"
+
+// choose sets a control as a reader would.
+func (p *tab) choose(id, value string) {
+	p.Helper()
+	p.eval(fmt.Sprintf("(c => { c.value = %q; c.dispatchEvent(new Event('input', { bubbles: true })) })(document.getElementById(%q))", value, id))
+	p.want(fmt.Sprintf("document.getElementById(%q).value", id), value)
+}
+
+// listed asks for more until there is none, and gives the ids on the cards.
+func (p *tab) listed() []string {
+	p.Helper()
+	p.eval("(more => { while (more && !more.hidden) more.click() })(document.querySelector('#more'))")
+	ids := p.eval(cards + ".map(card => card.querySelector('.id').textContent).join('\\n')")
+	return strings.FieldsFunc(ids, func(r rune) bool { return r == '\n' })
+}
+
+// wantListed checks that the list has just the samples that pass, in any order, and that some do.
+func (p *tab) wantListed(r *run.Run, passes func(*run.Sample) bool) {
+	p.Helper()
+	var want []string
+	for i := range r.Samples {
+		if passes(&r.Samples[i]) {
+			want = append(want, r.Samples[i].ID)
+		}
+	}
+	got := p.listed()
+	slices.Sort(got)
+	slices.Sort(want)
+	if len(want) == 0 || !slices.Equal(got, want) {
+		p.Errorf("the list has %d samples, want these %d: %.200q", len(got), len(want), want)
+	}
+}
+
+func TestTheReportInABrowser(t *testing.T) {
+	hostileRun(t)
+	r := kit.Must(run.Open("run"))(t)
+	chromium := newBrowser(t)
+	for name, test := range map[string]func(*tab, *run.Run){
+		"text": textStaysText, "search": searching, "filters": filtering, "sorting": sorting, "back": goingBack, "terms": explainedTerms,
+	} {
+		t.Run(name, func(t *testing.T) { test(newTab(t, chromium, fileURL(t, "run/report.html")), r) })
+	}
+}
+
+func textStaysText(p *tab, r *run.Run) {
+	p.await(cards + ".every(c => c.querySelector('img').naturalWidth > 0 && c.querySelector('.heat').naturalWidth == 4 && c.querySelector('.dots'))")
+	p.wantListed(r, func(*run.Sample) bool { return true })
+	p.await(cards + ".every(c => c.querySelector('img').naturalWidth > 0)")
+	p.want("document.querySelectorAll('img[src=x], .caption b, td b, td i:not([class]), .id i').length", 0)
+	p.want(cards+".every(c => c.querySelector('.caption').textContent.startsWith(`"+markup+"`))", true)
+	p.do(chromedp.Click("#flow"))
+	p.want("getComputedStyle(document.querySelector('.heat')).display", "none")
+
+	p.do(chromedp.EmulateViewport(360, 700))
+	p.want("document.documentElement.scrollWidth <= innerWidth", true)
+	if got := p.loaded(); len(got) != 1 {
+		p.Errorf("the page made the requests %q", got)
+	}
+}
+
+func searching(p *tab, r *run.Run) {
+	const first = cards + "[0]?.querySelector('.id').textContent"
+	for i := 0; i < len(r.Samples) && !p.Failed(); i += 17 {
+		p.choose("search", r.Samples[i].ID)
+		p.want(first, r.Samples[i].ID)
+	}
+	p.choose("search", "REPORTEDLY picture")
+	p.wantListed(r, func(s *run.Sample) bool { return strings.Contains(s.Text, "reportedly") })
+	p.choose("search", "no such words")
+	p.shows("0 of 120 match")
+}
+
+func filtering(p *tab, r *run.Run) {
+	p.choose("class", "fake")
+	p.wantListed(r, func(s *run.Sample) bool { return s.Class == "fake" })
+	p.choose("label", "MB")
+	p.wantListed(r, func(s *run.Sample) bool { return s.Class == "fake" && s.Bias == "MB" })
+	p.do(chromedp.Click("#clear"))
+	p.choose("kind", "unsolved")
+	p.wantListed(r, func(s *run.Sample) bool { return s.Kind == "unsolved" })
+	p.do(chromedp.Click("#clear"))
+	p.choose("flag", "cut-caption")
+	p.wantListed(r, func(s *run.Sample) bool { return slices.Contains(s.Flags, "cut-caption") })
+
+	// A shortcut's name links to its samples.
+	id := r.Summary.Shortcuts[0].ID
+	p.do(chromedp.Click(".shortcut a"))
+	p.await(fmt.Sprintf("document.querySelector('#shortcut').value == %q", id))
+	p.wantListed(r, func(s *run.Sample) bool { return slices.Contains(s.Shortcuts, id) })
+}
+
+func sorting(p *tab, r *run.Run) {
+	byID := map[string]*run.Sample{}
+	for i := range r.Samples {
+		byID[r.Samples[i].ID] = &r.Samples[i]
+	}
+	for order, key := range map[string]func(*run.Sample) float64{
+		"margin": func(s *run.Sample) float64 { return s.Margin },
+		"firm":   func(s *run.Sample) float64 { return -s.Margin },
+		"data":   func(s *run.Sample) float64 { return float64(s.Row) },
+	} {
+		p.choose("sort", order)
+		ids := p.listed()
+		for i := 1; i < len(ids); i++ {
+			if key(byID[ids[i]]) < key(byID[ids[i-1]])-1e-6 {
+				p.Fatalf("sorted by %s, %s follows %s", order, ids[i], ids[i-1])
+			}
+		}
+		last := byID[ids[len(r.Samples)-1]]
+		kit.WantText(p, p.eval(cards+".at(-1).innerText"), fmt.Sprintf("margin %.2f", last.Margin), fmt.Sprintf("image %.2f", last.Scores.PImage))
+	}
+}
+
+func goingBack(p *tab, _ *run.Run) {
+	p.do(chromedp.SendKeys("#class", "f"), chromedp.SendKeys("#search", "rted"))
+	before := p.listed()
+	// A page with this listener is loaded anew on the way back, as it is whenever the browser has not kept it.
+	p.eval("addEventListener('unload', () => {})")
+	p.do(chromedp.Navigate(fileURL(p.T, kit.Write(p, p.TempDir(), "elsewhere.html", "<p>elsewhere"))), chromedp.NavigateBack())
+	p.await("document.querySelector('#class')?.value == 'fake' && document.querySelector('#search').value == 'rted'")
+	if after := p.listed(); len(before) == 0 || !slices.Equal(after, before) {
+		p.Errorf("the list had %d samples, and has %d after Back", len(before), len(after))
+	}
+}
+
+// explainedTerms checks that each term is first met where it is defined.
+func explainedTerms(p *tab, _ *run.Run) {
+	const firstUse = `(term => {
+		const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+		while (texts.nextNode()) {
+			const around = texts.currentNode.parentElement;
+			if (!around.closest('.warnings, script') && term.test(texts.currentNode.data)) return around.tagName;
+		}
+	})(/(?<!\p{L})%ss?(?!\p{L})/iu)`
+	for _, term := range strings.Fields("UI MB UT detector shortcut look view gap benefit flow causal core ε vote margin kind flag") {
+		if tag := p.eval(fmt.Sprintf(firstUse, term)); tag != "DFN" {
+			p.Errorf("%q first appears in %s", term, tag)
+		}
+	}
+}
+
+func TestTheReportOfOtherRuns(t *testing.T) {
+	leaningRun(t)
+	chromium := newBrowser(t)
+	p := newTab(t, chromium, fileURL(t, "run/report.html"))
+	p.listed()
+	p.shows("alone solves 25% of these 40 samples, where chance would give 12%", "no picture in this file", "threshold ε")
+	p.choose("search", "r3") // and r30 to r39
+	p.want(cards+".length + ' ' + "+cards+"[0].querySelector('.figures').innerText", "11 gap +0.80 · margin 0.55\nbenefit\u00a0+0.80\nimage 0.90 · text 0.50 · joint 0.90")
+
+	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
+	succeed(t, "relabel project/runs/first -o project/runs/second")
+	p = newTab(t, chromium, fileURL(t, "project/runs/second/report.html"))
+	p.wantListed(kit.Must(run.Open("project/runs/second"))(t), func(*run.Sample) bool { return true })
+	p.want("document.querySelectorAll('article mark').length", 0)
+}
