@@ -4,14 +4,19 @@ package cues
 func (m *Model) Score(r *Reading) []Scores {
 	scores := make([]Scores, len(m.Problems))
 	for t := range m.Problems {
-		problem := &m.Problems[t]
-		scores[t] = problem.matches(r)
-		for part := range Parts {
-			scores[t].Probe[part] = problem.Probes[part].Score(r.Coordinates[part])
-		}
-		for family := range Families {
-			scores[t].Motif[family] = problem.Motifs[family].Score(r.Motifs[family], problem.Class, nil)
-		}
+		scores[t] = m.Problems[t].Score(r)
+	}
+	return scores
+}
+
+// Score gives the scores of a sample that the problem has not learned from.
+func (t *Problem) Score(r *Reading) Scores {
+	scores := t.matches(r)
+	for part := range Parts {
+		scores.Probe[part] = t.Probes[part].Score(r.Coordinates[part])
+	}
+	for family := range Families {
+		scores.Motif[family] = t.Motifs[family].Score(r.Motifs[family], t.Class, nil)
 	}
 	return scores
 }
@@ -47,4 +52,17 @@ func (mem *Memory) motifScores(problem *Problem, r *Reading, without []int) (sco
 		scores[family] = problem.Motifs[family].Score(r.Motifs[family], problem.Class, mem.Motifs[family].Pick(without))
 	}
 	return scores
+}
+
+// StrongestPhrase finds the caption's motif that speaks most for one side of a problem (+1 or -1), as if the group
+// with the given id had not been learned from. It also gives what that motif adds to the score, which is 0 if none does.
+func (mem *Memory) StrongestPhrase(problem *Problem, r *Reading, side float64, without int) (motif int32, evidence float64) {
+	groups := mem.Motifs[Phrases].Pick(mem.Groups.Find([]int{without}))
+	for _, candidate := range r.Motifs[Phrases] {
+		its := problem.Motifs[Phrases].Without(candidate, problem.Class, groups)
+		if side*its > side*evidence {
+			motif, evidence = candidate, its
+		}
+	}
+	return motif, evidence
 }

@@ -32,6 +32,7 @@ var Flow = View{
 		{"s_tt_max", func(s *Scores) *float64 { return &s.MaxText }},
 	},
 	Fit:      fitFlow,
+	Refit:    refitFlow,
 	Scorer:   FlowScorer{},
 	Gap:      func(s *Scores) float64 { return s.GapFlow },
 	PaperGap: paperFlow,
@@ -41,6 +42,7 @@ var Flow = View{
 // FlowScorer holds the networks of one problem.
 type FlowScorer struct {
 	Networks    [detect.Splits][detect.Folds]*flownet.Network // each trained without its fold
+	Splits      []int                                         // those whose networks count
 	Calibration calibration.Calibration
 }
 
@@ -66,6 +68,7 @@ func fitFlow(ctx context.Context, t Training) (Scorer, error) {
 		for i := range folds {
 			folds[i] = t.Folds[i][split]
 		}
+		f.Splits = append(f.Splits, split)
 		splits.Go(func() (err error) {
 			f.Networks[split], net[split], err = rows.CrossFit(ctx, folds, t.Seed+int64(split))
 			return err
@@ -84,13 +87,30 @@ func fitFlow(ctx context.Context, t Training) (Scorer, error) {
 	return f, nil
 }
 
+// refitFlow trains nothing, since the networks are most of a fit's cost. Each split's were trained on other rows from
+// another start, so a refit takes one split's alone, and calibrates them again.
+func refitFlow(t Training, fitted Scorer, number int) Scorer {
+	f := fitted.(FlowScorer)
+	f.Splits = []int{number % detect.Splits}
+	net := make([][2]float64, len(t.Raw))
+	for row := range net {
+		net[row] = ScoreTokens(f.unseeing(t.Folds[row]), &t.Pairs[row], &Scores{})
+	}
+	f.Calibration = calibrate(t, func(row int) []source { return flowSources(&t.Raw[row], net[row]) })
+	return f
+}
+
+// unseeing lists the networks that were trained without a row's folds.
+func (f FlowScorer) unseeing(folds [detect.Splits]int) (networks []*flownet.Network) {
+	for _, split := range f.Splits {
+		networks = append(networks, f.Networks[split][folds[split]])
+	}
+	return networks
+}
+
 // Score fills in the view's columns.
 func (f FlowScorer) Score(s Sample, out *Scores) {
-	unseeing := make([]*flownet.Network, detect.Splits)
-	for split, fold := range s.Folds {
-		unseeing[split] = f.Networks[split][fold]
-	}
-	net := ScoreTokens(unseeing, s.Pair, out)
+	net := ScoreTokens(f.unseeing(s.Folds), s.Pair, out)
 	evidence := terms(&f.Calibration, flowSources(s.Raw, net), s.Sign)
 	out.FlowImage, out.FlowText, out.FlowMatch = evidence[0], evidence[1], evidence[2]
 	out.GapFlow = DampedGap(out.FlowImage, out.FlowText, out.FlowMatch)

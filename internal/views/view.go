@@ -29,6 +29,9 @@ type View struct {
 
 	// Fit learns what the view needs for one problem. It is nil for a view that learns nothing.
 	Fit func(context.Context, Training) (Scorer, error)
+	// Refit, unless nil, stands in for Fit when that is too costly to repeat for each refit. It is given what Fit
+	// returned, and the refit's number.
+	Refit func(t Training, fitted Scorer, number int) Scorer
 	// Scorer is the zero value of what Fit returns, by which saved detectors are read back. Without Fit it is used as it is.
 	Scorer Scorer
 
@@ -39,6 +42,22 @@ type View struct {
 	// Shared is the evidence that both modalities have, and that therefore cancels in the gap. chance is the
 	// probability that a detector which knows nothing gives the sample's class.
 	Shared func(s *Scores, chance float64) float64
+}
+
+// Learn fits the view to one problem.
+func (v *View) Learn(ctx context.Context, t Training) (Scorer, error) {
+	if v.Fit == nil {
+		return v.Scorer, nil
+	}
+	return v.Fit(ctx, t)
+}
+
+// Again is Learn for a refit.
+func (v *View) Again(ctx context.Context, t Training, fitted Scorer, number int) (Scorer, error) {
+	if v.Refit == nil {
+		return v.Learn(ctx, t)
+	}
+	return v.Refit(t, fitted, number), nil
 }
 
 // Needs names the features that cost extra time or memory.

@@ -9,6 +9,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
 	"github.com/modality-bias-eval/modbias/audit/internal/naming"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
@@ -32,6 +33,11 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
 		s.Folds = p.Places[row].Folds[:]
 		s.Flags = flags(placeholders[read.Image.Hash], p.Places[row].NearCopy, e.Captions[i])
+		s.Highlights = results[i].Highlights
+		s.Rivals = []string{}
+		for _, class := range results[i].Rivals {
+			s.Rivals = append(s.Rivals, p.Classes[class])
+		}
 		for _, k := range results[i].Carried {
 			s.Shortcuts = append(s.Shortcuts, ids[k])
 		}
@@ -39,6 +45,7 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 	if r.Summary.Shortcuts, err = naming.Describe(ctx, r, detectors.Shortcuts); err != nil {
 		return nil, err
 	}
+	r.Attach(rundir.Refits, scoring.Refitted(results))
 	r.Networks = detectors.Networks()
 	r.TokenBases = detectors.TokenBases
 	r.Summary.NearCopies = new(p.NearCopies())

@@ -79,6 +79,9 @@ func (d Destination) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
 	r.Info.Version = Version()
 	r.Info.Created = time.Now().UTC().Truncate(time.Second)
 	summary.Update(r)
+	if err := summary.UpdateStability(r, summary.ByThresholds(r)); err != nil {
+		return nil, err
+	}
 	page := func(w io.Writer) error { return report.Write(ctx, w, r) }
 	if err := r.SaveIf(page, func() error { return d.stillAllows(&r.Info) }); err != nil {
 		return nil, err

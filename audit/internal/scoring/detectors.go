@@ -22,12 +22,22 @@ type Detectors struct {
 	TokenBases []*features.Basis
 	Judges     []Judge // by problem
 	Shortcuts  []shortcuts.Shortcut
+	Refits     []Refit // none without a view, since there is then no label
 }
 
 // Judge is what was learned for one problem from its raw scores.
 type Judge struct {
 	Coalitions views.Coalitions
 	Scorers    []views.Scorer // one for each of Detectors.Views
+}
+
+// score fills in what the detectors and the views say of a sample's own class.
+func (j *Judge) score(sample views.Sample, out *views.Scores) {
+	own := j.Coalitions.Probabilities(sample.Raw, sample.Sign)
+	out.PImage, out.PText, out.PBoth = own.Image, own.Text, own.Both
+	for _, scorer := range j.Scorers {
+		scorer.Score(sample, out)
+	}
 }
 
 // registerScorers tells gob each view's type, under a name that stays when the code is moved.
@@ -37,18 +47,27 @@ func registerScorers() {
 	}
 }
 
-// Write saves the detectors. No command keeps them in a run.
-func (d *Detectors) Write(w io.Writer) error {
+// Write saves the detectors, and then any other plain data that goes with them.
+func (d *Detectors) Write(w io.Writer, others ...any) error {
 	registerScorers()
-	return gob.NewEncoder(w).Encode(d)
+	encoder := gob.NewEncoder(w)
+	for _, value := range append([]any{d}, others...) {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// ReadDetectors reads what Write has saved.
-func ReadDetectors(r io.Reader) (*Detectors, error) {
+// ReadDetectors reads what Write has saved. others points to where the other data goes.
+func ReadDetectors(r io.Reader, others ...any) (*Detectors, error) {
 	registerScorers()
 	var d Detectors
-	if err := gob.NewDecoder(r).Decode(&d); err != nil {
-		return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
+	decoder := gob.NewDecoder(r)
+	for _, into := range append([]any{&d}, others...) {
+		if err := decoder.Decode(into); err != nil {
+			return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
+		}
 	}
 	return &d, nil
 }

@@ -17,19 +17,20 @@ import (
 )
 
 // Memory is what it takes to score the fit rows, and copies of them, as if their groups had not been learned from.
+// Its exported part is plain data, and is enough for the rows of another data set.
 type Memory struct {
-	groups   *Groups
-	cues     *cues.Memory
+	Groups *Groups
+	Cues   *cues.Memory
+
 	position map[int]int     // of each row among the fit rows
 	raw      [][]cues.Scores // by fit row, and then by problem
-	carried  [][]int         // by fit row, as in Result
 }
 
 // Fit learns from the grouped rows, whose embeddings, and then whose tokens, it holds in memory meanwhile.
 func Fit(ctx context.Context, data Data, groups *Groups, chosen views.Set, seed int64, log io.Writer) (*Detectors, *Memory, error) {
 	last, _ := detect.ProblemOf(data.Classes-1, data.Classes)
 	problems := last + 1
-	bar := progress.Start(log, "Fitting", int64(2+problems), "steps")
+	bar := progress.Start(log, "Fitting", int64(3+problems), "steps")
 	defer bar.End()
 
 	fitted, err := fitCues(ctx, data, groups, chosen.Needs().Masked)
@@ -61,7 +62,14 @@ func Fit(ctx context.Context, data Data, groups *Groups, chosen views.Set, seed 
 		return nil, nil, err
 	}
 	bar.Add(1)
-	return d, d.remember(fitted, groups), nil
+
+	if len(chosen) > 0 {
+		if d.Refits, err = (refitter{d, fitted, groups, pairs, chosen}).all(ctx, seed); err != nil {
+			return nil, nil, err
+		}
+	}
+	bar.Add(1)
+	return d, remember(fitted, groups), nil
 }
 
 func fitCues(ctx context.Context, data Data, groups *Groups, masked bool) (*cues.Fitted, error) {
@@ -83,24 +91,26 @@ func fitCues(ctx context.Context, data Data, groups *Groups, masked bool) (*cues
 func training(fitted *cues.Fitted, groups *Groups, problem int) views.Training {
 	t := views.Training{Group: groups.Group, Raw: fitted.Scores[problem]}
 	for i, class := range fitted.Classes {
-		sign := -1.0
-		if class == fitted.Model.Problems[problem].Class {
-			sign = 1
-		}
-		t.Sign = append(t.Sign, sign)
+		t.Sign = append(t.Sign, signIn(&fitted.Model.Problems[problem], class))
 		t.Folds = append(t.Folds, groups.Place(i).Folds)
 	}
 	return t
 }
 
+// signIn is +1 for a problem's own class, and -1 for any other.
+func signIn(problem *cues.Problem, class int) float64 {
+	if class == problem.Class {
+		return 1
+	}
+	return -1
+}
+
 func fitJudge(ctx context.Context, t views.Training, chosen views.Set) (j Judge, err error) {
 	j.Coalitions = views.FitCoalitions(t)
 	for _, view := range chosen {
-		scorer := view.Scorer
-		if view.Fit != nil {
-			if scorer, err = view.Fit(ctx, t); err != nil {
-				return j, err
-			}
+		scorer, err := view.Learn(ctx, t)
+		if err != nil {
+			return j, err
 		}
 		j.Scorers = append(j.Scorers, scorer)
 	}
@@ -118,8 +128,8 @@ func (d *Detectors) ownProbabilities(fitted *cues.Fitted) [][2]float64 {
 	return own
 }
 
-func (d *Detectors) remember(fitted *cues.Fitted, groups *Groups) *Memory {
-	m := &Memory{groups: groups, cues: fitted.Memory, position: map[int]int{}}
+func remember(fitted *cues.Fitted, groups *Groups) *Memory {
+	m := &Memory{Groups: groups, Cues: fitted.Memory, position: map[int]int{}}
 	for i, row := range groups.Rows {
 		var raw []cues.Scores
 		for _, byRow := range fitted.Scores {
@@ -127,7 +137,6 @@ func (d *Detectors) remember(fitted *cues.Fitted, groups *Groups) *Memory {
 		}
 		m.position[row] = i
 		m.raw = append(m.raw, raw)
-		m.carried = append(m.carried, d.carried(&fitted.Readings[i]))
 	}
 	return m
 }

@@ -15,9 +15,8 @@ import (
 type Groups struct {
 	Rows []int // of the data set
 	copies.Joined
-	Folds [][detect.Splits]int // by joined group
-
-	ofExact map[int]int // the joined group of each of Row.Group that has a row in the fit
+	Folds   [][detect.Splits]int // by joined group
+	OfExact map[int]int          // the joined group of each of Row.Group that has a row in the fit
 }
 
 // Group joins the near copies among the rows to learn from. Nothing that follows depends on the order of the data
@@ -46,9 +45,9 @@ func Group(ctx context.Context, data Data, rows []int, seed int64) (*Groups, err
 		return nil, err
 	}
 
-	g := &Groups{Rows: rows, Joined: *joined, ofExact: map[int]int{}}
+	g := &Groups{Rows: rows, Joined: *joined, OfExact: map[int]int{}}
 	for group, i := range first {
-		g.ofExact[group] = g.Group[i]
+		g.OfExact[group] = g.Group[i]
 	}
 	g.Folds = make([][detect.Splits]int, slices.Max(g.Group)+1)
 	for split := range detect.Splits {
@@ -61,14 +60,15 @@ func Group(ctx context.Context, data Data, rows []int, seed int64) (*Groups, err
 
 // Joining returns the joined group that one of Row.Group is part of, if it has a row in the fit.
 func (g *Groups) Joining(exact int) (joined int, inFit bool) {
-	joined, inFit = g.ofExact[exact]
+	joined, inFit = g.OfExact[exact]
 	return joined, inFit
 }
 
 // Place says how a row stands to the fit rows.
 type Place struct {
-	Group    int // the joined group that it is in, or is most like a copy of; Alone if there is none
-	NearCopy bool
+	Group    int  // the joined group that it is in, or is most like a copy of; Alone if there is none
+	NearCopy bool // it is a copy of a fit row, and not an exact one
+	Copy     bool // it is outside the fit, and is a copy of a fit row, exact or not
 	Folds    [detect.Splits]int
 	Divided  bool // it also has copies in other folds, which the networks for its own have seen
 }
@@ -99,5 +99,5 @@ func (g *Groups) place(row *Row, near []int) (Place, []int) {
 	beyondTwins := slices.ContainsFunc(near, func(group int) bool { return !slices.Contains(twins, group) })
 	folds := g.Folds[all[0]]
 	divided := slices.ContainsFunc(all, func(group int) bool { return g.Folds[group] != folds })
-	return Place{Group: all[0], NearCopy: beyondTwins, Folds: folds, Divided: divided}, all
+	return Place{Group: all[0], NearCopy: beyondTwins, Copy: len(near) > 0, Folds: folds, Divided: divided}, all
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/refits"
 	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/cues/copies"
 	"github.com/modality-bias-eval/modbias/internal/detect"
@@ -20,11 +21,21 @@ const chunk = 64
 type Result struct {
 	Scores views.Scores
 	Place
-	Carried []int // the shortcuts that it has, as indices of Detectors.Shortcuts
+	Carried    []int    // the shortcuts that it has, as indices of Detectors.Shortcuts
+	Rivals     []int    // as views.Rivals gives them
+	Highlights [][2]int // the bytes of its caption that the text detector used
+
+	refitted []byte // its part of Refitted
+}
+
+// Refitted gives the refits' scores of all the rows that Score was given, as package refits keeps them.
+func Refitted(results []Result) []byte {
+	first := results[0].refitted
+	return first[:cap(first)] // the rows' parts lie in one array, which is too large to copy
 }
 
 // Score scores the given rows as a stream. Each row's result owes nothing to the others that are scored with it.
-// memory is that of the fit, or nil for another data set, whose rows are then taken to have no copies in the fit.
+// Without the fit's memory, the rows are taken to have no copies in the fit.
 func Score(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []int, log io.Writer) ([]Result, error) {
 	chosen, err := views.Select(d.Views)
 	if err != nil {
@@ -33,46 +44,60 @@ func Score(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []
 	bar := progress.Start(log, "Scoring", int64(len(rows)), "samples")
 	defer bar.End()
 	results := make([]Result, len(rows))
+	each := len(d.Refits) * refits.Size(chosen.Columns())
+	refitted := make([]byte, len(rows)*each)
+	for i := range results {
+		results[i].refitted = refitted[i*each : i*each]
+	}
 	return results, parallel.For(ctx, (len(rows)+chunk-1)/chunk, func(c int) error {
 		from, to := c*chunk, min(len(rows), (c+1)*chunk)
 		defer bar.Add(to - from)
-		return d.scoreChunk(memory, data, rows[from:to], chosen.Needs().Masked, results[from:to])
+		return d.scoreChunk(memory, data, rows[from:to], chosen, results[from:to])
 	})
 }
 
-func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, masked bool, results []Result) (err error) {
-	pairs := make([]features.Pair, len(rows))
-	raw := make([][]cues.Scores, len(rows))
-	var (
-		outside []int // the places in rows of those that were not in the fit
-		samples []cues.Sample
-	)
+func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen views.Set, results []Result) (err error) {
+	pairs, samples := make([]features.Pair, len(rows)), make([]cues.Sample, len(rows))
 	for i, row := range rows {
 		if pairs[i], err = data.Features(row); err != nil {
 			return err
 		}
-		if at, inFit := memory.find(row); inFit {
-			raw[i] = memory.raw[at]
-			results[i] = Result{Place: memory.groups.Place(at), Carried: memory.carried[at]}
-		} else {
-			outside = append(outside, i)
-			samples = append(samples, sample(&data.Rows[row], &pairs[i], masked))
-		}
+		samples[i] = sample(&data.Rows[row], &pairs[i], chosen.Needs().Masked)
 	}
-
 	readings, err := d.Cues.Read(samples)
 	if err != nil {
 		return err
 	}
-	near := memory.near(samples)
-	for k, i := range outside {
-		results[i].Carried = d.carried(&readings[k])
-		results[i].Place, raw[i] = memory.leaveOut(d.Cues, &data.Rows[rows[i]], &readings[k], near[k])
-	}
+
+	near, columns := memory.near(rows, samples), chosen.Columns()
 	for i, row := range rows {
-		results[i].Scores = d.judge(data.Rows[row].Class, &pairs[i], raw[i], results[i].Folds)
+		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
+		var raw []cues.Scores
+		if at, inFit := memory.find(row); inFit {
+			result.Place, raw = memory.Groups.Place(at), memory.raw[at]
+		} else {
+			result.Place, raw = memory.leaveOut(d.Cues, &data.Rows[row], reading, near[i])
+		}
+		for m, basis := range d.TokenBases {
+			pair[m].Vectors = Turn(&pair[m], basis)
+		}
+		d.judge(class, pair, raw, result)
+		result.Carried = d.carried(reading)
+		result.Highlights = d.highlights(memory, class, reading, raw, result)
+		for k := range d.Refits {
+			scores := d.Refits[k].score(class, d.Classes, pair, reading, result.Place)
+			result.refitted = refits.Append(result.refitted, columns, &scores)
+		}
 	}
 	return nil
+}
+
+// cueMemory has no group to leave out if there is no memory.
+func (m *Memory) cueMemory() *cues.Memory {
+	if m == nil {
+		return &cues.Memory{}
+	}
+	return m.Cues
 }
 
 func (m *Memory) find(row int) (position int, inFit bool) {
@@ -83,16 +108,25 @@ func (m *Memory) find(row int) (position int, inFit bool) {
 	return position, inFit
 }
 
-// near lists, for each sample, the fit's groups that hold a near copy of it.
-func (m *Memory) near(samples []cues.Sample) [][]int {
-	if m == nil || len(samples) == 0 {
-		return make([][]int, len(samples))
+// near lists, for each row outside the fit, the fit's groups that hold a near copy of it.
+func (m *Memory) near(rows []int, samples []cues.Sample) [][]int {
+	var (
+		outside    []int
+		embeddings []copies.Embeddings
+	)
+	for i, row := range rows {
+		if _, inFit := m.find(row); !inFit {
+			outside = append(outside, i)
+			embeddings = append(embeddings, copies.Embeddings{samples[i].Vectors[cues.Image], samples[i].Vectors[cues.Text]})
+		}
 	}
-	embeddings := make([]copies.Embeddings, len(samples))
-	for k := range samples {
-		embeddings[k] = copies.Embeddings{samples[k].Vectors[cues.Image], samples[k].Vectors[cues.Text]}
+	near := make([][]int, len(rows))
+	if m != nil && outside != nil {
+		for k, groups := range m.Groups.Index.Near(embeddings) {
+			near[outside[k]] = groups
+		}
 	}
-	return m.groups.Index.Near(embeddings)
+	return near
 }
 
 // leaveOut gives the raw scores of a row outside the fit, without the groups that hold a copy of it.
@@ -100,8 +134,8 @@ func (m *Memory) leaveOut(model *cues.Model, row *Row, reading *cues.Reading, ne
 	if m == nil {
 		return unrelated, model.Score(reading)
 	}
-	place, related := m.groups.place(row, near)
-	return place, m.cues.Score(model, reading, related)
+	place, related := m.Groups.place(row, near)
+	return place, m.Cues.Score(model, reading, related)
 }
 
 func (d *Detectors) carried(reading *cues.Reading) (indices []int) {
@@ -114,22 +148,15 @@ func (d *Detectors) carried(reading *cues.Reading) (indices []int) {
 }
 
 // judge turns a row's raw scores, by problem, into those of the detectors and the views.
-func (d *Detectors) judge(class int, pair *features.Pair, raw []cues.Scores, folds [detect.Splits]int) (s views.Scores) {
+func (d *Detectors) judge(class int, pair *features.Pair, raw []cues.Scores, result *Result) {
 	byClass := make([]views.Values, d.Classes)
 	for other := range byClass {
 		k, sign := detect.ProblemOf(other, d.Classes)
 		byClass[other] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
 	}
-	own := byClass[class]
-	s.PImage, s.PText, s.PBoth = own.Image, own.Text, own.Both
-	views.ScoreCorrect(byClass, class, &s)
+	views.ScoreCorrect(byClass, class, &result.Scores)
+	result.Rivals = views.Rivals(byClass, class)
 
-	for m, basis := range d.TokenBases {
-		pair[m].Vectors = Turn(&pair[m], basis)
-	}
 	k, sign := detect.ProblemOf(class, d.Classes)
-	for _, scorer := range d.Judges[k].Scorers {
-		scorer.Score(views.Sample{Pair: pair, Raw: &raw[k], Folds: folds, Sign: sign}, &s)
-	}
-	return s
+	d.Judges[k].score(views.Sample{Pair: pair, Raw: &raw[k], Folds: result.Folds, Sign: sign}, &result.Scores)
 }

@@ -94,7 +94,7 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 			for m, basis := range fitted.TokenBases {
 				pair[m].Vectors = basis.Project(pair[m]).Vectors
 			}
-			folds := memory.groups.Place(i).Folds
+			folds := memory.Groups.Place(i).Folds
 			problem, sign := detect.ProblemOf(data.Rows[i].Class, classes)
 			networks := fitted.Judges[problem].Scorers[1].(views.FlowScorer).Networks
 			want, size := make([]float64, 2), 0.0

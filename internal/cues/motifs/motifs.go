@@ -136,6 +136,9 @@ func (w *Weights) Score(motifs []int32, class int, without []Group) float64 {
 
 // Without is a motif's evidence once the given groups are taken out of its tally.
 func (w *Weights) Without(motif int32, class int, without []Group) float64 {
+	if len(without) == 0 {
+		return w.Evidence[motif]
+	}
 	tally := w.Tallies[motif]
 	for _, group := range without {
 		for _, c := range group.countsOf(motif) {

@@ -1,0 +1,121 @@
+package scoring
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/modality-bias-eval/modbias/internal/cues"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// refitCount is how many times the detectors are fitted again. Ten tell a firm label from a loose one, in tenths.
+const refitCount = 10
+
+// Refit is the detectors as other data of the same kind might have made them.
+//
+// The groups are dealt into folds afresh. A row's raw scores come from probes and motif weights that lack its whole
+// fold, and the calibrations learn from groups that are drawn with replacement.
+type Refit struct {
+	Fold     []int                        // by joined group
+	Problems [detect.Folds][]cues.Problem // by the fold that they lack
+	Judges   []Judge                      // by problem
+}
+
+// refitter holds what all refits start from.
+type refitter struct {
+	detectors *Detectors
+	fitted    *cues.Fitted
+	groups    *Groups
+	pairs     []features.Pair
+	chosen    views.Set
+}
+
+func (f refitter) all(ctx context.Context, seed int64) ([]Refit, error) {
+	all := make([]Refit, refitCount)
+	return all, parallel.For(ctx, refitCount, func(number int) (err error) {
+		all[number], err = f.one(ctx, number, seeded.Rand(seed, fmt.Sprint("refit ", number)))
+		return err
+	})
+}
+
+func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, error) {
+	members := f.fitted.Memory.Groups.Members
+	r := Refit{Fold: make([]int, len(members))}
+	for i, fold := range detect.Split(f.groups.Group, f.fitted.Classes, rng) {
+		r.Fold[f.groups.Group[i]] = fold
+	}
+	var inFold [detect.Folds][]int
+	for group, fold := range r.Fold {
+		inFold[fold] = append(inFold[fold], group)
+	}
+	for fold, groups := range inFold {
+		r.Problems[fold] = f.fitted.Memory.Without(f.fitted.Model, groups)
+	}
+
+	// A group that is drawn twice counts as two, so each draw gets a number of its own.
+	var rows, draws []int
+	for draw := range members {
+		for _, row := range members[rng.IntN(len(members))] {
+			rows = append(rows, row)
+			draws = append(draws, draw)
+		}
+	}
+	for k, earlier := range f.detectors.Judges {
+		t := f.training(&r, k, rows)
+		t.Group = draws
+		judge, err := refitJudge(ctx, t, f.chosen, earlier, number)
+		if err != nil {
+			return r, err
+		}
+		r.Judges = append(r.Judges, judge)
+	}
+	return r, nil
+}
+
+// training is one problem over the given fit rows, with the refit's raw scores.
+func (f refitter) training(r *Refit, problem int, rows []int) (t views.Training) {
+	for _, row := range rows {
+		place := f.groups.Place(row)
+		learned := &r.without(place.Group)[problem]
+		t.Raw = append(t.Raw, learned.Score(&f.fitted.Readings[row]))
+		t.Sign = append(t.Sign, signIn(learned, f.fitted.Classes[row]))
+		t.Folds = append(t.Folds, place.Folds)
+		if f.pairs != nil {
+			t.Pairs = append(t.Pairs, f.pairs[row])
+		}
+	}
+	return t
+}
+
+func refitJudge(ctx context.Context, t views.Training, chosen views.Set, earlier Judge, number int) (Judge, error) {
+	j := Judge{Coalitions: views.FitCoalitions(t)}
+	for v, view := range chosen {
+		scorer, err := view.Again(ctx, t, earlier.Scorers[v], number)
+		if err != nil {
+			return j, err
+		}
+		j.Scorers = append(j.Scorers, scorer)
+	}
+	return j, nil
+}
+
+// without gives the problems that have not seen a joined group. Any will do for a row that is Alone.
+func (r *Refit) without(group int) []cues.Problem {
+	if group == Alone {
+		return r.Problems[0]
+	}
+	return r.Problems[r.Fold[group]]
+}
+
+// score gives a row the scores of its own class.
+func (r *Refit) score(class, classes int, pair *features.Pair, reading *cues.Reading, place Place) (s views.Scores) {
+	k, sign := detect.ProblemOf(class, classes)
+	raw := r.without(place.Group)[k].Score(reading)
+	r.Judges[k].score(views.Sample{Pair: pair, Raw: &raw, Folds: place.Folds, Sign: sign}, &s)
+	return s
+}
