@@ -1,22 +1,11 @@
 package cues
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/modality-bias-eval/modbias/internal/cues/motifs"
-)
-
-// Without learns the model's problems again, from all groups but those with the given ids. What needs no class, such
-// as the components and the motifs themselves, stays. The result serves Problem.Score, and can leave no more out.
+// Without learns the model's problems again, from all groups but those with the given ids. The components, the motifs,
+// the penalties and the priors stay. The result serves Problem.Score, and can leave no more out.
 func (mem *Memory) Without(m *Model, ids []int) []Problem {
 	leftOut := mem.Groups.Find(ids)
-	var kept []int
-	for group := range mem.Groups.Members {
-		if _, found := slices.BinarySearch(leftOut, group); !found {
-			kept = append(kept, group)
-		}
-	}
-
 	problems := slices.Clone(m.Problems)
 	for t := range problems {
 		problem := &problems[t]
@@ -26,8 +15,7 @@ func (mem *Memory) Without(m *Model, ids []int) []Problem {
 			}
 		}
 		for family := range Families {
-			refitted := motifs.Fit(mem.Motifs[family].Pick(kept), m.motifCount(family), problem.Class)
-			problem.Motifs[family] = motifs.Weights{Evidence: refitted.Evidence}
+			problem.Motifs[family] = problem.Motifs[family].Lacking(mem.Motifs[family].Pick(leftOut), problem.Class)
 		}
 	}
 	return problems

@@ -25,57 +25,20 @@ func (p *Plan) groupTogether() {
 	}
 }
 
-// groupApart groups the training rows by themselves, and then looks each other row up among them. So a row gets the
-// same label whichever rows are labelled with it.
+// groupApart groups the training rows by themselves, and then looks each other row up among them.
 func (p *Plan) groupApart(content []detect.Row) {
-	const tag = 2 // beside the two modalities
-	type tie struct {
-		kind  features.Modality
-		value string
-	}
-	tiesOf := func(row int) []tie {
-		c := &content[row]
-		return []tie{{features.Image, c.Content[features.Image]}, {features.Text, c.Content[features.Text]}, {tag, c.Tag}}
-	}
-
-	var groups []int
+	var groups, rows []int
 	groups, p.learned = detect.Group(content[p.dataRows:])
-	groupOf := map[tie]int{}
 	for k, group := range groups {
 		p.Rows[p.dataRows+k].Group = group
-		for _, t := range tiesOf(p.dataRows + k) {
-			groupOf[t] = group
-		}
+		rows = append(rows, p.dataRows+k)
 	}
-	delete(groupOf, tie{tag, ""})
-	shortcuts := map[tie]bool{}
 	for _, repeat := range p.learned {
 		for k := range repeat.Rows {
 			repeat.Rows[k] += p.dataRows
 		}
-		t := tiesOf(repeat.Rows[0])[repeat.Modality]
-		shortcuts[t] = repeat.Shortcut
-		if repeat.Widespread {
-			delete(groupOf, t)
-		}
 	}
-
-	for row := range p.Rows {
-		if row < p.dataRows {
-			p.Rows[row].Group = len(groups) + row
-		}
-		for _, t := range tiesOf(row) {
-			if shortcuts[t] {
-				p.force(t.kind, row)
-			}
-			if group, tied := groupOf[t]; tied && row < p.dataRows {
-				p.Rows[row].Twins = append(p.Rows[row].Twins, group)
-			}
-		}
-	}
-	for k, repeat := range p.repeats {
-		p.repeats[k].Shortcut = shortcuts[tiesOf(repeat.Rows[0])[repeat.Modality]]
-	}
+	p.lookUp(p.remember(rows))
 }
 
 // force labels the rows whose image, or caption, is itself a shortcut.
@@ -111,6 +74,9 @@ func (p *Plan) countGroups(groupOf func(row int) int) {
 // WithPlaces returns the plan with what the features have shown: which rows are near copies, and so one group.
 // results are those of the rows to label.
 func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Plan {
+	if p.Borrows() {
+		return p.withBorrowedPlaces(results)
+	}
 	placed := *p
 	placed.tangled = groups.Tangled
 	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
@@ -126,12 +92,17 @@ func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Pla
 	for i, row := range p.Label {
 		placed.Places[row] = results[i].Place
 	}
+	placed.mergeGroups()
+	return &placed
+}
+
+// mergeGroups shows the rows that have a place in one joined group as one group.
+func (p *Plan) mergeGroups() {
 	joined := make([]int, len(p.Rows))
-	for row, place := range placed.Places {
+	for row, place := range p.Places {
 		joined[row] = place.Group
 	}
-	placed.ShownGroup = detect.Merge(p.ShownGroup, joined)
-	return &placed
+	p.ShownGroup = detect.Merge(p.ShownGroup, joined)
 }
 
 // contentKey is the same for a row wherever it stands, and whatever its id.

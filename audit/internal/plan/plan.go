@@ -43,6 +43,7 @@ type Plan struct {
 	seed     int64
 	dataRows int // how many rows are not training data
 	eligible []int
+	borrowed *Known          // of the run whose detectors are used, if that is another
 	tangled  int             // as in copies.Joined
 	repeats  []detect.Repeat // among all rows
 	learned  []detect.Repeat // among those of the set that is learned from
@@ -72,7 +73,12 @@ func New(data, train *dataset.Set, sample int, seed int64) (*Plan, error) {
 }
 
 // Again plans afresh, after rows have been dropped from the sets.
-func (p *Plan) Again() (*Plan, error) { return New(p.Data, p.Train, p.sample, p.seed) }
+func (p *Plan) Again() (*Plan, error) {
+	if p.Borrows() {
+		return Against(p.Data, p.borrowed, p.sample, p.seed)
+	}
+	return New(p.Data, p.Train, p.sample, p.seed)
+}
 
 // Sets lists the data, and any training data.
 func (p *Plan) Sets() []*dataset.Set {
@@ -84,22 +90,14 @@ func (p *Plan) Sets() []*dataset.Set {
 
 // Survey makes the part of a plan that needs no seed and can always be made: classes, groups and repeats.
 func Survey(data, train *dataset.Set) *Plan {
-	p := &Plan{Data: data, Train: train, dataRows: len(data.Samples), Forced: map[int]analyzers.Label{}}
-	classes := map[string]bool{}
+	p := &Plan{Data: data, Train: train}
 	for _, set := range p.Sets() {
-		for i := range set.Samples {
-			p.Samples = append(p.Samples, &set.Samples[i])
-			classes[set.Samples[i].Class] = true
-		}
+		p.Classes = slices.AppendSeq(p.Classes, maps.Keys(set.Classes()))
 	}
-	p.Classes = slices.Sorted(maps.Keys(classes))
-	content := make([]detect.Row, len(p.Samples))
-	p.Rows = make([]scoring.Row, len(p.Samples))
-	for i, s := range p.Samples {
-		class, _ := slices.BinarySearch(p.Classes, s.Class)
-		content[i] = detect.Row{Class: class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
-		p.Rows[i] = scoring.Row{Class: class, Caption: s.Text}
-	}
+	slices.Sort(p.Classes)
+	p.Classes = slices.Compact(p.Classes)
+	p.list()
+	content := p.content()
 	p.ShownGroup, p.repeats = detect.Group(content)
 	first := 0 // of the rows that can be learned from
 	if train == nil {
@@ -115,6 +113,29 @@ func Survey(data, train *dataset.Set) *Plan {
 	}
 	p.countGroups(func(row int) int { return p.Rows[row].Group })
 	return p
+}
+
+// list numbers the rows of the plan's sets, whose classes must be among its own.
+func (p *Plan) list() {
+	p.dataRows = len(p.Data.Samples)
+	p.Forced = map[int]analyzers.Label{}
+	for _, set := range p.Sets() {
+		for i := range set.Samples {
+			s := &set.Samples[i]
+			class, _ := slices.BinarySearch(p.Classes, s.Class)
+			p.Samples = append(p.Samples, s)
+			p.Rows = append(p.Rows, scoring.Row{Class: class, Caption: s.Text})
+		}
+	}
+}
+
+// content is what each row can share with others.
+func (p *Plan) content() []detect.Row {
+	content := make([]detect.Row, len(p.Samples))
+	for i, s := range p.Samples {
+		content[i] = detect.Row{Class: p.Rows[i].Class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+	}
+	return content
 }
 
 // Given plans for scores that are given: nothing is learned, so there are no folds and no label is forced.

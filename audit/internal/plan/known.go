@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// Known is what a plan remembers of the rows that can be learned from, so that other rows can be looked up among
+// them. It is plain data.
+type Known struct {
+	Classes     []string
+	Fitted      int            // rows
+	GroupCounts map[string]int // as in Plan
+	Groups      map[Tie]int    // the Row.Group of each image, caption and tag
+	Shortcuts   map[Tie]bool   // the images and captions that are themselves shortcuts
+}
+
+// Tie is a hash of something that rows can share: an image, a caption or a tag.
+type Tie [16]byte
+
+// tag is the place of a row's tag among its ties, after the two modalities.
+const tag = 2
+
+func tieOf(kind features.Modality, value string) Tie {
+	sum := sha256.Sum256(fmt.Append(nil, int(kind), ":", value))
+	return Tie(sum[:len(Tie{})])
+}
+
+func tiesOf(s *dataset.Sample) [3]Tie {
+	return [3]Tie{tieOf(features.Image, imageKey(s)), tieOf(features.Text, captionKey(s.Text)), tieOf(tag, s.Group)}
+}
+
+// remember knows the given rows, and the repeats of the set that is learned from.
+func (p *Plan) remember(rows []int) *Known {
+	k := &Known{Classes: p.Classes, Fitted: len(p.Fit), GroupCounts: p.GroupCounts, Groups: map[Tie]int{}, Shortcuts: map[Tie]bool{}}
+	for _, row := range rows {
+		for _, t := range tiesOf(p.Samples[row]) {
+			k.Groups[t] = p.Rows[row].Group
+		}
+	}
+	delete(k.Groups, tieOf(tag, ""))
+	for _, repeat := range p.learned {
+		t := tiesOf(p.Samples[repeat.Rows[0]])[repeat.Modality]
+		if repeat.Shortcut {
+			k.Shortcuts[t] = true
+		}
+		if repeat.Widespread {
+			delete(k.Groups, t)
+		}
+	}
+	return k
+}
+
+// Known is what must be saved with the detectors. Only groups with a row in the fit can be left out of them.
+func (p *Plan) Known() *Known {
+	inFit := map[int]bool{}
+	for _, row := range p.Fit {
+		inFit[p.Rows[row].Group] = true
+	}
+	return p.remember(slices.DeleteFunc(slices.Clone(p.eligible), func(row int) bool { return !inFit[p.Rows[row].Group] }))
+}
+
+// lookUp finds each row of the data among the known rows, by itself. So a row gets the same label whichever rows are
+// labelled with it.
+func (p *Plan) lookUp(k *Known) {
+	for row, s := range p.Samples {
+		if row < p.dataRows {
+			p.Rows[row].Group = -1 - row // no known row has it
+		}
+		for kind, t := range tiesOf(s) {
+			if k.Shortcuts[t] {
+				p.force(features.Modality(kind), row)
+			}
+			if group, tied := k.Groups[t]; tied && row < p.dataRows {
+				p.Rows[row].Twins = append(p.Rows[row].Twins, group)
+			}
+		}
+	}
+	for i, repeat := range p.repeats {
+		p.repeats[i].Shortcut = k.Shortcuts[tiesOf(p.Samples[repeat.Rows[0]])[repeat.Modality]]
+	}
+}
+
+// Against plans for detectors that an earlier run has fitted. Nothing is learned, so a single row is enough. The rows
+// of a class that the detectors do not know are dropped.
+func Against(data *dataset.Set, known *Known, sample int, seed int64) (*Plan, error) {
+	found := data.Classes()
+	err := data.Drop(func(s *dataset.Sample) (reason, detail string) {
+		if slices.Contains(known.Classes, s.Class) {
+			return "", ""
+		}
+		return "unknown class", "the detectors know " + safe.List(known.Classes)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(data.Samples) == 0 {
+		return nil, fault.Errorf(dataset.ErrUnusable, "%s: its classes (%s) are not among those that the detectors know (%s); give it the same class names",
+			data.Sources[0].Path, dataset.Tally(found), safe.List(known.Classes))
+	}
+
+	p := &Plan{Data: data, Classes: known.Classes, GroupCounts: known.GroupCounts, borrowed: known, sample: sample, seed: seed}
+	p.list()
+	p.ShownGroup, p.repeats = detect.Group(p.content())
+	p.lookUp(known)
+	p.choose(sample, seed)
+	return p, nil
+}
+
+// Borrows tells whether the plan is for another run's detectors.
+func (p *Plan) Borrows() bool { return p.borrowed != nil }
+
+// Fitted is how many rows the detectors learn from, or have learned from in another run.
+func (p *Plan) Fitted() int {
+	if p.Borrows() {
+		return p.borrowed.Fitted
+	}
+	return len(p.Fit)
+}
+
+// withBorrowedPlaces is WithPlaces where no row is in the fit. Any copy of the other run's rows counts as a near copy,
+// since whoever screens new rows wants to know of it.
+func (p *Plan) withBorrowedPlaces(results []scoring.Result) *Plan {
+	placed := *p
+	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
+	for i, row := range p.Label {
+		_, repeat := p.Forced[row]
+		placed.Places[row] = results[i].Place
+		placed.Places[row].NearCopy = results[i].Copy || repeat
+	}
+	placed.mergeGroups()
+	return &placed
+}
