@@ -36,6 +36,9 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 	watch.Lap("encode")
+	if request.Lender != nil {
+		return screen(ctx, request, prepared, encoded, watch)
+	}
 
 	groups, err := scoring.Group(ctx, encoded.Data, encoded.Plan.Fit, o.Seed)
 	if err != nil {
@@ -60,6 +63,9 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := pipeline.Keep(r, encoded.Plan, detectors, memory); err != nil {
+		return nil, err
+	}
 	watch.Lap("score")
 	r.Info.Seconds = watch.Seconds
 	return prepared.Destination.Save(ctx, r)
@@ -75,7 +81,10 @@ func analyzePredictions(ctx context.Context, request pipeline.Request) (*run.Run
 	if predicted.Kept {
 		return predicted.Destination.Kept()
 	}
-	r := pipeline.AssembleScores(predicted.Info, predicted.Plan, predicted.Scores)
+	r := pipeline.AssembleScores(predicted.Info, predicted.Plan, request.Views.Names(), predicted.Scores)
+	for i := range r.Samples {
+		r.Samples[i].Rivals = predicted.Rivals[r.Samples[i].ID]
+	}
 	r.Info.Seconds = watch.Seconds
 	return predicted.Destination.Save(ctx, r)
 }

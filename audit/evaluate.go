@@ -33,7 +33,7 @@ type Evaluation struct {
 	GoldShare map[analyzers.Label]float64 `json:"gold_share"`
 	// Agreement compares the views with each other, apart for the samples that gold calls balanced and biased.
 	Agreement []run.Agreement `json:"view_agreement"`
-	// Tuned counts the samples that the run's thresholds were picked on.
+	// Tuned counts the samples that the run's thresholds were picked on, or that its rule was learned from.
 	Tuned    int      `json:"tuned_on"`
 	Warnings []string `json:"warnings"`
 }
@@ -44,6 +44,7 @@ type Method struct {
 	AccuracyInterval metrics.Interval            `json:"accuracy_interval"`
 	MacroF1          float64                     `json:"macro_f1"`
 	MacroF1Interval  metrics.Interval            `json:"macro_f1_interval"`
+	Kappa            *float64                    `json:"kappa"` // Cohen's; nil if gold and the method give every sample one and the same label
 	Share            map[analyzers.Label]float64 `json:"share"`
 	Agreement        map[analyzers.Label]float64 `json:"agreement"`
 	Confusion        metrics.Confusion           `json:"confusion"`
@@ -84,6 +85,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if v.Skipped > 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("%d gold samples are left out because the run skipped their rows", v.Skipped))
 	}
+	e.noteLearning(l, v.Samples)
 	if l.Run != nil {
 		e.Rule, e.Vote = l.Run.Info.Settings.Name, l.Run.Info.Settings.Vote
 		e.noteTuning(l.Run, v.Samples)
@@ -92,10 +94,30 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	return e, nil
 }
 
+func (e *Evaluation) noteLearning(l *gold.Labelled, samples []int) {
+	for _, i := range samples {
+		if l.Taught(i) {
+			e.Tuned++
+		}
+	}
+	if e.Tuned == 0 {
+		return
+	}
+	honest := "report the cross-validated figures of relabel --learn"
+	if l.Run != nil {
+		crossed := l.Run.Info.Learned.Validation.CrossValidated
+		honest = fmt.Sprintf("its cross-validated accuracy was %s, macro-F1 %s and kappa %s", figure.Tenths(crossed.Accuracy), figure.Tenths(crossed.MacroF1), figure.Fixed(crossed.Kappa, 2))
+	}
+	e.Warnings = append(e.Warnings, fmt.Sprintf("the rule was learned from %d of these %d gold samples, so the figures flatter it; %s", e.Tuned, e.N, honest))
+}
+
 func (e *Evaluation) noteTuning(r *run.Run, samples []int) {
-	ids, honest := r.Info.TunedOn, "its rule has been changed since, and keeps some of the tuned values"
+	if r.Info.Learned != nil {
+		return
+	}
+	ids, honest := r.Info.TunedIDs(), "its rule has been changed or carried since, and keeps some of the tuned values"
 	if c := r.Info.Calibration; c != nil {
-		ids, honest = c.IDs, "its cross-validated accuracy was "+figure.Tenths(c.CrossValidated)
+		honest = "its cross-validated accuracy was " + figure.Tenths(c.CrossValidated)
 	}
 	tuned := table.NewIDs(len(ids), func(i int) string { return ids[i] })
 	for _, i := range samples {
@@ -121,6 +143,9 @@ func measure(truth []analyzers.Label, groups []int, given func(i int) analyzers.
 	c := m.Confusion
 	m.Accuracy, m.MacroF1 = c.Accuracy(), c.MacroF1()
 	m.AccuracyInterval, m.MacroF1Interval = c.Intervals(independent, seeded.Rand(0, "bootstrap"))
+	if kappa, defined := c.Kappa(); defined {
+		m.Kappa = &kappa
+	}
 	for _, label := range analyzers.Labels() {
 		m.Share[label], m.Agreement[label] = c.Share(label), c.Agreement(label)
 	}

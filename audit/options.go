@@ -28,6 +28,7 @@ type Options struct {
 	Train       []string // manifests to fit the detectors on, in place of Data
 	Sample      int      // label only this many random rows
 	Predictions string   // a table of the user's own detector's probabilities, in place of the model
+	Detectors   string   // a finished run whose detectors and rule label the data, as Screen describes
 	Seed        int64
 	Overwrite   bool // replace a finished run that has other settings or data
 	NoEncode    bool // fail if the feature store lacks anything, in place of encoding it
@@ -72,15 +73,33 @@ func (o Options) request() (r pipeline.Request, err error) {
 		return r, usage.Errorf("--sample and --limit take a number of rows above 0")
 	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
 		return r, usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
+	case o.Detectors != "" && (len(o.Train) > 0 || o.Predictions != ""):
+		return r, usage.Errorf("--detectors takes the detectors from a finished run, so leave --train and --predictions out")
 	}
 	if err := r.Encoder.CheckBatch(); err != nil {
 		return r, err
+	}
+	if o.Detectors != "" {
+		return o.borrowing(r)
 	}
 	possible := views.Table
 	if o.Predictions != "" {
 		possible = views.Set{&views.Benefit}
 	}
 	r.Rule, r.Views, err = rules.Choice(o.Labelling).New(possible, o.Seed)
+	return r, err
+}
+
+// borrowing completes a request with another run's detectors, and lays the options over that run's model and rule.
+func (o Options) borrowing(r pipeline.Request) (_ pipeline.Request, err error) {
+	if r.Lender, err = pipeline.OpenLender(o.Detectors); err != nil {
+		return r, err
+	}
+	r.Encoder = r.Lender.Encoder(r.Encoder)
+	if r.Views, err = views.Select(r.Lender.Detectors.Views); err != nil {
+		return r, err
+	}
+	r.Rule, err = rules.Choice(o.Labelling).Over(r.Lender.Run.Info.Settings.Rule, r.Views.Names())
 	return r, err
 }
 

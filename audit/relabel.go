@@ -1,14 +1,17 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/learn"
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/audit/internal/relabel"
 	"github.com/modality-bias-eval/modbias/audit/internal/rules"
+	"github.com/modality-bias-eval/modbias/audit/internal/tune"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 )
@@ -22,19 +25,20 @@ type RelabelOptions struct {
 	Seed      *int64   // of the random vote and the cross-validation; nil keeps the run's
 	Overwrite bool
 
+	CalibrateFor string   // what Calibrate aims at: "accuracy", the default, or "macro-f1"
+	Learn        []string // gold files to learn a rule from, in place of thresholds
+	RuleFrom     string   // a run whose rule, learned or not, is applied
+
 	// These name the run's manifest (or a folder that holds it), its image folder and its feature store, if they are
 	// neither where they were nor in the same place relative to the run.
 	Data, Images, Store string
 }
 
-// Relabel makes a new run from the stored scores of another. It needs no model.
+// Relabel makes a new run from the stored scores of another. It needs no model. To learn a rule, or to carry a
+// learned one, it needs the run's features.
 func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
-	l := o.Labelling
-	switch {
-	case o.Out == "":
-		return nil, usage.Errorf("no run folder was named; give one with -o")
-	case len(o.Calibrate) > 0 && (l.Epsilon != nil || len(l.Thresholds)+len(l.Weights) > 0):
-		return nil, usage.Errorf("--calibrate picks the thresholds and weights itself; leave --epsilon, --thresholds and --weights out")
+	if err := o.check(); err != nil {
+		return nil, err
 	}
 	old, err := run.Open(o.Run)
 	if err != nil {
@@ -44,17 +48,12 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	destination, err := pipeline.Reserve(o.Out, o.Overwrite, slices.Concat(o.Calibrate, output.TablesOf(r), []string{r.FeaturesDir()})...)
+	destination, err := pipeline.Reserve(o.Out, o.Overwrite, slices.Concat(o.Calibrate, o.Learn, output.TablesOf(r), []string{r.FeaturesDir()})...)
 	if err != nil {
 		return nil, err
 	}
-	if r.Info, err = relabel.WithRule(r, rules.Choice(l), o.Seed); err != nil {
+	if err := o.changeRule(ctx, r); err != nil {
 		return nil, err
-	}
-	if len(o.Calibrate) > 0 {
-		if r.Info, err = relabel.Tuned(r, o.Calibrate); err != nil {
-			return nil, err
-		}
 	}
 	if err := relabel.AddColumns(ctx, r, o.By); err != nil {
 		return nil, err
@@ -66,4 +65,60 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 		return run.Open(o.Out)
 	}
 	return destination.Save(ctx, r)
+}
+
+func (o RelabelOptions) check() error {
+	l := o.Labelling
+	calibrates, learns, carries := len(o.Calibrate) > 0, len(o.Learn) > 0, o.RuleFrom != ""
+	setsNumbers := l.Epsilon != nil || len(l.Thresholds)+len(l.Weights) > 0
+	switch {
+	case o.Out == "":
+		return usage.Errorf("no run folder was named; give one with -o")
+	case calibrates && learns, carries && (calibrates || learns):
+		return usage.Errorf("--calibrate, --learn and --rule-from each give the run its rule; choose one")
+	case calibrates && setsNumbers:
+		return usage.Errorf("--calibrate picks the thresholds and weights itself; leave --epsilon, --thresholds and --weights out")
+	case learns && (setsNumbers || l.Vote != ""):
+		return usage.Errorf("a learned rule has no thresholds and no vote; leave --epsilon, --thresholds, --weights and --vote out")
+	case o.CalibrateFor != "" && !calibrates:
+		return usage.Errorf("--calibrate-for says what --calibrate aims at; name the gold files with --calibrate")
+	}
+	return usage.OneOf("--calibrate-for", cmp.Or(o.CalibrateFor, tune.Accuracy), tune.Accuracy, tune.MacroF1)
+}
+
+// changeRule starts from the run's rule or from another run's, lays the user's choices over it, and fits it to any gold.
+func (o RelabelOptions) changeRule(ctx context.Context, r *run.Run) (err error) {
+	var from *run.Run
+	if o.RuleFrom != "" {
+		if from, err = run.Open(o.RuleFrom); err != nil {
+			return err
+		}
+		if r.Info, err = relabel.WithRuleOf(r, from); err != nil {
+			return err
+		}
+	}
+	if len(o.Calibrate)+len(o.Learn) > 0 {
+		r.Info = relabel.Unlearned(r.Info)
+	}
+	if r.Info, err = relabel.WithRule(r, rules.Choice(o.Labelling), o.Seed); err != nil {
+		return err
+	}
+
+	switch {
+	case from != nil:
+		return learn.Carry(ctx, r, from)
+	case len(o.Learn) > 0:
+		gold, err := tune.ReadGold(r, o.Learn, "--learn")
+		if err != nil {
+			return err
+		}
+		return learn.From(ctx, r, gold)
+	case len(o.Calibrate) > 0:
+		gold, err := tune.ReadGold(r, o.Calibrate, "--calibrate")
+		if err != nil {
+			return err
+		}
+		r.Info = relabel.Tuned(r.Info, gold, cmp.Or(o.CalibrateFor, tune.Accuracy))
+	}
+	return nil
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
@@ -44,6 +43,7 @@ const side = 800
 type Options struct {
 	N         int // how many
 	Seed      int64
+	Uncertain bool      // take those that the rule is least sure of, in place of a random draw
 	Overwrite bool      // replace a page that shows something else
 	Log       io.Writer // for progress; may be nil
 	// Data and Images name the run's manifest (or a folder that holds it) and its image folder, if they have moved
@@ -67,7 +67,7 @@ type item struct {
 	Image string `json:"image"`
 }
 
-// Write puts index.html and its images into dir. The subset and its order depend only on the ids and the seed.
+// Write puts index.html and its images into dir. A random subset and its order depend only on the ids and the seed.
 func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, error) {
 	if o.N < 1 {
 		return nil, usage.Errorf("-n takes a number of samples above 0")
@@ -78,12 +78,11 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 	}
 	policy := output.Policy{Inputs: output.InputsOf(r, now.Run), Overwrite: o.Overwrite, WayOut: "name another folder with -o"}
 	r = now.Run
-	// With the same seed, this is the subset that analyze --sample labels.
-	chosen := seeded.Order(o.Seed, "sample", len(r.Samples), func(i int) string { return r.Samples[i].ID })
-	result := &Result{Page: filepath.Join(dir, "index.html"), Samples: min(o.N, len(chosen)), Warnings: []string{}}
-	if o.N > len(chosen) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the run has only %d samples, and the page shows them all", len(chosen)))
+	chosen, warnings, err := choose(r, o)
+	if err != nil {
+		return nil, err
 	}
+	result := &Result{Page: filepath.Join(dir, "index.html"), Samples: len(chosen), Warnings: append([]string{}, warnings...)}
 	items := make([]item, result.Samples)
 	for k := range items {
 		s := &r.Samples[chosen[k]]

@@ -25,6 +25,9 @@ func scoreArrays(r *run.Run) (all []array) {
 	words := func(name string, of func(*run.Sample) string) {
 		add(name, text, nil, func(dst []byte, s *run.Sample) []byte { return append(dst, of(s)...) })
 	}
+	numbers := func(name string, of func(*run.Sample) float64) {
+		add(name, double, nil, func(dst []byte, s *run.Sample) []byte { return le.AppendUint64(dst, math.Float64bits(of(s))) })
+	}
 	integers := func(name string, shape []int, of func(*run.Sample) []int) {
 		add(name, integer, shape, func(dst []byte, s *run.Sample) []byte {
 			for _, v := range of(s) {
@@ -47,14 +50,27 @@ func scoreArrays(r *run.Run) (all []array) {
 	}
 	for _, c := range analyzers.Columns() {
 		if slices.Contains(r.Info.Scores, c.Name) {
-			add(c.Name, double, nil, func(dst []byte, s *run.Sample) []byte {
-				return le.AppendUint64(dst, math.Float64bits(*c.Of(&s.Scores)))
-			})
+			numbers(c.Name, func(s *run.Sample) float64 { return *c.Of(&s.Scores) })
 		}
 	}
-	if r.Info.Method > 1 {
-		words("shortcut", func(s *run.Sample) string { return cmp.Or(s.Shortcuts...) })
-		words("flags", func(s *run.Sample) string { return strings.Join(s.Flags, ";") })
+	words("shortcut", func(s *run.Sample) string { return cmp.Or(s.Shortcuts...) })
+	words("flags", func(s *run.Sample) string { return strings.Join(s.Flags, ";") })
+	numbers("gap", func(s *run.Sample) float64 { return s.Gap })
+	numbers("margin", func(s *run.Sample) float64 { return s.Margin })
+	if r.Summary.Stability != nil {
+		numbers("stability", func(s *run.Sample) float64 { return *s.Stability })
+	}
+	words("solved_by", (*run.Sample).SolvedBy)
+	if r.Info.Learned != nil {
+		for k, label := range analyzers.Labels() {
+			numbers("p_"+string(label), func(s *run.Sample) float64 { return s.Probabilities[k] })
+		}
+		add("taught", boolean, nil, func(dst []byte, s *run.Sample) []byte {
+			if s.Taught {
+				return append(dst, 1)
+			}
+			return append(dst, 0)
+		})
 	}
 	return all
 }

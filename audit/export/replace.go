@@ -48,7 +48,7 @@ func (f format) isExport(path string) bool {
 	for _, c := range (views.Set{}).Columns() {
 		always = append(always, c.Name)
 	}
-	known := slices.Concat(always, []string{"fold", "shortcut", "flags"}, views.Table.Names())
+	known := slices.Concat(always, []string{"fold", "shortcut", "flags", "gap", "margin", "stability", "solved_by", "p_UI", "p_MB", "p_UT", "taught"}, views.Table.Names())
 	for _, c := range views.Table.Columns() {
 		known = append(known, c.Name)
 	}

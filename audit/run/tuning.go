@@ -36,3 +36,11 @@ type Quality struct {
 	MacroF1  float64 `json:"macro_f1"`
 	Kappa    float64 `json:"kappa"` // Cohen's
 }
+
+// TunedIDs lists the gold samples on which any of the rule's thresholds and weights were picked.
+func (i *Info) TunedIDs() []string {
+	if i.Calibration != nil {
+		return i.Calibration.IDs
+	}
+	return i.TunedOn
+}

@@ -23,10 +23,13 @@ func (a *app) analyze() *cobra.Command {
 
 DATA is a manifest with image, text and label columns, or a benchmark's own file.
 If the run is interrupted, the same command resumes it.`,
-		Example: "  modbias analyze multimodal_validate.tsv -o runs/fakeddit",
+		Example: "  modbias analyze multimodal_validate.tsv -o runs/fakeddit\n  modbias analyze candidates.csv --detectors runs/fakeddit -o runs/candidates",
 		Args:    takes("a manifest", 0),
 		RunE: func(c *cobra.Command, args []string) error {
 			o.Data, o.Log = args, a.log()
+			if o.Detectors != "" && !c.Flags().Changed("model") {
+				o.Encoding.Model = "" // that run's, and not the default
+			}
 			if check {
 				return a.check(c.Context(), o)
 			}
@@ -46,6 +49,7 @@ If the run is interrupted, the same command resumes it.`,
 	f.IntVar(&o.Sample, "sample", 0, "label only `N` random rows; detectors still learn from the rest")
 	f.StringArrayVar(&o.Train, "train", nil, "fit the detectors on this `manifest` (repeatable)")
 	f.StringVar(&o.Predictions, "predictions", "", "`table` of your own detector's probabilities, in place of the model")
+	f.StringVar(&o.Detectors, "detectors", "", "label with the detectors, model and rule of this finished `run`, and fit nothing")
 	encodingFlags(f, &o.Encoding)
 	featuresFlag(f, &o.Encoding.Features)
 	f.BoolVar(&o.NoEncode, "no-encode", false, "name what the feature store lacks and fail, in place of encoding it")

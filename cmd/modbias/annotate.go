@@ -36,14 +36,18 @@ Give every annotator a copy of the same folder. Each downloads a gold file for e
 				return err
 			}
 			return a.print(result, result.Warnings, func(w io.Writer) {
-				fmt.Fprintf(w, "%s shows %d samples. Give each annotator the whole folder, then run\n  modbias evaluate %s --gold gold-*.csv\n",
-					safe.Line(result.Page), result.Samples, safe.Shell(args[0]))
+				next := "evaluate " + safe.Shell(args[0]) + " --gold gold-*.csv"
+				if o.Uncertain {
+					next = "relabel " + safe.Shell(args[0]) + " -o learned --learn gold-*.csv"
+				}
+				fmt.Fprintf(w, "%s shows %d samples. Give each annotator the whole folder, then run\n  modbias %s\n", safe.Line(result.Page), result.Samples, next)
 			})
 		},
 	}
 	f := c.Flags()
 	outputFlag(c, &dir, "`folder` to write the page and its images to")
 	f.IntVarP(&o.N, "samples", "n", 300, "`number` of samples")
+	f.BoolVar(&o.Uncertain, "uncertain", false, "take the samples whose labels would teach the rule most, in place of a random draw")
 	f.Int64Var(&o.Seed, "seed", 0, "seed of the subset (default the run's)")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a page that shows something else")
 	movedFlags(f, &o.Data, &o.Images)

@@ -4,6 +4,7 @@ package figure
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Clean removes the noise that floating-point arithmetic leaves on a round number. 153 of 240 comes out as 63.75 or
@@ -26,7 +27,11 @@ func Percent[T int | float64](part, whole T) float64 {
 
 // Fixed writes a figure with the given number of decimals.
 func Fixed(v float64, decimals int) string {
-	return strconv.FormatFloat(Clean(v), 'f', decimals, 64)
+	text := strconv.FormatFloat(Clean(v), 'f', decimals, 64)
+	if strings.Trim(text, "-0.") == "" { // what rounds to nothing has no sign
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
 }
 
 // Tenths writes a percentage as tables show it.

@@ -1,5 +1,11 @@
 package views
 
+import (
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/internal/figure"
+)
+
 // Benefit asks what each modality adds to a right answer. It treats image and text as players in a game whose
 // coalitions are the three detectors, and compares their Shapley values.
 var Benefit = View{
@@ -15,6 +21,9 @@ var Benefit = View{
 	Gap:      func(s *Scores) float64 { return s.GapBenefit },
 	PaperGap: func(s *Scores, _ string) float64 { return s.PaperPhiImage - s.PaperPhiText },
 	Shared:   func(s *Scores, chance float64) float64 { return margin(min(s.PImage, s.PText), chance) },
+	Finding: func(s *Scores) string {
+		return fmt.Sprintf("the picture adds %s to a right answer, and the caption %s", figure.Fixed(s.PhiImage, 2), figure.Fixed(s.PhiText, 2))
+	},
 }
 
 // Even is chance for modbias's own detectors. Each tells one class from all the others, and weighs both sides alike.

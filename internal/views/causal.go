@@ -32,6 +32,9 @@ var Causal = View{
 	Gap:      func(s *Scores) float64 { return s.GapCausal },
 	PaperGap: paperCausal,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.CausalImage, s.CausalText, s.CausalCross) },
+	Finding: func(s *Scores) string {
+		return inLogOdds("the paths through the picture", s.CausalImage, "those through the caption", s.CausalText, s.CausalCross)
+	},
 }
 
 // The branches, by the paper's letters.

@@ -37,6 +37,9 @@ var Flow = View{
 	Gap:      func(s *Scores) float64 { return s.GapFlow },
 	PaperGap: paperFlow,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.FlowImage, s.FlowText, s.FlowMatch) },
+	Finding: func(s *Scores) string {
+		return inLogOdds("the patches", s.FlowImage, "the words", s.FlowText, s.FlowMatch)
+	},
 }
 
 // FlowScorer holds the networks of one problem.

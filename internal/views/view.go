@@ -42,6 +42,8 @@ type View struct {
 	// Shared is the evidence that both modalities have, and that therefore cancels in the gap. chance is the
 	// probability that a detector which knows nothing gives the sample's class.
 	Shared func(s *Scores, chance float64) float64
+	// Finding, unless nil, says what lies behind the gap, as a clause for explain.
+	Finding func(*Scores) string
 }
 
 // Learn fits the view to one problem.

@@ -16,6 +16,7 @@ type Rating struct {
 	Label     analyzers.Label // empty for "cannot tell"
 	Annotator string          // empty if the table does not say
 	Views     map[string]analyzers.Label
+	Taught    bool   // as in the samples.csv of a learned rule
 	Place     string // file and line, for messages
 }
 
@@ -27,7 +28,7 @@ func Read(path string, views ...string) ([]Rating, error) {
 	}
 	defer t.Close()
 	columns := map[string]int{}
-	wanted := [][]string{{"id"}, {"bias", "label"}, {"annotator"}} // each with its other names
+	wanted := [][]string{{"id"}, {"bias", "label"}, {"annotator"}, {"taught"}} // each with its other names
 	for _, view := range views {
 		wanted = append(wanted, []string{view})
 	}
@@ -51,6 +52,7 @@ func Read(path string, views ...string) ([]Rating, error) {
 			return table.Trim(row.Cells[columns[name]])
 		}
 		r := Rating{ID: cell("id"), Annotator: cell("annotator"), Place: fmt.Sprintf("%s line %d", path, row.Line)}
+		r.Taught = table.Key(cell("taught")) == "true"
 		switch {
 		case row.Fault != "":
 			return fmt.Errorf("%s: %s", r.Place, row.Fault)

@@ -16,7 +16,8 @@ type Labelled struct {
 	IDs          *table.IDs
 	Views, Votes []string
 	Label        func(sample int, method string) analyzers.Label
-	Run          *run.Run // nil for a table
+	Taught       func(sample int) bool // its label comes from a rule that was learned from it
+	Run          *run.Run              // nil for a table
 }
 
 // Groups gives the group of each of some samples. A table knows of none, so there each sample stands alone.
@@ -39,9 +40,11 @@ func OpenLabelled(target string) (*Labelled, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Labelled{IDs: IDs(r), Views: r.Info.Settings.Views, Votes: analyzers.Votes(), Run: r, Label: func(i int, method string) analyzers.Label {
-		return r.Label(&r.Samples[i], method)
-	}}, nil
+	return &Labelled{
+		IDs: IDs(r), Views: r.Info.Settings.Views, Votes: analyzers.Votes(), Run: r,
+		Label:  func(i int, method string) analyzers.Label { return r.Label(&r.Samples[i], method) },
+		Taught: func(i int) bool { return r.Samples[i].Taught },
+	}, nil
 }
 
 // IDs indexes a run's samples, and knows the rows that it skipped.
@@ -72,6 +75,7 @@ func openTable(path string) (*Labelled, error) {
 		}
 		l.Views = slices.DeleteFunc(l.Views, func(view string) bool { return row.Views[view] == "" })
 	}
+	l.Taught = func(i int) bool { return rows[i].Taught }
 	l.Label = func(i int, method string) analyzers.Label {
 		if method == "bias" {
 			return rows[i].Label

@@ -35,10 +35,11 @@ var fields = []struct {
 }
 
 // Baseline fits shallow decision trees on the plan's first split: one on all fields, and one on each alone.
-// Without ownIDs the ids are row numbers, whose length says nothing. It returns nil if only repeats are labelled.
+// Without ownIDs the ids are row numbers, whose length says nothing. It returns nil if only repeats are labelled,
+// or if nothing is fitted.
 func Baseline(ctx context.Context, p *plan.Plan, ownIDs bool) (*run.Metadata, error) {
 	scored := slices.DeleteFunc(slices.Clone(p.Label), func(row int) bool { _, forced := p.Forced[row]; return forced })
-	if len(scored) == 0 {
+	if len(scored) == 0 || p.Borrows() {
 		return nil, nil
 	}
 	var all []int

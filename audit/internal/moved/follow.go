@@ -53,16 +53,24 @@ func Follow(r *run.Run, hints Hints) (*Followed, error) {
 	}
 	if info.Calibration != nil {
 		info.Calibration = new(*info.Calibration)
-		info.Calibration.Gold = slices.Clone(info.Calibration.Gold)
-		for i, old := range info.Calibration.Gold {
-			info.Calibration.Gold[i] = f.table(old, "")
-		}
+		info.Calibration.Gold = f.gold(info.Calibration.Gold)
+	}
+	if info.Learned != nil {
+		info.Learned = new(*info.Learned)
+		info.Learned.Gold = f.gold(info.Learned.Gold)
 	}
 	f.images(r, now)
 	if f.Images != "" && !atomicfile.Same(f.Images, info.Sources[0].Images) {
 		return nil, fault.Errorf(fs.ErrNotExist, "--images %s does not hold the run's images; name the folder that was %s", hints.Images, r.Info.Sources[0].Images)
 	}
 	return now, nil
+}
+
+func (f *follower) gold(old []string) (now []string) {
+	for _, path := range old {
+		now = append(now, f.table(path, ""))
+	}
+	return now
 }
 
 // hashes recognises a file by its SHA-256 or, where the run has none, by being there.

@@ -185,6 +185,9 @@ func TablesOf(r *run.Run) []string {
 	if c := r.Info.Calibration; c != nil {
 		paths = append(paths, c.Gold...)
 	}
+	if l := r.Info.Learned; l != nil {
+		paths = append(paths, l.Gold...)
+	}
 	return paths
 }
 

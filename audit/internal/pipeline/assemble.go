@@ -25,7 +25,7 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 	if err != nil {
 		return nil, err
 	}
-	r := AssembleScores(e.Info, p, func(i int) views.Scores { return results[i].Scores })
+	r := AssembleScores(e.Info, p, detectors.Views, func(i int) views.Scores { return results[i].Scores })
 	ids := naming.IDs(detectors.Shortcuts)
 	placeholders := p.Data.Placeholders()
 	for i, row := range p.Label {
@@ -54,11 +54,12 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 	return r, nil
 }
 
-// AssembleScores makes a run of the scores of a plan's rows, wherever they come from. Saving it gives it its labels.
-func AssembleScores(info run.Info, p *plan.Plan, scores func(i int) views.Scores) *run.Run {
+// AssembleScores makes a run of the scores of a plan's rows, wherever they come from. scored lists the views that
+// they are of. Saving the run gives it its labels.
+func AssembleScores(info run.Info, p *plan.Plan, scored []string, scores func(i int) views.Scores) *run.Run {
 	info.Classes = p.Classes
 	for _, c := range analyzers.Columns() {
-		if c.View == "" || slices.Contains(info.Settings.Views, c.View) {
+		if c.View == "" || slices.Contains(scored, c.View) {
 			info.Scores = append(info.Scores, c.Name)
 		}
 	}
@@ -98,7 +99,7 @@ func ByColumn(columns, values []string) map[string]string {
 // counts is the part of the summary that no rule changes.
 func counts(p *plan.Plan) run.Summary {
 	s := run.Summary{
-		Rows: p.Data.Rows(), Fitted: len(p.Fit), Groups: p.GroupCounts, Repeats: p.Repeats(), Overlap: p.Overlap(),
+		Rows: p.Data.Rows(), Fitted: p.Fitted(), Groups: p.GroupCounts, Repeats: p.Repeats(), Overlap: p.Overlap(),
 		Shortcuts: []run.Shortcut{}, Warnings: append([]string{}, p.Data.Warnings()...),
 	}
 	s.Skipped, s.SkippedByClass = p.Data.SkipCounts()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/modality-bias-eval/modbias/audit/internal/learn"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/report"
@@ -78,8 +79,12 @@ func (d Destination) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
 	r.Dir = d.dir
 	r.Info.Version = Version()
 	r.Info.Created = time.Now().UTC().Truncate(time.Second)
+	inRefit, err := learn.Label(r)
+	if err != nil {
+		return nil, err
+	}
 	summary.Update(r)
-	if err := summary.UpdateStability(r, summary.ByThresholds(r)); err != nil {
+	if err := summary.UpdateStability(r, inRefit); err != nil {
 		return nil, err
 	}
 	page := func(w io.Writer) error { return report.Write(ctx, w, r) }

@@ -25,6 +25,7 @@ func differences(was, next *run.Info) string {
 	note("model", was.Model.Hash != next.Model.Hash)
 	note("precision", was.Precision != next.Precision)
 	note("feature encoding", was.Features.Encoding != next.Features.Encoding)
+	note("detectors", a.DetectorsHash != b.DetectorsHash)
 	note("rule", a.Name != b.Name)
 	note("views", !slices.Equal(a.Views, b.Views))
 	note("vote", a.Vote != b.Vote)
@@ -42,6 +43,7 @@ func differences(was, next *run.Info) string {
 		note("splitting of captions without spaces", was.Features.Unspaced != next.Features.Unspaced)
 		note("use of texture", was.Features.Untextured != next.Features.Untextured)
 		note("token basis, which comes from the --features store", otherBases(was.Features, next.Features))
+		note("learned rule", was.Learned != nil && (next.Learned == nil || was.Learned.Hash != next.Learned.Hash))
 		note("tuning on gold", was.Calibration != nil && (next.Calibration == nil || !slices.Equal(was.Calibration.IDs, next.Calibration.IDs)))
 	}
 	return strings.Join(changed, ", ")

@@ -17,6 +17,7 @@ import (
 type Predicted struct {
 	Plan        *plan.Plan
 	Scores      func(i int) views.Scores // of the plan's i-th row to label
+	Rivals      map[string][]string      // by id
 	Info        run.Info
 	Destination Destination
 	Kept        bool // as in Prepared
@@ -63,5 +64,5 @@ func Predict(ctx context.Context, r Request, watch *Stopwatch) (*Predicted, erro
 
 	p := plan.Given(sets.Data, r.Sample, r.Seed)
 	scores := func(i int) views.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] }
-	return &Predicted{p, scores, info, destination, kept}, nil
+	return &Predicted{p, scores, scored.Rivals, info, destination, kept}, nil
 }

@@ -15,9 +15,12 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/script"
 	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -28,7 +31,8 @@ type Request struct {
 	Input
 	Encoder     encode.Choice
 	Rule        analyzers.Rule
-	Views       views.Set // the rule's
+	Views       views.Set // those to score: the rule's, or the lender's
+	Lender      *Lender   // nil unless another run's detectors are used
 	Sample      int
 	Predictions string
 	NoEncode    bool
@@ -65,7 +69,7 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	if sets.Unopened() > 0 {
 		info.InputHash = "" // it covers the images
 	}
-	p, err := plan.New(sets.Data, sets.Train, r.Sample, r.Seed)
+	p, err := r.plan(sets)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +86,11 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	info.Features.Unspaced = slices.ContainsFunc(p.Samples, func(s *dataset.Sample) bool { return script.HasBreaks(s.Text) })
 	kept := destination.keeps(&info)
 	info = foresee(info, job, destination.previous)
+	if r.Lender != nil {
+		if err := r.Lender.check(&info); err != nil {
+			return nil, err
+		}
+	}
 	if !kept {
 		if err := cmp.Or(destination.Allows(&info), job.CheckWritable()); err != nil {
 			return nil, err
@@ -89,6 +98,13 @@ func Prepare(ctx context.Context, r Request, need dataset.Need, watch *Stopwatch
 	}
 	watch.Lap("model")
 	return &Prepared{p, job, info, destination, kept}, nil
+}
+
+func (r Request) plan(sets Sets) (*plan.Plan, error) {
+	if r.Lender != nil {
+		return plan.Against(sets.Data, &r.Lender.known, r.Sample, r.Seed)
+	}
+	return plan.New(sets.Data, sets.Train, r.Sample, r.Seed)
 }
 
 // Unchecked says what could still stop the job after a glance at its images, or that it has nothing to do.
@@ -106,6 +122,9 @@ func (p *Prepared) Unchecked() (sentences []string) {
 // Destination checks the request's run folder.
 func (r Request) Destination() (Destination, error) {
 	inputs := slices.Concat(r.Data, r.Train, []string{r.Predictions, r.Reading.Images, r.Encoder.Features})
+	if r.Lender != nil && atomicfile.Same(r.Out, r.Lender.Run.Dir) {
+		return Destination{}, fault.Errorf(output.ErrExists, "%s is the run whose detectors are used; name another folder with -o", r.Out)
+	}
 	return Reserve(r.Out, r.Overwrite, inputs...)
 }
 
@@ -120,6 +139,9 @@ func (r Request) Describe(sets Sets) run.Info {
 	info.Settings.Reading.Images = disk.Absolute(r.Reading.Images)
 	if sets.Train != nil {
 		info.Train = anchored(sets.Train.Sources)
+	}
+	if r.Lender != nil {
+		return r.Lender.describe(info)
 	}
 	return info
 }

@@ -51,6 +51,7 @@ func Recognise(path string) bool {
 // Scored is what a file of predictions says of a data set.
 type Scored struct {
 	ByID   map[string]views.Scores // of the samples that it has predictions for
+	Rivals map[string][]string     // by id, as run.Sample has them
 	Chance float64                 // one in the number of classes that the detector chooses among
 }
 
@@ -80,7 +81,7 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 		return nil, err
 	}
 
-	scored := &Scored{ByID: map[string]views.Scores{}, Chance: 1 / float64(max(2, len(f.columns)))}
+	scored := &Scored{ByID: map[string]views.Scores{}, Rivals: map[string][]string{}, Chance: 1 / float64(max(2, len(f.columns)))}
 	for i, e := range entries {
 		s := &data.Samples[i]
 		if slices.Max(e.lines[:]) == 0 {
@@ -91,11 +92,24 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 				path, slices.Max(e.lines[:]), safe.Short(s.ID), conditions[lacking])
 		}
 		scored.ByID[s.ID] = views.ScoreGiven(e.byClass(), f.classes[s.Class], scored.Chance)
+		scored.Rivals[s.ID] = f.named(views.Rivals(e.byClass(), f.classes[s.Class]))
 	}
 	if len(scored.ByID) == 0 {
 		return nil, fmt.Errorf("%s has no predictions for any usable row of %s; check that both describe the same data", path, data.Sources[0].Path)
 	}
 	return scored, nil
+}
+
+// named gives the classes of the data that have the given places among the columns.
+func (f *file) named(places []int) []string {
+	names := []string{}
+	for class, place := range f.classes {
+		if slices.Contains(places, place) {
+			names = append(names, class)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // layOut finds a column for each class, by the class's name or by what the manifest writes for it.

@@ -4,13 +4,13 @@ package relabel
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/gold"
+	"github.com/modality-bias-eval/modbias/audit/internal/learn"
 	"github.com/modality-bias-eval/modbias/audit/internal/rules"
 	"github.com/modality-bias-eval/modbias/audit/internal/tune"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 )
 
@@ -22,6 +22,9 @@ func WithRule(r *run.Run, choice rules.Choice, seed *int64) (run.Info, error) {
 		rule.Seed = *seed
 	}
 	info.Settings.Rule = rule
+	if rule.Vote != run.LearnedVote {
+		info.Learned = nil
+	}
 
 	// A tuning's accuracies are true only of the rule that it made. Its gold flatters any rule that keeps a part of it.
 	if info.Calibration != nil && !labelsAlike(old, rule) {
@@ -54,36 +57,40 @@ func labelsAlike(a, b analyzers.Rule) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// fewestToTune leaves a few samples in each fold of the cross-validation.
-const fewestToTune = 20
+// WithRuleOf returns a run's Info with the rule of another run.
+func WithRuleOf(r, from *run.Run) (run.Info, error) {
+	for _, view := range from.Info.Settings.Views {
+		if !slices.Contains(r.Views(), view) {
+			return r.Info, fmt.Errorf("the rule of %s needs the %s view, for which %s has no scores; run analyze with a model and that view", from.Dir, view, r.Dir)
+		}
+	}
+	return learn.Adopt(r.Info, from), nil
+}
 
-// Tuned returns a run's Info with the thresholds and weights that agree best with some gold files.
-func Tuned(r *run.Run, goldFiles []string) (run.Info, error) {
-	info := r.Info
-	v, err := gold.Collect(goldFiles, gold.IDs(r))
-	if err != nil {
-		return info, err
+// Unlearned returns a run's Info with the thresholds that a learned rule has stood in for.
+func Unlearned(info run.Info) run.Info {
+	if info.Learned != nil {
+		info.Learned = nil
+		info.Settings.Vote = rules.DefaultVote(info.Settings.Name)
 	}
-	if len(v.Samples) < fewestToTune {
-		return info, fmt.Errorf("%s: only %d samples have a majority label, and --calibrate needs %d; label more", goldFiles[0], len(v.Samples), fewestToTune)
-	}
-	record := &run.Calibration{Warnings: v.Warnings}
-	examples := make([]tune.Example, len(v.Samples))
-	for k, i := range v.Samples {
-		examples[k] = tune.Example{Sample: &r.Samples[i], Gold: v.Labels[k]}
-		record.IDs = append(record.IDs, r.Samples[i].ID)
-	}
-	for _, file := range goldFiles {
-		record.Gold = append(record.Gold, disk.Absolute(file))
-	}
+	return info
+}
+
+// Tuned returns a run's Info with the thresholds and weights that agree best with gold, by one of tune's aims.
+func Tuned(info run.Info, gold *tune.Gold, aim string) run.Info {
 	before := info.Settings.Rule
-	after := tune.Fit(before, examples)
-	record.Before = tune.Accuracy(before, examples)
-	record.CrossValidated = tune.CrossValidate(before, examples, seeded.Rand(before.Seed, "calibration"))
-	record.Tuned = tune.Accuracy(after, examples)
-
+	after := tune.Fit(before, gold.Examples, aim)
+	crossed := tune.CrossValidate(before, gold.Examples, aim, seeded.Rand(before.Seed, "calibration"))
+	validation, warnings := tune.Validate(crossed, before, gold.Examples)
+	record := &run.Calibration{
+		Gold: gold.Files, Aim: aim, Validation: &validation, Warnings: slices.Concat(gold.Warnings, warnings),
+		Before: validation.Before.Accuracy, CrossValidated: validation.CrossValidated.Accuracy, Tuned: tune.Tally(after, after.Vote, gold.Examples).Accuracy(),
+	}
+	for _, e := range gold.Examples {
+		record.IDs = append(record.IDs, e.ID)
+	}
 	info.Settings.Rule = after
 	info.Calibration = record
 	info.TunedOn = nil
-	return info, nil
+	return info
 }

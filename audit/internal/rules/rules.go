@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/internal/views"
 )
@@ -35,18 +37,31 @@ func (c Choice) New(possible views.Set, seed int64) (analyzers.Rule, views.Set, 
 
 // withDefaults keeps what does not depend on a rule's name, and gives the remainder that rule's defaults.
 func withDefaults(r analyzers.Rule) analyzers.Rule {
-	r = analyzers.Rule{
+	return analyzers.Rule{
 		Name: cmp.Or(r.Name, analyzers.Calibrated), Views: r.Views, Seed: r.Seed, Chance: r.Chance,
-		Vote: analyzers.Mean, Epsilon: analyzers.DefaultEpsilon, Aggregation: "sum",
+		Vote: DefaultVote(r.Name), Epsilon: analyzers.DefaultEpsilon, Aggregation: "sum",
 	}
-	if r.Name == analyzers.Paper {
-		r.Vote = analyzers.Majority
+}
+
+// DefaultVote is that of the rule of a name.
+func DefaultVote(rule string) string {
+	if rule == analyzers.Paper {
+		return analyzers.Majority
 	}
-	return r
+	return analyzers.Mean
 }
 
 // Over lays the choices over a rule. scored lists the views that there are scores for.
 func (c Choice) Over(r analyzers.Rule, scored []string) (analyzers.Rule, error) {
+	if r.Vote == run.LearnedVote {
+		if reflect.ValueOf(c).IsZero() {
+			return r, nil
+		}
+		if c.Rule == "" && c.Vote == "" {
+			return r, usage.Errorf("the run's rule is a learned one, and has no thresholds, weights or views to change; add --vote mean to label by thresholds instead")
+		}
+		r.Vote = DefaultVote(r.Name)
+	}
 	if c.Rule != "" && c.Rule != r.Name { // thresholds and weights do not carry over to another rule
 		r.Name = c.Rule
 		r = withDefaults(r)

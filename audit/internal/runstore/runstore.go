@@ -3,6 +3,7 @@ package runstore
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -80,6 +83,32 @@ func (f *Features) Item(s *run.Sample, m features.Modality) (features.Item, erro
 		it.Vectors = scoring.Turn(&it, f.run.TokenBases[m])
 	}
 	return it, err
+}
+
+// Embeddings reads those of a sample's whole image and whole caption.
+func (f *Features) Embeddings(s *run.Sample) (pair [2][]float32, err error) {
+	for m, records := range f.records {
+		it, err := records.Get(Key(s, features.Modality(m)))
+		if err != nil {
+			return pair, err
+		}
+		pair[m] = slices.Clone(it.Whole) // a record's values share one array, which its tokens make large
+	}
+	return pair, nil
+}
+
+// Draw takes up to n of the run's samples at random, by their content alone, and reads their embeddings, by modality.
+func (f *Features) Draw(ctx context.Context, n int) (samples []*run.Sample, embeddings [2][][]float32, err error) {
+	all := f.run.Samples
+	for _, i := range seeded.Order(0, "embeddings", len(all), func(i int) string { return all[i].ImageHash + all[i].Text })[:min(n, len(all))] {
+		samples = append(samples, &all[i])
+	}
+	embeddings = [2][][]float32{make([][]float32, len(samples)), make([][]float32, len(samples))}
+	return samples, embeddings, parallel.For(ctx, len(samples), func(k int) error {
+		pair, err := f.Embeddings(samples[k])
+		embeddings[features.Image][k], embeddings[features.Text][k] = pair[features.Image], pair[features.Text]
+		return err
+	})
 }
 
 // Textured tells whether all samples' images have their texture.

@@ -1,4 +1,4 @@
-// Package tune picks a rule's thresholds and weights on gold labels.
+// Package tune picks a rule's thresholds and weights on gold labels, and checks any rule that was fitted to them.
 package tune
 
 import (
@@ -8,43 +8,29 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/detect"
-	"github.com/modality-bias-eval/modbias/internal/figure"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 )
 
-// Example is a sample with its gold label.
-type Example struct {
-	*run.Sample
-	Gold analyzers.Label
+// The aims of a tuning.
+const (
+	Accuracy = "accuracy"
+	MacroF1  = "macro-f1"
+)
+
+// Tally compares the labels of one of a rule's views or votes with gold.
+func Tally(r analyzers.Rule, method string, examples []Example) (table metrics.Confusion) {
+	Count(&table, examples, func(e Example) analyzers.Label { return r.Label(method, e.ID, &e.Scores) })
+	return table
 }
 
-func hits(r analyzers.Rule, method string, examples []Example) (n int) {
-	for _, e := range examples {
-		label := e.Bias
-		if e.Kind != analyzers.Repeat {
-			label = r.Label(method, e.ID, &e.Scores)
-		}
-		if label == e.Gold {
-			n++
-		}
-	}
-	return n
-}
-
-// Accuracy is the percentage of examples that the rule's vote labels as gold does.
-func Accuracy(r analyzers.Rule, examples []Example) float64 {
-	return figure.Percent(hits(r, r.Vote, examples), len(examples))
-}
-
-// Fit gives each view the threshold at which it is most accurate by itself, and then the vote its best weights and,
+// Fit gives each view the threshold at which it best meets the aim by itself, and then the vote its best weights and,
 // for the mean, its best threshold. Of equally good choices it takes the nearest to the defaults, and it never
 // looks at the values that r had, which may have been tuned on the same examples.
-func Fit(r analyzers.Rule, examples []Example) analyzers.Rule {
+func Fit(r analyzers.Rule, examples []Example, aim string) analyzers.Rule {
 	r.Thresholds, r.Weights = nil, nil
 	own := map[string]float64{}
 	for _, view := range r.Views {
-		own[view] = best(view, examples, withEpsilons(r)).Epsilon
+		own[view] = best(view, examples, aim, withEpsilons(r)).Epsilon
 	}
 	r.Thresholds, r.Epsilon = own, analyzers.DefaultEpsilon
 	switch r.Vote {
@@ -53,18 +39,23 @@ func Fit(r analyzers.Rule, examples []Example) analyzers.Rule {
 		for _, weighted := range withWeights(r) {
 			candidates = append(candidates, withEpsilons(weighted)...)
 		}
-		return best(r.Vote, examples, candidates)
+		return best(r.Vote, examples, aim, candidates)
 	case analyzers.Weighted:
-		return best(r.Vote, examples, withWeights(r))
+		return best(r.Vote, examples, aim, withWeights(r))
 	}
 	return r
 }
 
-func best(method string, examples []Example, candidates []analyzers.Rule) (chosen analyzers.Rule) {
-	most := -1
+func best(method string, examples []Example, aim string, candidates []analyzers.Rule) (chosen analyzers.Rule) {
+	most := -1.0
 	for _, r := range candidates {
-		if n := hits(r, method, examples); n > most {
-			chosen, most = r, n
+		table := Tally(r, method, examples)
+		merit := table.Accuracy()
+		if aim == MacroF1 {
+			merit = table.MacroF1()
+		}
+		if merit > most {
+			chosen, most = r, merit
 		}
 	}
 	return chosen
@@ -96,20 +87,11 @@ func withWeights(r analyzers.Rule) (rules []analyzers.Rule) {
 	return rules
 }
 
-// CrossValidate is the accuracy of Fit on examples that it did not see, over five grouped folds.
-func CrossValidate(r analyzers.Rule, examples []Example, rng *rand.Rand) float64 {
-	groups, strata := make([]int, len(examples)), make([]int, len(examples))
-	for i, e := range examples {
-		groups[i], strata[i] = e.Group, e.Gold.Index()
+// CrossValidate compares gold with the labels that Fit gives to examples that it did not see.
+func CrossValidate(r analyzers.Rule, examples []Example, aim string, rng *rand.Rand) (table metrics.Confusion) {
+	for seen, unseen := range Folds(examples, rng) {
+		fitted := Fit(r, seen, aim)
+		Count(&table, unseen, func(e Example) analyzers.Label { return fitted.Label(r.Vote, e.ID, &e.Scores) })
 	}
-	folds := detect.Split(groups, strata, rng)
-	right := 0
-	for fold := range detect.Folds {
-		parts := map[bool][]Example{}
-		for i, e := range examples {
-			parts[folds[i] == fold] = append(parts[folds[i] == fold], e)
-		}
-		right += hits(Fit(r, parts[false]), r.Vote, parts[true])
-	}
-	return figure.Percent(right, len(examples))
+	return table
 }

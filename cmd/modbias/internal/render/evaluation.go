@@ -44,7 +44,7 @@ func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
 		say("The paper rule is a reconstruction of the published method.")
 	}
 	if e.Tuned > 0 {
-		say(fmt.Sprintf("The thresholds and weights were tuned on %d of these samples.", e.Tuned))
+		say(fmt.Sprintf("The rule was tuned on, or learned from, %d of these samples, so its figures are too good.", e.Tuned))
 	}
 	show(confusion(e.Methods["bias"]), w)
 	if len(e.Agreement) > 0 {
@@ -72,7 +72,7 @@ func describeGold(e *audit.Evaluation) string {
 }
 
 func methods(e *audit.Evaluation) grid {
-	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)"}, {"gold"}}
+	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)", "kappa"}, {"gold"}}
 	for _, label := range analyzers.Labels() {
 		g[1] = append(g[1], figure.Fixed(e.GoldShare[label], 2))
 	}
@@ -83,11 +83,15 @@ func methods(e *audit.Evaluation) grid {
 		} else if name == "bias" && e.Vote != "" {
 			name = "bias (= " + e.Vote + ")"
 		}
+		kappa := "-"
+		if m.Kappa != nil {
+			kappa = figure.Fixed(*m.Kappa, 2)
+		}
 		row := []string{name}
 		for _, label := range analyzers.Labels() {
 			row = append(row, fmt.Sprintf("%s[%s]", figure.Fixed(m.Share[label], 2), figure.Fixed(m.Agreement[label], 2)))
 		}
-		g.add(append(row, within(m.Accuracy, m.AccuracyInterval, 1), within(m.MacroF1, m.MacroF1Interval, 1))...)
+		g.add(append(row, within(m.Accuracy, m.AccuracyInterval, 1), within(m.MacroF1, m.MacroF1Interval, 1), kappa)...)
 	}
 	return g
 }
@@ -103,7 +107,7 @@ func confusion(m audit.Method) grid {
 
 func evaluationCSV(w io.Writer, e *audit.Evaluation) {
 	header := strings.Split("method,n,share_UI,share_MB,share_UT,agreement_UI,agreement_MB,agreement_UT,"+
-		"accuracy,accuracy_low,accuracy_high,macro_f1,macro_f1_low,macro_f1_high", ",")
+		"accuracy,accuracy_low,accuracy_high,macro_f1,macro_f1_low,macro_f1_high,kappa", ",")
 	row := func(name string, values ...float64) []string {
 		cells := append(make([]string, 0, len(header)), name, strconv.Itoa(e.N))
 		for _, v := range values {
@@ -117,8 +121,11 @@ func evaluationCSV(w io.Writer, e *audit.Evaluation) {
 	rows := [][]string{row("gold", each(e.GoldShare)...)}
 	for _, name := range e.Order {
 		m := e.Methods[name]
-		rows = append(rows, row(name, slices.Concat(each(m.Share), each(m.Agreement),
-			[]float64{m.Accuracy}, m.AccuracyInterval[:], []float64{m.MacroF1}, m.MacroF1Interval[:])...))
+		values := slices.Concat(each(m.Share), each(m.Agreement), []float64{m.Accuracy}, m.AccuracyInterval[:], []float64{m.MacroF1}, m.MacroF1Interval[:])
+		if m.Kappa != nil {
+			values = append(values, *m.Kappa)
+		}
+		rows = append(rows, row(name, values...))
 	}
 	_ = table.WriteCSV(w, header, len(rows), func(i int) []string { return rows[i] }) // w is a buffer
 }

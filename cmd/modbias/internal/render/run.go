@@ -21,6 +21,10 @@ const shownWords, shownShortcuts = 8, 12
 func Run(w io.Writer, r *run.Run) {
 	s, rule := &r.Summary, r.Info.Settings.Rule
 	fmt.Fprintf(w, "%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
+	solvable(w, s.Solvable)
+	if lender := r.Info.Settings.Detectors; lender != "" {
+		fmt.Fprintf(w, "The detectors are those of %s.\n", safe.Line(lender))
+	}
 	shortcuts(w, r)
 	detectors(s).text(w)
 	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
@@ -34,12 +38,25 @@ func Run(w io.Writer, r *run.Run) {
 	for _, view := range s.Unavailable {
 		shares.add(view, "unavailable", "unavailable", "unavailable")
 	}
-	shares.add(append([]string{fmt.Sprintf("bias (%s vote)", rule.Vote)}, shareCells(s.Shares["bias"])...)...)
+	by := rule.Vote + " vote"
+	if r.Info.Learned != nil {
+		by = "learned rule"
+	}
+	shares.add(append([]string{"bias (" + by + ")"}, shareCells(s.Shares["bias"])...)...)
+	if s.Stability != nil {
+		row := []string{"  with the fitting"}
+		for _, label := range analyzers.Labels() {
+			share := s.Shares["bias"][label]
+			row = append(row, within(share.Share, *share.Refitted, 100))
+		}
+		shares.add(row...)
+	}
 	shares.text(w)
 	if rule.Name == analyzers.Paper {
 		fmt.Fprintln(w, "The paper rule is a reconstruction; see docs/method.md.")
 	}
-	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality is enough), %d needs-both, %d unsolved\n",
+	firmness(w, s)
+	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality reaches p 0.7), %d needs-both (only the pair does; one may still favour the class), %d unsolved\n",
 		s.Kinds[analyzers.Either], s.Kinds[analyzers.NeedsBoth], s.Kinds[analyzers.Unsolved])
 	for _, class := range slices.Sorted(maps.Keys(s.Words)) {
 		var words []string
@@ -56,11 +73,7 @@ func Run(w io.Writer, r *run.Run) {
 		}
 		breakdown(w, column, parts)
 	}
-	if c := r.Info.Calibration; c != nil {
-		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
-		fmt.Fprintf(w, "Accuracy on them: %s before, %s cross-validated (report this one), %s as tuned\n",
-			figure.Tenths(c.Before), figure.Tenths(c.CrossValidated), figure.Tenths(c.Tuned))
-	}
+	fitting(w, &r.Info)
 	fmt.Fprintf(w, "\nResults are in %s: report.html, samples.csv, summary.json\n", safe.Line(r.Dir))
 }
 
@@ -88,15 +101,16 @@ func shortcuts(w io.Writer, r *run.Run) {
 	}
 }
 
-func perView(rule analyzers.Rule, values map[string]float64, otherwise float64) (list string) {
-	for _, view := range rule.Views {
-		value, ok := values[view]
-		if !ok {
-			value = otherwise
-		}
-		list += fmt.Sprintf(",%s=%v", view, value)
+func solvable(w io.Writer, s *run.Solvable) {
+	if s == nil {
+		return
 	}
-	return list[1:]
+	from, to := figure.Ends(100*s.Interval[0], 100*s.Interval[1])
+	fmt.Fprintf(w, "%s%% (%s-%s) are solvable from one modality (p of 0.7 or more for their class)", figure.Tenths(100*s.Share), from, to)
+	if s.Chance != nil {
+		fmt.Fprintf(w, "; chance alone would give %s%%", figure.Tenths(100**s.Chance))
+	}
+	fmt.Fprintln(w)
 }
 
 func accuracy(a run.Accuracy) string { return within(a.Accuracy, a.Interval, 1) }

@@ -1,0 +1,130 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// reasons goes from the label to its evidence, and then to the samples around it.
+func reasons(r *run.Run, s *subject) (all []string) {
+	for _, part := range []func(*run.Run, *subject) []string{verdict, firmness, findings, shortcuts, words, region, flags, copies, alike} {
+		all = append(all, part(r, s)...)
+	}
+	return all
+}
+
+func shortcuts(r *run.Run, s *subject) (said []string) {
+	if r.Summary.NearCopies == nil { // the run has looked for neither
+		return nil
+	}
+	for _, shortcut := range r.Summary.Shortcuts {
+		if !slices.Contains(s.Shortcuts, shortcut.ID) {
+			continue
+		}
+		sentence := fmt.Sprintf("It carries the shortcut %s: %s.", shortcut.ID, shortcut.Sentence)
+		if shortcut.Class != s.Class {
+			sentence += " That speaks against its class."
+		}
+		said = append(said, sentence)
+	}
+	if said == nil {
+		return []string{"It carries no named shortcut."}
+	}
+	return said
+}
+
+func words(r *run.Run, s *subject) []string {
+	switch {
+	case s.Highlights != nil:
+		parts := highlighted(s.Sample)
+		for i, part := range parts {
+			parts[i] = safe.Short(part)
+		}
+		return []string{"In the caption, the text detector used " + strings.Join(slices.Compact(parts), ", ") + "."}
+	case r.Summary.Stability == nil: // runs without refits have no highlights either
+		return nil
+	case s.Scores.PText >= views.Confident:
+		return []string{"No single phrase matters: the text detector went by the caption's meaning as a whole."}
+	}
+	return []string{"No phrase in the caption speaks clearly for its class."}
+}
+
+func region(r *run.Run, s *subject) []string {
+	// An even spread would give each part a ninth. A part stands out with twice that.
+	const standsOut = 2.0 / 9
+	if s.flow == nil {
+		return nil
+	}
+	if s.Scores.FlowImage <= 0 {
+		return []string{"No part of the picture speaks for its class, to the flow view."}
+	}
+	part, share := s.flow.strongestPart()
+	if share < standsOut {
+		return []string{"The flow toward its class comes from all over the picture, and from no one part."}
+	}
+	whole := "the picture"
+	if r.Info.Model.Crop != 0 {
+		whole = "the square that the model sees"
+	}
+	return []string{fmt.Sprintf("The %s of %s matters most: %s%% of the patches' flow toward its class comes from that ninth.", part, whole, figure.Rough(100*share))}
+}
+
+var flagMeanings = map[string]string{
+	"placeholder":    "its picture lies under several names, and may be an \"image removed\" notice",
+	"near-copy":      "it is a copy or near copy of a row that the detectors learned from, and was scored without that row",
+	"cut-caption":    "its caption is longer than the model reads",
+	"unread-caption": "its caption is mostly in a script that the model does not know",
+	"several-images": "its row names several images, and only the first that exists was used",
+}
+
+func flags(_ *run.Run, s *subject) (said []string) {
+	for _, flag := range s.Flags {
+		said = append(said, fmt.Sprintf("It has the flag %s: %s.", flag, flagMeanings[flag]))
+	}
+	return said
+}
+
+func copies(r *run.Run, s *subject) []string {
+	if len(s.copies) == 0 {
+		return []string{"No other sample of the run is a copy of it."}
+	}
+	var names []string
+	for _, other := range s.listedCopies() {
+		names = append(names, fmt.Sprintf("%s (%s)", safe.Short(other.ID), safe.Short(other.Class)))
+	}
+	if more := len(s.copies) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	ties := "copies or near copies of its picture or caption"
+	if r.Info.Settings.Reading.GroupColumn != "" {
+		ties += ", or tied to it by --group-column"
+	}
+	return []string{fmt.Sprintf("Its group also holds %s: %s.", strings.Join(names, ", "), ties)}
+}
+
+func alike(r *run.Run, s *subject) (said []string) {
+	among := ""
+	if len(r.Samples) > searched {
+		among = fmt.Sprintf(", in a draw of %d samples", searched)
+	}
+	for _, class := range r.Info.Classes {
+		var parts []string
+		for _, n := range s.alike {
+			if n.Class == class {
+				what := map[features.Modality]string{features.Image: "picture", features.Text: "caption"}[n.modality]
+				parts = append(parts, fmt.Sprintf("%s by its %s (%s, cosine %s)", safe.Short(n.ID), what, n.Bias, hundredths(n.cosine)))
+			}
+		}
+		if parts != nil {
+			said = append(said, fmt.Sprintf("Most like it in the class %s%s: %s.", safe.Short(class), among, strings.Join(parts, ", and ")))
+		}
+	}
+	return said
+}

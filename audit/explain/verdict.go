@@ -1,0 +1,89 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/views"
+)
+
+func hundredths(v float64) string { return figure.Fixed(v, 2) }
+
+func signed(v float64) string {
+	if v > 0 {
+		return "+" + hundredths(v)
+	}
+	return hundredths(v)
+}
+
+var meanings = map[string]string{
+	"UI":         "its picture says more of its class than its caption does",
+	"UT":         "its caption says more of its class than its picture does",
+	"either":     "neither modality dominates, though one alone gives its class a probability of 0.7 or more",
+	"needs-both": "only picture and caption together give its class a probability of 0.7 or more, though one alone may still favour it",
+	"unsolved":   "no detector gives its class a probability of 0.7",
+}
+
+// verdict says what the label is, and how near it is to another.
+func verdict(r *run.Run, s *subject) []string {
+	rule := r.Info.Settings.Rule
+	if s.Kind == analyzers.Repeat {
+		what := [3]string{"its picture is", "its picture and its caption are each", "its caption is"}[s.Bias.Index()]
+		return []string{fmt.Sprintf("It is %s because %s repeated in over a tenth of the rows, nearly always with one class. The scores play no part in that.", s.Bias, what)}
+	}
+	if p := s.Probabilities; p != nil {
+		said := []string{fmt.Sprintf("It is %s by a rule that was learned from %d gold labels, which gives UI %s, MB %s and UT %s: a margin of %s. "+
+			"That rule weighs the scores below, and what picture and caption are about.",
+			s.Bias, r.Info.Learned.Samples, hundredths(p[0]), hundredths(p[1]), hundredths(p[2]), hundredths(s.Margin))}
+		if s.Taught {
+			said = append(said, "Its own gold label was among those.")
+		}
+		return said
+	}
+
+	meaning := fmt.Sprintf("It is %s: %s.", s.Bias, meanings[string(s.Bias)])
+	if s.Bias == analyzers.MB {
+		meaning = fmt.Sprintf("It is MB, of the kind %s: %s.", s.Kind, meanings[string(s.Kind)])
+	}
+	if rule.Vote != analyzers.Mean {
+		return []string{meaning, fmt.Sprintf("That is the %s vote of the views. Their gaps run from -1 (text) to +1 (image), and would have to move by %s to change it.", rule.Vote, hundredths(s.Margin))}
+	}
+	return []string{meaning, fmt.Sprintf("Its gap, the mean over the views from -1 (text) to +1 (image), is %s. UI begins at +%v and UT at -%[2]v, so it is %s from another label.",
+		signed(s.Gap), rule.Epsilon, hundredths(s.Margin))}
+}
+
+func firmness(r *run.Run, s *subject) []string {
+	switch {
+	case s.Kind == analyzers.Repeat:
+		return nil
+	case s.Stability == nil:
+		return []string{"The run has no refits, so the label's stability is not known."}
+	}
+	outcome := "so the label is firm"
+	if *s.Stability < summary.Firm {
+		outcome = "so do not rely on this label"
+	}
+	refits := r.Summary.Stability.Refits
+	return []string{fmt.Sprintf("%.0f of %d refits on resampled groups give it the same label, %s.", *s.Stability*float64(refits), refits, outcome)}
+}
+
+// findings goes through the detectors, and then the views.
+func findings(r *run.Run, s *subject) []string {
+	scores := &s.Scores
+	said := []string{fmt.Sprintf("The detectors give its class, %s, a probability of %s from the picture alone, %s from the caption alone, and %s from both.",
+		safe.Short(s.Class), hundredths(scores.PImage), hundredths(scores.PText), hundredths(scores.PBoth))}
+	rule := r.Info.Settings.Rule
+	chosen, _ := views.Select(rule.Views) // the run would not have opened with others
+	for _, view := range chosen {
+		sentence := fmt.Sprintf("The %s view says %s, with a gap of %s", view.Name, rule.Label(view.Name, s.ID, scores), signed(rule.Gap(view.Name, scores)))
+		if view.Finding != nil && rule.Name != analyzers.Paper {
+			sentence += ": " + view.Finding((*views.Scores)(scores))
+		}
+		said = append(said, sentence+".")
+	}
+	return said
+}

@@ -1,0 +1,107 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/audit/internal/learn"
+	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
+
+// Keep attaches to a run all that it takes to label other rows with its detectors.
+func Keep(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, memory *scoring.Memory) error {
+	known := p.Known()
+	known.GroupCounts = r.Summary.Groups // these count near copies as one group
+	var content bytes.Buffer
+	err := detectors.Write(&content, memory, known)
+	r.Attach(rundir.Detectors, content.Bytes())
+	return err
+}
+
+// Lender is a finished run whose detectors label other rows.
+type Lender struct {
+	Run       *run.Run
+	Detectors *scoring.Detectors
+	Memory    scoring.Memory
+	known     plan.Known
+}
+
+// OpenLender reads what Keep has attached.
+func OpenLender(dir string) (*Lender, error) {
+	r, err := run.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	content, err := r.Attachment(rundir.Detectors)
+	switch settings := r.Info.Settings; {
+	case err != nil:
+		return nil, err
+	case settings.Predictions != "":
+		return nil, fmt.Errorf("%s was made from predictions, and has no detectors; give your own detector's predictions for the new rows with --predictions", dir)
+	case settings.Detectors != "":
+		return nil, fmt.Errorf("%s has no detectors of its own; name the run that it took them from, %s", dir, settings.Detectors)
+	case content == nil:
+		return nil, fmt.Errorf("%s has no saved detectors, since an earlier release made it; to make them, run its analyze command again with another folder for -o "+
+			"and --features %s, which reuses its features", dir, safe.Shell(r.FeaturesDir()))
+	}
+	l := &Lender{Run: r}
+	if l.Detectors, err = scoring.ReadDetectors(bytes.NewReader(content), &l.Memory, &l.known); err != nil {
+		return nil, fmt.Errorf("%s: %w; run its analyze command again", dir, err)
+	}
+	return l, nil
+}
+
+// Encoder fills in what the user has left open with the lender's model, and with its precision if the device has that.
+func (l *Lender) Encoder(choice encode.Choice) encode.Choice {
+	choice.Model = cmp.Or(choice.Model, l.Run.Info.Model.Name)
+	same := choice
+	same.Precision = l.Run.Info.Precision
+	if _, err := same.Target(); err == nil && cmp.Or(choice.Precision, "auto") == "auto" {
+		return same
+	}
+	return choice
+}
+
+// describe adds to run.json where the detectors, and what there is of the rule, come from.
+func (l *Lender) describe(info run.Info) run.Info {
+	chosen := info.Settings.Rule
+	info = learn.Adopt(info, l.Run)
+	info.Settings.Rule = chosen
+	if chosen.Vote != run.LearnedVote {
+		info.Learned = nil
+	}
+	info.Method = l.Run.Info.Method
+	info.Settings.Detectors = disk.Absolute(l.Run.Dir)
+	info.Settings.DetectorsHash = l.Run.Info.Files[rundir.Scores]
+	return info
+}
+
+// check refuses features that the detectors would misread.
+func (l *Lender) check(info *run.Info) error {
+	was := &l.Run.Info
+	switch {
+	case info.Model.Hash != was.Model.Hash:
+		return fmt.Errorf("the detectors of %s were fitted on other weights than those of %s; give --model the very model of that run, %s",
+			l.Run.Dir, safe.Line(info.Model.Name), safe.Line(was.Model.Name))
+	case info.Features.Encoding != was.Features.Encoding:
+		return fmt.Errorf("the detectors of %s were fitted on features that are made in another way; encode as that run did, or run its analyze command again", l.Run.Dir)
+	case len(l.Detectors.TokenBases) > 0 && otherBases(was.Features, info.Features):
+		return fmt.Errorf("the detectors of %s need the token basis of its feature store; pass --features %s", l.Run.Dir, safe.Shell(l.Run.FeaturesDir()))
+	}
+	return nil
+}
+
+// Warnings says where the new rows' features may differ from those that the detectors know.
+func (l *Lender) Warnings(info *run.Info) []string {
+	if info.Precision == l.Run.Info.Precision {
+		return nil
+	}
+	return []string{fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", l.Run.Info.Precision, info.Precision)}
+}
