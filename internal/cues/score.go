@@ -4,19 +4,14 @@ package cues
 func (m *Model) Score(r *Reading) []Scores {
 	scores := make([]Scores, len(m.Problems))
 	for t := range m.Problems {
-		scores[t] = m.Problems[t].Score(r)
-	}
-	return scores
-}
-
-// Score gives the scores of a sample that the problem has not learned from.
-func (t *Problem) Score(r *Reading) Scores {
-	scores := t.matches(r)
-	for part := range Parts {
-		scores.Probe[part] = t.Probes[part].Score(r.Coordinates[part])
-	}
-	for family := range Families {
-		scores.Motif[family] = t.Motifs[family].Score(r.Motifs[family], t.Class, nil)
+		problem := &m.Problems[t]
+		scores[t] = problem.matches(r)
+		for part := range Parts {
+			scores[t].Probe[part] = problem.Probes[part].Score(r.Coordinates[part])
+		}
+		for family := range Families {
+			scores[t].Motif[family] = problem.Motifs[family].Score(r.Motifs[family], problem.Class, nil)
+		}
 	}
 	return scores
 }

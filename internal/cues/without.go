@@ -1,22 +1,43 @@
 package cues
 
-import "slices"
+import (
+	"github.com/modality-bias-eval/modbias/internal/cues/motifs"
+	"github.com/modality-bias-eval/modbias/internal/cues/ridge"
+)
 
-// Without learns the model's problems again, from all groups but those with the given ids. The components, the motifs,
-// the penalties and the priors stay. The result serves Problem.Score, and can leave no more out.
-func (mem *Memory) Without(m *Model, ids []int) []Problem {
+// Variant is what changes in a problem when some groups are not learned from. It is plain data, and small.
+// The components, the motifs themselves, the penalties and the priors stay as they are.
+type Variant struct {
+	Probes [Parts]ridge.Probe
+	Motifs [Families]motifs.Table
+}
+
+// Without gives a variant of each of the model's problems, without the groups that have the given ids.
+func (mem *Memory) Without(m *Model, ids []int) []Variant {
 	leftOut := mem.Groups.Find(ids)
-	problems := slices.Clone(m.Problems)
-	for t := range problems {
-		problem := &problems[t]
+	variants := make([]Variant, len(m.Problems))
+	for t := range variants {
+		problem, v := &m.Problems[t], &variants[t]
 		for part := range Parts {
 			if mem.Data[part].X.Cols > 0 {
-				problem.Probes[part] = mem.Probes[t][part].Without(mem.Data[part], mem.Groups, leftOut)
+				v.Probes[part] = mem.Probes[t][part].Without(mem.Data[part], mem.Groups, leftOut)
 			}
 		}
 		for family := range Families {
-			problem.Motifs[family] = problem.Motifs[family].Lacking(mem.Motifs[family].Pick(leftOut), problem.Class)
+			v.Motifs[family] = problem.Motifs[family].Lacking(mem.Motifs[family].Pick(leftOut), problem.Class)
 		}
 	}
-	return problems
+	return variants
+}
+
+// Score gives the scores of a sample that the variant of a problem has not learned from.
+func (v *Variant) Score(problem *Problem, r *Reading) Scores {
+	scores := problem.matches(r)
+	for part := range Parts {
+		scores.Probe[part] = v.Probes[part].Score(r.Coordinates[part])
+	}
+	for family := range Families {
+		scores.Motif[family] = v.Motifs[family].Score(r.Motifs[family])
+	}
+	return scores
 }

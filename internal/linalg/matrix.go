@@ -1,6 +1,12 @@
 package linalg
 
-import "math"
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/modality-bias-eval/modbias/internal/floats"
+)
 
 // Matrix is rows of float32, one after another. It is plain data, which encoding/gob can write.
 type Matrix struct {
@@ -11,6 +17,23 @@ type Matrix struct {
 // NewMatrix returns a matrix of zeros. Either size may be 0.
 func NewMatrix(rows, cols int) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
+}
+
+// GobEncode takes four bytes for a value, where gob by itself takes six and much longer.
+func (m Matrix) GobEncode() ([]byte, error) {
+	shape := binary.LittleEndian.AppendUint64(nil, uint64(m.Rows))
+	shape = binary.LittleEndian.AppendUint64(shape, uint64(m.Cols))
+	return floats.Append32(shape, m.Data), nil
+}
+
+// GobDecode reads what GobEncode has written.
+func (m *Matrix) GobDecode(data []byte) error {
+	if len(data) < 16 {
+		return errors.New("a matrix is cut short")
+	}
+	m.Rows, m.Cols = int(binary.LittleEndian.Uint64(data)), int(binary.LittleEndian.Uint64(data[8:]))
+	m.Data = floats.From32(data[16:])
+	return nil
 }
 
 // Row shares its memory with the matrix.

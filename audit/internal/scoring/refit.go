@@ -22,7 +22,7 @@ const refitCount = 10
 // fold, and the calibrations learn from groups that are drawn with replacement.
 type Refit struct {
 	Fold     []int                        // by joined group
-	Problems [detect.Folds][]cues.Problem // by the fold that they lack
+	Variants [detect.Folds][]cues.Variant // by the fold that they lack, and then by problem
 	Judges   []Judge                      // by problem
 }
 
@@ -54,7 +54,7 @@ func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, e
 		inFold[fold] = append(inFold[fold], group)
 	}
 	for fold, groups := range inFold {
-		r.Problems[fold] = f.fitted.Memory.Without(f.fitted.Model, groups)
+		r.Variants[fold] = f.fitted.Memory.Without(f.fitted.Model, groups)
 	}
 
 	// A group that is drawn twice counts as two, so each draw gets a number of its own.
@@ -79,10 +79,10 @@ func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, e
 
 // training is one problem over the given fit rows, with the refit's raw scores.
 func (f refitter) training(r *Refit, problem int, rows []int) (t views.Training) {
+	learned := &f.fitted.Model.Problems[problem]
 	for _, row := range rows {
 		place := f.groups.Place(row)
-		learned := &r.without(place.Group)[problem]
-		t.Raw = append(t.Raw, learned.Score(&f.fitted.Readings[row]))
+		t.Raw = append(t.Raw, r.without(place.Group)[problem].Score(learned, &f.fitted.Readings[row]))
 		t.Sign = append(t.Sign, signIn(learned, f.fitted.Classes[row]))
 		t.Folds = append(t.Folds, place.Folds)
 		if f.pairs != nil {
@@ -104,18 +104,18 @@ func refitJudge(ctx context.Context, t views.Training, chosen views.Set, earlier
 	return j, nil
 }
 
-// without gives the problems that have not seen a joined group. Any will do for a row that is Alone.
-func (r *Refit) without(group int) []cues.Problem {
+// without gives the variants that have not seen a joined group. Any will do for a row that is Alone.
+func (r *Refit) without(group int) []cues.Variant {
 	if group == Alone {
-		return r.Problems[0]
+		return r.Variants[0]
 	}
-	return r.Problems[r.Fold[group]]
+	return r.Variants[r.Fold[group]]
 }
 
 // score gives a row the scores of its own class.
-func (r *Refit) score(class, classes int, pair *features.Pair, reading *cues.Reading, place Place) (s views.Scores) {
-	k, sign := detect.ProblemOf(class, classes)
-	raw := r.without(place.Group)[k].Score(reading)
+func (r *Refit) score(d *Detectors, class int, pair *features.Pair, reading *cues.Reading, place Place) (s views.Scores) {
+	k, sign := detect.ProblemOf(class, d.Classes)
+	raw := r.without(place.Group)[k].Score(&d.Cues.Problems[k], reading)
 	r.Judges[k].score(views.Sample{Pair: pair, Raw: &raw, Folds: place.Folds, Sign: sign}, &s)
 	return s
 }

@@ -85,7 +85,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 		result.Carried = d.carried(reading)
 		result.Highlights = d.highlights(memory, class, reading, raw, result)
 		for k := range d.Refits {
-			scores := d.Refits[k].score(class, d.Classes, pair, reading, result.Place)
+			scores := d.Refits[k].score(d, class, pair, reading, result.Place)
 			result.refitted = refits.Append(result.refitted, columns, &scores)
 		}
 	}

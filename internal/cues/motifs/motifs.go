@@ -6,7 +6,6 @@ package motifs
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -137,9 +136,6 @@ func (w *Weights) Score(motifs []int32, class int, without []Group) float64 {
 
 // Without is a motif's evidence once the given groups are taken out of its tally.
 func (w *Weights) Without(motif int32, class int, without []Group) float64 {
-	if len(without) == 0 {
-		return w.Evidence[motif]
-	}
 	tally := w.Tallies[motif]
 	for _, group := range without {
 		for _, c := range group.countsOf(motif) {
@@ -150,25 +146,4 @@ func (w *Weights) Without(motif int32, class int, without []Group) float64 {
 		return w.Evidence[motif]
 	}
 	return w.evidence(tally)
-}
-
-// Lacking gives the evidence of every motif without the given groups. It keeps no tallies, so no more can be left out.
-func (w *Weights) Lacking(without []Group, class int) Weights {
-	tallies := slices.Clone(w.Tallies)
-	for _, group := range without {
-		for _, c := range group.Counts {
-			tallies[c.Motif].add(int(c.Class) == class, -group.share(c))
-		}
-	}
-	lacking := Weights{Evidence: make([]float64, len(tallies))}
-	known := map[Tally]float64{} // most motifs are rare, and so share their tally with many others
-	for motif, tally := range tallies {
-		evidence, found := known[tally]
-		if !found {
-			evidence = w.evidence(tally)
-			known[tally] = evidence
-		}
-		lacking.Evidence[motif] = evidence
-	}
-	return lacking
 }
