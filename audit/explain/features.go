@@ -88,25 +88,39 @@ func nearest(classes []string, group int, m features.Modality, candidates []*run
 	return slices.DeleteFunc(best, func(n neighbour) bool { return n.Sample == nil })
 }
 
-// ninths names the parts of a picture, row by row.
-var ninths = [9]string{"top left", "top middle", "top right", "middle left", "centre", "middle right", "bottom left", "bottom middle", "bottom right"}
+// part is a rectangle of a picture, in sixths of its sides.
+type part struct {
+	name                     string
+	left, top, right, bottom int
+}
 
-// strongestPart finds the ninth of the picture with most flow toward the class for its size, and its share of all such flow.
-func (f *flow) strongestPart() (name string, share float64) {
-	var sums, sizes [len(ninths)]float64
+// parts are where a logo, a banner or a subject may lie.
+var parts = []part{
+	{"top left corner", 0, 0, 2, 2}, {"top right corner", 4, 0, 6, 2}, {"bottom left corner", 0, 4, 2, 6}, {"bottom right corner", 4, 4, 6, 6},
+	{"top left quarter", 0, 0, 3, 3}, {"top right quarter", 3, 0, 6, 3}, {"bottom left quarter", 0, 3, 3, 6}, {"bottom right quarter", 3, 3, 6, 6},
+	{"top edge", 0, 0, 6, 1}, {"bottom edge", 0, 5, 6, 6}, {"top third", 0, 0, 6, 2}, {"middle third", 0, 2, 6, 4}, {"bottom third", 0, 4, 6, 6},
+	{"left third", 0, 0, 2, 6}, {"right third", 4, 0, 6, 6}, {"centre", 2, 2, 4, 4},
+}
+
+// strongestPart finds the part whose share of the flow toward the class most exceeds its share of the patches.
+func (f *flow) strongestPart() (name string, share, area float64) {
+	sixth := func(at int) int { return (2*at + 1) * 3 / f.Side } // by the patch's middle
 	total := 1e-12
-	third := func(at int) int { return (2*at + 1) * 3 / (2 * f.Side) } // by the patch's middle
-	for i, value := range f.patches {
-		part := 3*third(i/f.Side) + third(i%f.Side)
-		sums[part] += max(0, value)
-		sizes[part]++
+	for _, value := range f.patches {
 		total += max(0, value)
 	}
-	best := 0
-	for part := range sums {
-		if sums[part]*sizes[best] > sums[best]*sizes[part] {
-			best = part
+	for _, p := range parts {
+		var itsShare, itsArea float64
+		for i, value := range f.patches {
+			x, y := sixth(i%f.Side), sixth(i/f.Side)
+			if x >= p.left && x < p.right && y >= p.top && y < p.bottom {
+				itsShare += max(0, value) / total
+				itsArea += 1 / float64(len(f.patches))
+			}
+		}
+		if itsShare-itsArea > share-area {
+			name, share, area = p.name, itsShare, itsArea
 		}
 	}
-	return ninths[best], sums[best] / total
+	return name, share, area
 }

@@ -57,23 +57,24 @@ func words(r *run.Run, s *subject) []string {
 }
 
 func region(r *run.Run, s *subject) []string {
-	// An even spread would give each part a ninth. A part stands out with twice that.
-	const standsOut = 2.0 / 9
+	// A part stands out if it has this much more of the flow than an even spread would give it.
+	const standsOut = 0.15
 	if s.flow == nil {
 		return nil
 	}
 	if s.Scores.FlowImage <= 0 {
 		return []string{"No part of the picture speaks for its class, to the flow view."}
 	}
-	part, share := s.flow.strongestPart()
-	if share < standsOut {
+	name, share, area := s.flow.strongestPart()
+	if share-area < standsOut {
 		return []string{"The flow toward its class comes from all over the picture, and from no one part."}
 	}
 	whole := "the picture"
 	if r.Info.Model.Crop != 0 {
 		whole = "the square that the model sees"
 	}
-	return []string{fmt.Sprintf("The %s of %s matters most: %s%% of the patches' flow toward its class comes from that ninth.", part, whole, figure.Rough(100*share))}
+	return []string{fmt.Sprintf("The %s of %s matters most: %s%% of the flow toward its class comes from that %s%% of the patches.",
+		name, whole, figure.Rough(100*share), figure.Rough(100*area))}
 }
 
 var flagMeanings = map[string]string{

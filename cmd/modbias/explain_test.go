@@ -96,7 +96,7 @@ func TestEveryLabelCanBeQuestioned(t *testing.T) {
 			switch word := strings.Contains(strings.Join(s.Highlights, " "), "reportedly"); {
 			case cue == "word" && word && strings.Contains(said, "carries the shortcut phrase-"):
 				found[cue]++
-			case cue == "logo" && strings.Contains(said, "carries the shortcut look-") && strings.Contains(said, "The bottom right of the picture"):
+			case cue == "logo" && strings.Contains(said, "carries the shortcut look-") && strings.Contains(said, "The bottom right "):
 				found[cue]++
 			}
 		}
