@@ -106,6 +106,17 @@ def paired_case(copies: int) -> Case:
     return {"groups": changes.tolist(), "ends": list(found.confidence_interval)}
 
 
+def rule_case() -> Case:
+    """The probabilities of a learned rule's regression, on labels of which one is common."""
+    own = np.random.default_rng(1)
+    labels = own.choice(3, 80, p=[0.15, 0.6, 0.25])
+    inputs = np.round(own.normal(size=(80, 6)) + own.normal(size=(3, 6))[labels], 2)
+    weights = np.bincount(labels)[labels] ** -0.5
+    fitted = LogisticRegression(C=0.1, tol=1e-10).fit(inputs, labels, sample_weight=weights / weights.mean())
+    probabilities = np.round(fitted.predict_proba(inputs), 6)
+    return {"inputs": inputs.tolist(), "labels": labels.tolist(), "probabilities": probabilities.tolist()}
+
+
 def parquet(path: Path) -> None:
     """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
     picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
@@ -130,4 +141,5 @@ if __name__ == "__main__":
     save("analyzers/metrics/testdata/reference.json", metrics())
     save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
     save("internal/interval/testdata/scipy.json", [paired_case(1), paired_case(5)])
+    save("audit/internal/learn/testdata/sklearn.json", rule_case())
     parquet(Path("preprocess/dataset/testdata/datasets.parquet"))

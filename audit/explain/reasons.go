@@ -59,11 +59,13 @@ func words(r *run.Run, s *subject) []string {
 func region(r *run.Run, s *subject) []string {
 	// A part stands out if it has this much more of the flow than an even spread would give it.
 	const standsOut = 0.15
+	// Under these log-odds, the picture as a whole says too little for its parts to be told apart.
+	const faint = 0.5
 	if s.flow == nil {
 		return nil
 	}
-	if s.Scores.FlowImage <= 0 {
-		return []string{"No part of the picture speaks for its class, to the flow view."}
+	if s.Scores.FlowImage < faint {
+		return []string{"To the flow view, no part of the picture speaks clearly for its class."}
 	}
 	name, share, area := s.flow.strongestPart()
 	if share-area < standsOut {

@@ -33,10 +33,14 @@ func TestEvaluateJoinsAnnotators(t *testing.T) {
 	if m.Accuracy != 75 || m.Share[analyzers.MB] != 0.5 || m.Agreement[analyzers.MB] != 50 || e.Methods["always-MB"].Accuracy != 25 || e.GoldShare[analyzers.UT] != 0.5 {
 		t.Errorf("got %+v", e.Methods)
 	}
+	// Three of four agree, where the two sides' shares would give 5 of 16.
+	if want := (0.75 - 5.0/16) / (1 - 5.0/16); math.Abs(*m.Kappa-want) > 1e-12 || *e.Methods["always-MB"].Kappa != 0 {
+		t.Errorf("kappa is %v, want %v", *m.Kappa, want)
+	}
 	for format, want := range map[string]string{
 		"text":     "0.25[100.00]   0.50[50.00]   0.25[100.00]",
 		"markdown": `| bias | 0.25\[100.00\] | 0.50\[50.00\] |`,
-		"latex":    `Method & UI & MB & UT & accuracy (95\%) & macro-F1 (95\%) \\`,
+		"latex":    `Method & UI & MB & UT & accuracy (95\%) & macro-F1 (95\%) & kappa \\`,
 		"csv":      "bias,4,0.250000,0.500000,0.250000,100.000000,50.000000,100.000000,75.000000,",
 	} {
 		kit.WantText(t, succeed(t, line+" --format "+format), want, "always-MB", "gold")

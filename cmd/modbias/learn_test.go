@@ -93,7 +93,8 @@ func TestARuleIsLearnedFromGoldAndCarriedToOtherData(t *testing.T) {
 		succeed(t, "analyze data/new.csv --model model --classes fake,real -o two --features store")
 		succeed(t, "relabel two -o two-learned --learn "+subset(t, "other.csv", "two"))
 		refuse(t, failed, "relabel old -o x --rule-from two-learned", `not "satire"`)
-		succeed(t, "relabel plain -o x --views benefit --rule-from old")
+		succeed(t, "analyze data/new.csv --model model --views benefit -o lean --features store")
+		refuse(t, failed, "relabel lean -o x --rule-from learned", "needs the flow view")
 	})
 
 	t.Run("gold that means nothing is warned of", func(t *testing.T) {

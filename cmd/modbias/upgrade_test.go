@@ -28,10 +28,10 @@ func TestEveryCommandOpensAReleasedProject(t *testing.T) {
 	if _, pictures := useRun(t, "project", ""); pictures == 0 {
 		t.Error("the report has no pictures")
 	}
-	sameFile(t, "project/runs/first/samples.csv", "project/runs/second/samples.csv")
+	samePrefixes(t, "project/runs/first/samples.csv", "project/runs/second/samples.csv")
 	kit.WantText(t, succeed(t, "evaluate project/runs/tuned --gold project/data/gold.csv"), "cross-validated accuracy")
 	kit.WantText(t, succeed(t, "relabel project/runs/three -o again"), "take chance to be 0.5 with 3 classes")
-	sameFile(t, "project/runs/three/samples.csv", "again/samples.csv")
+	samePrefixes(t, "project/runs/three/samples.csv", "again/samples.csv")
 	fail(t, wrongUsage, "filter project/runs/first --drop-shortcut look-1 -o x.csv", "method 1")
 	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Method != 0 {
 		t.Errorf("relabelling has given old scores the method %d", info.Method)

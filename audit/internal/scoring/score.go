@@ -83,7 +83,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 		}
 		d.judge(class, pair, raw, result)
 		result.Carried = d.carried(reading)
-		result.Highlights = d.highlights(memory, class, reading, raw, result)
+		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
 		for k := range d.Refits {
 			scores := d.Refits[k].score(d, class, pair, reading, result.Place)
 			result.refitted = refits.Append(result.refitted, columns, &scores)
