@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.stats import binomtest, bootstrap
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score, precision_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -117,6 +118,24 @@ def rule_case() -> Case:
     return {"inputs": inputs.tolist(), "labels": labels.tolist(), "probabilities": probabilities.tolist()}
 
 
+def words_case(classes: int) -> Case:
+    """TF-IDF and logistic regression, learned from 100 weighted captions and applied to 20 others."""
+    own = np.random.default_rng(classes)
+    vocabulary = ["a", "The", "the", "café", "it's", "B_52", "well-known", "?!", *(f"w{k}" for k in range(150))]
+    habits = own.dirichlet(1 / np.arange(1, len(vocabulary) + 1) ** 0.5, classes)
+    labels = own.integers(0, classes, 120)
+    captions = [" ".join(own.choice(vocabulary, own.integers(0, 12), p=habits[label])) for label in labels]
+    weights = np.round(own.uniform(0.1, 3, 100), 2)
+    tfidf = TfidfVectorizer().fit(captions[:100])
+    model = LogisticRegression(tol=1e-10).fit(tfidf.transform(captions[:100]), labels[:100], sample_weight=weights)
+    return {
+        "captions": captions,
+        "classes": labels[:100].tolist(),
+        "weights": weights.tolist(),
+        "logProbabilities": model.predict_log_proba(tfidf.transform(captions[100:])).round(6).tolist(),
+    }
+
+
 def parquet(path: Path) -> None:
     """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
     picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
@@ -142,4 +161,5 @@ if __name__ == "__main__":
     save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
     save("internal/interval/testdata/scipy.json", [paired_case(1), paired_case(5)])
     save("audit/internal/learn/testdata/sklearn.json", rule_case())
+    save("audit/internal/words/testdata/sklearn.json", [words_case(2), words_case(4)])
     parquet(Path("preprocess/dataset/testdata/datasets.parquet"))

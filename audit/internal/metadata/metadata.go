@@ -42,12 +42,7 @@ func Baseline(ctx context.Context, p *plan.Plan, ownIDs bool) (*run.Metadata, er
 	if len(scored) == 0 || p.Borrows() {
 		return nil, nil
 	}
-	var all []int
-	for field := range fields {
-		if ownIDs || field < len(fields)-1 {
-			all = append(all, field)
-		}
-	}
+	all := usable(ownIDs)
 	choices := append([][]int{all}, slices.Collect(slices.Chunk(all, 1))...)
 	results := make([]*run.Metadata, len(choices))
 	err := parallel.For(ctx, len(choices), func(k int) error {
