@@ -17,23 +17,43 @@ func count[K comparable](samples []*run.Sample, key func(*run.Sample) K) map[K]i
 	return counts
 }
 
-// units lists what is kept or left as one, in a seeded order: groups, or else single samples.
-func units(r *run.Run, o Options, purpose string) (all [][]*run.Sample) {
-	var ordered [][]*run.Sample
+// gather parts items by their groups, in order of appearance.
+func gather[T any](items []T, group func(T) int) (groups [][]T) {
 	place := map[int]int{}
-	for i := range r.Samples {
-		s := &r.Samples[i]
-		if at, seen := place[s.Group]; seen && o.WholeGroups {
-			ordered[at] = append(ordered[at], s)
-		} else {
-			place[s.Group] = len(ordered)
-			ordered = append(ordered, []*run.Sample{s})
+	for _, item := range items {
+		at, seen := place[group(item)]
+		if !seen {
+			at = len(groups)
+			place[group(item)] = at
+			groups = append(groups, nil)
 		}
+		groups[at] = append(groups[at], item)
 	}
-	for _, at := range seeded.Order(o.Seed, purpose, len(ordered), func(i int) string { return ordered[i][0].ID }) {
+	return groups
+}
+
+func byGroup(samples []*run.Sample) [][]*run.Sample {
+	return gather(samples, func(s *run.Sample) int { return s.Group })
+}
+
+// units lists what is kept or left as one, in a seeded order: groups, or else single samples.
+func (j *job) units(purpose string) (all [][]*run.Sample) {
+	if j.way() != "" {
+		return j.asUnits(j.all.shuffled(j.Seed, purpose).samples)
+	}
+	// --keep draws by id, so that a seed gives the split that it always has.
+	ordered := j.asUnits(j.all.samples)
+	for _, at := range seeded.Order(j.Seed, purpose, len(ordered), func(i int) string { return ordered[i][0].ID }) {
 		all = append(all, ordered[at])
 	}
 	return all
+}
+
+func (j *job) asUnits(samples []*run.Sample) [][]*run.Sample {
+	if j.WholeGroups {
+		return byGroup(samples)
+	}
+	return slices.Collect(slices.Chunk(samples, 1))
 }
 
 // fill takes each unit that fits in what is left of every class's quota.
@@ -51,24 +71,32 @@ func fill(units [][]*run.Sample, quota map[string]int) (taken []*run.Sample) {
 	return taken
 }
 
-func choose(r *run.Run, qualifies func(*run.Sample) bool, o Options) []*run.Sample {
-	candidates := slices.DeleteFunc(units(r, o, "balance"), func(unit []*run.Sample) bool {
+// choose takes the samples that qualify.
+func (j *job) choose(qualifies func(*run.Sample) bool) selection {
+	candidates := slices.DeleteFunc(j.units("balance"), func(unit []*run.Sample) bool {
 		return slices.ContainsFunc(unit, func(s *run.Sample) bool { return !qualifies(s) })
 	})
 	quota := count(slices.Concat(candidates...), class)
-	if o.Balance {
-		smallest := len(r.Samples)
-		for c := range r.Summary.Classes {
-			smallest = min(smallest, quota[c])
-		}
-		for c := range quota {
-			quota[c] = smallest
-		}
+	if j.Balance && !j.Match { // matching cuts the classes to one size itself, and picks better
+		quota = j.equalQuota(quota)
 	}
-	return fill(candidates, quota)
+	return selection{samples: fill(candidates, quota)}
+}
+
+// equalQuota gives each of the run's classes as many rows as the smallest has.
+func (j *job) equalQuota(available map[string]int) map[string]int {
+	smallest := len(j.run.Samples)
+	for c := range j.run.Summary.Classes {
+		smallest = min(smallest, available[c])
+	}
+	quota := map[string]int{}
+	for c := range j.run.Summary.Classes {
+		quota[c] = smallest
+	}
+	return quota
 }
 
 // control draws from all samples. With whole groups it may fall a little short.
-func control(r *run.Run, kept []*run.Sample, o Options) []*run.Sample {
-	return fill(units(r, o, "control"), count(kept, class))
+func (j *job) control(kept selection) selection {
+	return selection{samples: fill(j.units("control"), count(kept.samples, class))}
 }

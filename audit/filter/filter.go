@@ -1,192 +1,179 @@
-// Package filter writes the rows of a data set that have certain labels, to make a harder split of it.
+// Package filter makes a harder split of a data set: it writes the rows that have certain labels, or rows whose classes
+// are alike to both unimodal detectors, or all rows with weights to that end.
 package filter
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/encode"
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
-	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// Options says what to keep.
-type Options struct {
-	Keep          []string // bias labels and kinds
-	DropShortcuts []string // the ids of named shortcuts whose rows are left out; with these, Keep may be empty for all
-	Out           string   // the manifest to write, in the input's format
-	Control       string   // a second one, of random rows with the same size and class mix; may be empty
-	Balance       bool     // keep equally many of each class
-	WholeGroups   bool     // keep a group only if all its samples qualify, and never part of one
-
-	Store string // the feature store, if it has moved since the run
-	// Data and Images name the run's manifest (or a folder that holds it) and its image folder, if they have moved
-	// away from the run.
-	Data, Images string
-	Seed         int64
-	Overwrite    bool
-	Log          io.Writer // for progress; may be nil
-}
-
 // Result compares what was kept with the whole.
 type Result struct {
-	Before   Subset   `json:"before"`
-	Kept     Subset   `json:"kept"`
-	Control  *Subset  `json:"control,omitempty"`
-	Warnings []string `json:"warnings"`
+	Before  Subset  `json:"before"`
+	Kept    Subset  `json:"kept"`
+	Control *Subset `json:"control,omitempty"`
+	// EffectiveSize is Kish's: the number of unweighted rows that the weighted ones are worth. It is nil without weights.
+	EffectiveSize *float64 `json:"effective_size,omitempty"`
+	// Imbalance is the largest difference that matching or weighting has left between two classes' means of a unimodal
+	// score, in standard deviations. It is nil without either.
+	Imbalance *float64 `json:"imbalance,omitempty"`
+	Warnings  []string `json:"warnings"`
 }
 
-// Subset describes some samples.
+// Subset describes some samples. If they have weights, so have its accuracies.
 type Subset struct {
 	File    string         `json:"file,omitempty"`
 	Samples int            `json:"samples"`
 	Classes map[string]int `json:"classes"`
 	// Detectors were fitted on these samples alone, unless the run has the user's own. It is nil if they are too few.
 	Detectors *run.Detectors `json:"detectors"`
+
+	// These share nothing with the selection: TF-IDF on the captions' words, a tree on sizes and lengths, and detectors
+	// on the features of Options.CheckModel. Each is nil if the samples are too few, or lack what it reads.
+	Words       *run.Accuracy  `json:"words"`
+	Metadata    *run.Accuracy  `json:"metadata"`
+	SecondModel *run.Detectors `json:"check_model,omitempty"`
+}
+
+// job is one call of Write.
+type job struct {
+	Options
+	run    *run.Run // with its paths leading to where its files are now
+	all    selection
+	tags   []string      // as readTags gives them
+	second *encode.Setup // nil without a second model
 }
 
 // Write writes the chosen rows, and measures how far one modality still goes on them.
 func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
-	keep := o.Keep
-	if len(keep) == 0 && len(o.DropShortcuts) > 0 {
-		keep = []string{"UI", "MB", "UT", "either"}
-	}
-	wanted, err := parseKeep(keep)
-	if err := cmp.Or(err, checkShortcuts(r, o.DropShortcuts)); err != nil {
+	wanted, err := o.wanted()
+	if err := cmp.Or(err, o.check(r)); err != nil {
 		return nil, err
 	}
-	now, err := moved.Follow(r, moved.Hints{Data: o.Data, Images: o.Images})
+	now, err := moved.FollowForPictures(ctx, r, moved.Hints{Data: o.Data, Images: o.Images})
 	if err != nil {
 		return nil, err
 	}
-	old := r
-	if err := o.checkFiles(old, now.Run); err != nil {
+	if err := o.checkFiles(r, now.Run); err != nil {
 		return nil, err
 	}
-	r = now.Run
-	qualifies := func(s *run.Sample) bool {
-		dropped := slices.ContainsFunc(s.Shortcuts, func(id string) bool { return slices.Contains(o.DropShortcuts, id) })
-		return !dropped && (wanted[string(s.Bias)] || wanted[string(s.Kind)])
-	}
-	kept := choose(r, qualifies, o)
-	if len(kept) == 0 {
-		return nil, fmt.Errorf("no sample of %s is left to keep; add to --keep, or leave --balance or --whole-groups out", r.Dir)
+	j, err := newJob(ctx, now.Run, o)
+	if err != nil {
+		return nil, err
 	}
 
-	result := &Result{Before: Subset{Samples: len(r.Samples), Classes: r.Summary.Classes, Detectors: &r.Summary.Detectors}, Warnings: []string{}}
-	either := count(kept, func(s *run.Sample) analyzers.Kind { return s.Kind })[analyzers.Either]
-	if either > 0 && !wanted[string(analyzers.Either)] {
-		result.warn("%d of the %d samples kept are of the kind either: one modality is enough for them, so they make a split easier; for a harder one, use --keep needs-both,unsolved",
-			either, len(kept))
+	result := &Result{Warnings: []string{}}
+	kept := j.choose(func(s *run.Sample) bool { return !o.drops(s) && (wanted[string(s.Bias)] || wanted[string(s.Kind)]) })
+	if len(kept.samples) == 0 {
+		return nil, fmt.Errorf("no sample of %s is left to keep; add to --keep, drop fewer rows, or leave --balance or --whole-groups out", r.Dir)
 	}
-	if r.Info.Settings.Sample > 0 || r.Info.Settings.Reading.Limit > 0 {
-		result.warn("the run labelled only %d of %d rows, and no others can be kept", len(r.Samples), r.Summary.Rows)
-	}
-	if r.Info.Settings.Predictions == "" && (r.Info.Method < run.Method || r.Info.Train != nil) {
-		result.warn("the run's own detectors, shown as before, were fitted on other rows or by an earlier method; compare what is kept with a --control, and not with them")
-	}
-	if len(now.Lost) > 0 {
-		result.warn("%s", now.Describe("their rows' paths will lead nowhere"))
-	}
-
-	files, rows := []string{o.Out}, [][]*run.Sample{kept}
-	subsets := []*Subset{&result.Kept}
-	if o.Control != "" {
-		result.Control = &Subset{}
-		files = append(files, o.Control)
-		rows = append(rows, control(r, kept, o))
-		subsets = append(subsets, result.Control)
-	}
-	for k, subset := range subsets {
-		*subset = Subset{File: files[k], Samples: len(rows[k]), Classes: count(rows[k], class)}
-		if subset.Detectors, err = refit(ctx, r, rows[k], o); err != nil {
+	if o.way() != "" {
+		if kept, err = j.debias(ctx, kept, result); err != nil {
 			return nil, err
 		}
-		if subset.Detectors == nil {
-			result.warn("%s has too few groups in its classes to fit detectors on", subset.File)
-		}
 	}
-	// Fitting takes a while, and a file may have come into the way meanwhile.
-	if err := o.checkFiles(old, r); err != nil {
+	either := count(kept.samples, func(s *run.Sample) analyzers.Kind { return s.Kind })[analyzers.Either]
+	if either > 0 && !wanted[string(analyzers.Either)] && o.way() == "" {
+		result.warn("%d of the %d samples kept are of the kind either: one modality is enough for them, so they make a split easier; for a harder one, use --keep needs-both,unsolved",
+			either, len(kept.samples))
+	}
+	result.warnOfRun(now)
+
+	files, rows := []string{o.Out}, []selection{kept}
+	if o.Control != "" {
+		files = append(files, o.Control)
+		rows = append(rows, j.control(kept))
+	}
+	if err := j.checkAll(ctx, rows, result); err != nil {
 		return nil, err
 	}
-	err = atomicfile.Together(files, func(k int, temporary string) error {
-		images := map[int]string{}
-		for _, s := range rows[k] {
-			images[s.Row] = s.Image
-		}
-		return dataset.Copy(ctx, r.Info.Sources, r.Info.Settings.Reading, images, temporary)
-	})
+	// Fitting takes a while, and a file may have come into the way meanwhile.
+	if err := o.checkFiles(r, now.Run); err != nil {
+		return nil, err
+	}
+	err = atomicfile.Together(files, func(k int, temporary string) error { return j.write(ctx, rows[k], temporary) })
 	if err != nil {
 		return nil, err
 	}
 	return result, nil
 }
 
+// newJob does all that can fail before the fitting.
+func newJob(ctx context.Context, r *run.Run, o Options) (j *job, err error) {
+	j = &job{Options: o, run: r}
+	for i := range r.Samples {
+		j.all.samples = append(j.all.samples, &r.Samples[i])
+	}
+	if o.Weights {
+		// A manifest that cannot be opened is reported when it is read, with the way out.
+		manifest := r.Info.Sources[0].Path
+		if taken, _ := dataset.HasColumn(manifest, r.Info.Settings.Reading, o.weightColumn()); taken {
+			return nil, usage.Errorf("%s has a column %s already; name another with --weight-column", manifest, safe.Short(o.weightColumn()))
+		}
+	}
+	if j.tags, err = readTags(ctx, r); err != nil {
+		return nil, err
+	}
+	return j, j.findSecondModel(ctx)
+}
+
+// checkAll measures the whole run, the rows that were kept, and any control after them.
+func (j *job) checkAll(ctx context.Context, rows []selection, result *Result) (err error) {
+	if result.Kept, err = j.measure(ctx, rows[0], j.Out, result); err != nil {
+		return err
+	}
+	if j.Control != "" {
+		control, err := j.measure(ctx, rows[1], j.Control, result)
+		if err != nil {
+			return err
+		}
+		result.Control = &control
+	}
+	if err := j.before(ctx, result); err != nil {
+		return err
+	}
+	if j.way() != "" {
+		j.warnOfLeftovers(rows[0], result)
+	}
+	return j.warnOfReversals(ctx, rows[0], result)
+}
+
+func (j *job) write(ctx context.Context, rows selection, path string) error {
+	images := map[int]string{}
+	for _, s := range rows.samples {
+		images[s.Row] = s.Image
+	}
+	reading := j.run.Info.Settings.Reading
+	if err := dataset.Copy(ctx, j.run.Info.Sources, reading, images, path); err != nil || rows.weights == nil {
+		return err
+	}
+	return dataset.AddNumbers(path, reading, j.weightColumn(), rows.weights)
+}
+
 func (r *Result) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
-func parseKeep(keep []string) (map[string]bool, error) {
-	wanted := map[string]bool{}
-	for _, name := range keep {
-		kind := analyzers.Kind(strings.ToLower(strings.TrimSpace(name)))
-		if label, ok := analyzers.ParseLabel(name); ok {
-			wanted[string(label)] = true
-		} else if slices.Contains(analyzers.Kinds(), kind) {
-			wanted[string(kind)] = true
-		} else {
-			return nil, usage.OneOf("--keep", name, "UI", "MB", "UT", "either", "needs-both", "unsolved", "repeat")
-		}
+// warnOfRun says what limits any split of a run.
+func (r *Result) warnOfRun(now *moved.Followed) {
+	info := &now.Info
+	if info.Settings.Sample > 0 || info.Settings.Reading.Limit > 0 {
+		r.warn("the run labelled only %d of %d rows, and no others can be kept", len(now.Samples), now.Summary.Rows)
 	}
-	if len(wanted) == 0 {
-		return nil, usage.Errorf("nothing was named to keep; give labels or kinds with --keep, or a shortcut with --drop-shortcut")
+	if info.Settings.Predictions == "" && (info.Method < run.Method || info.Train != nil || info.Settings.Detectors != "") {
+		r.warn("the run's own detectors, shown as before, were fitted on other rows or by an earlier method; compare what is kept with a --control, and not with them")
 	}
-	return wanted, nil
-}
-
-func checkShortcuts(r *run.Run, ids []string) error {
-	var known []string
-	for _, shortcut := range r.Summary.Shortcuts {
-		known = append(known, shortcut.ID)
+	if len(now.Lost) > 0 {
+		r.warn("%s", now.Describe("their rows' paths will lead nowhere"))
 	}
-	for _, id := range ids {
-		switch {
-		case r.Summary.Shortcuts == nil:
-			return usage.Errorf("%s was made by method 1, which names no shortcuts; run analyze again into another folder", r.Dir)
-		case known == nil:
-			return usage.Errorf("%s names no shortcut; leave --drop-shortcut out", r.Dir)
-		case !slices.Contains(known, id):
-			return usage.OneOf("--drop-shortcut", id, known...)
-		}
-	}
-	return nil
-}
-
-// checkFiles spares the run's files both where they were and where they are now.
-func (o Options) checkFiles(old, now *run.Run) error {
-	if o.Out == "" || o.Control != "" && output.Overlap(o.Out, o.Control) {
-		return usage.Errorf("name one file with -o and, for a control, another with --control")
-	}
-	source := old.Info.Sources[0]
-	own := strings.ToLower(filepath.Ext(source.Path))
-	policy := output.Policy{Inputs: output.InputsOf(old, now), Overwrite: o.Overwrite, WayOut: "name another file"}
-	for _, path := range slices.DeleteFunc([]string{o.Out, o.Control}, func(p string) bool { return p == "" }) {
-		if ext := strings.ToLower(filepath.Ext(path)); ext != own && slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"}, ext) {
-			return usage.Errorf("%s would hold rows in the input's format, %s; end its name in %q", path, source.Format, own)
-		}
-		if err := policy.Check(output.File{Path: path}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,72 +3,139 @@ package filter
 import (
 	"context"
 	"errors"
-	"strconv"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// refit fits new detectors on some samples alone, as analyze would on their file. It returns nil if they are too few.
-// The user's own detector cannot be fitted again, so it is only measured on them.
-func refit(ctx context.Context, r *run.Run, samples []*run.Sample, o Options) (*run.Detectors, error) {
-	if r.Info.Settings.Predictions != "" {
-		return new(summary.Detectors(samples)), nil
+// encoder gives the samples' features by one model.
+type encoder struct {
+	positions [2]int
+	pair      func(*run.Sample) (features.Pair, error)
+	close     func()
+}
+
+// ownEncoder reads the run's own store.
+func (j *job) ownEncoder() (*encoder, error) {
+	store, err := runstore.Open(j.run, j.Store)
+	if err != nil {
+		return nil, err
 	}
-	set := &dataset.Set{Sources: r.Info.Sources}
+	textured := !j.run.Info.Features.Untextured && store.Textured()
+	return &encoder{positions: store.Positions, close: store.Close, pair: func(s *run.Sample) (features.Pair, error) {
+		pair, err := store.Pair(s)
+		if !textured {
+			pair[features.Image].Texture = nil
+		}
+		return pair, err
+	}}, nil
+}
+
+// asRead is a sample as analyze would read it again.
+func asRead(s *run.Sample) dataset.Sample {
+	image := dataset.Image{Path: s.Image, Hash: runstore.Key(s, features.Image), Bytes: 1} // any size marks it as opened
+	return dataset.Sample{ID: s.ID, Class: s.Class, Text: s.Text, Image: image}
+}
+
+// readTags gives each row's value in the run's group column, by Sample.Row. It is nil if there is no such column.
+// The run's own group numbers would not do: they follow the order of the rows, and the fit must not.
+func readTags(ctx context.Context, r *run.Run) (tags []string, err error) {
+	reading := r.Info.Settings.Reading
+	if reading.GroupColumn == "" {
+		return nil, nil
+	}
+	values, err := dataset.Values(ctx, r.Info.Sources, reading, []string{reading.GroupColumn})
+	for _, cells := range values {
+		if table.Missing(cells[0]) {
+			cells[0] = ""
+		}
+		tags = append(tags, cells[0])
+	}
+	return tags, err
+}
+
+// fitted is detectors that were fitted on some samples alone. The plan's Sample.Row is a place among those samples.
+type fitted struct {
+	plan      *plan.Plan
+	data      scoring.Data
+	groups    *scoring.Groups
+	detectors *scoring.Detectors
+	memory    *scoring.Memory
+	close     func()
+}
+
+// errTooFew says that some samples cannot be fitted on.
+var errTooFew = errors.New("too few groups")
+
+// fit does what analyze would on a file of the samples. It opens the encoder only if they are enough.
+func (j *job) fit(ctx context.Context, samples []*run.Sample, open func() (*encoder, error)) (f fitted, err error) {
+	set := &dataset.Set{Sources: j.run.Info.Sources}
 	for i, s := range samples {
-		row := dataset.Sample{ID: s.ID, Class: s.Class, Text: s.Text, Row: i}
-		row.Image = dataset.Image{Hash: runstore.Key(s, features.Image), Bytes: 1} // any size marks it as opened
-		if r.Info.Settings.Reading.GroupColumn != "" {                             // the run keeps that column only in its groups
-			row.Group = strconv.Itoa(s.Group)
+		row := asRead(s)
+		row.Row = i
+		if j.tags != nil {
+			row.Group = j.tags[s.Row]
 		}
 		set.Samples = append(set.Samples, row)
 	}
-	p, err := plan.New(set, nil, 0, r.Info.Settings.Seed)
+	seed := j.run.Info.Settings.Seed
+	f.plan, err = plan.New(set, nil, 0, seed)
 	if errors.Is(err, plan.ErrTooFewGroups) || errors.Is(err, dataset.ErrUnusable) {
+		return f, errTooFew
+	}
+	if err != nil {
+		return f, err
+	}
+
+	e, err := open()
+	if err != nil {
+		return f, err
+	}
+	f.close = e.close
+	f.data = f.plan.With(e.positions, func(row int) (features.Pair, error) { return e.pair(samples[f.plan.Samples[row].Row]) })
+	f.groups, err = scoring.Group(ctx, f.data, f.plan.Fit, seed)
+	if err == nil {
+		f.detectors, f.memory, err = scoring.Fit(ctx, f.data, f.groups, views.Set{}, seed, j.Log)
+	}
+	if err != nil {
+		f.close()
+	}
+	return f, err
+}
+
+// refit fits new detectors on some rows alone, and measures them there. It returns nil if the rows are too few.
+func (j *job) refit(ctx context.Context, rows selection, open func() (*encoder, error)) (*run.Detectors, error) {
+	f, err := j.fit(ctx, rows.samples, open)
+	if errors.Is(err, errTooFew) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	store, err := runstore.Open(r, o.Store)
+	defer f.close()
+	results, err := scoring.Score(ctx, f.detectors, f.memory, f.data, f.plan.Label, j.Log)
 	if err != nil {
 		return nil, err
 	}
-	defer store.Close()
-	textured := !r.Info.Features.Untextured && store.Textured()
-	data := p.With(store.Positions, func(row int) (features.Pair, error) {
-		pair, err := store.Pair(samples[p.Samples[row].Row])
-		if !textured {
-			pair[features.Image].Texture = nil
-		}
-		return pair, err
-	})
-	groups, err := scoring.Group(ctx, data, p.Fit, r.Info.Settings.Seed)
-	if err != nil {
-		return nil, err
-	}
-	detectors, memory, err := scoring.Fit(ctx, data, groups, views.Set{}, r.Info.Settings.Seed, o.Log)
-	if err != nil {
-		return nil, err
-	}
-	results, err := scoring.Score(ctx, detectors, memory, data, p.Label, o.Log)
-	if err != nil {
-		return nil, err
-	}
-	p = p.WithPlaces(groups, results)
-	var scored []*run.Sample
+
+	p := f.plan.WithPlaces(f.groups, results)
+	var scored selection
 	for i, row := range p.Label {
-		if _, repeat := p.Forced[row]; !repeat {
-			scored = append(scored, &run.Sample{Class: p.Samples[row].Class, Group: p.ShownGroup[row], Scores: analyzers.Scores(results[i].Scores)})
+		if _, repeat := p.Forced[row]; repeat {
+			continue
+		}
+		read := p.Samples[row]
+		scored.samples = append(scored.samples, &run.Sample{Class: read.Class, Group: p.ShownGroup[row], Scores: analyzers.Scores(results[i].Scores)})
+		if rows.weights != nil {
+			scored.weights = append(scored.weights, rows.weights[read.Row])
 		}
 	}
-	return new(summary.Detectors(scored)), nil
+	return new(scored.detectors()), nil
 }

@@ -53,6 +53,8 @@ type Scored struct {
 	ByID   map[string]views.Scores // of the samples that it has predictions for
 	Rivals map[string][]string     // by id, as run.Sample has them
 	Chance float64                 // one in the number of classes that the detector chooses among
+	// Of gives a class's probabilities for one of those samples, by its place in the data set.
+	Of func(sample int, class string) views.Values
 }
 
 // Read reads a file of predictions.
@@ -82,6 +84,7 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 	}
 
 	scored := &Scored{ByID: map[string]views.Scores{}, Rivals: map[string][]string{}, Chance: 1 / float64(max(2, len(f.columns)))}
+	scored.Of = func(sample int, class string) views.Values { return entries[sample].byClass()[f.classes[class]] }
 	for i, e := range entries {
 		s := &data.Samples[i]
 		if slices.Max(e.lines[:]) == 0 {

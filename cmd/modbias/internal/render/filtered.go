@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/modality-bias-eval/modbias/audit/filter"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -13,7 +14,13 @@ import (
 
 // Filtered shows the detectors' accuracies before and after filtering. refitted says that they are modbias's own.
 func Filtered(w io.Writer, r *filter.Result, refitted bool) {
-	g := grid{{"Accuracy, % (95% interval)", "n", "majority", "image only", "text only", "joint"}}
+	names := []string{"before", "kept", "control"}
+	if r.EffectiveSize != nil {
+		names[1] = "weighted"
+	}
+	own := grid{append([]string{"Accuracy, % (95% interval)", "n"}, accuracyHeader...)}
+	outside := grid{{"Independent checks", "words (TF-IDF)", "metadata"}}
+	second := grid{append([]string{"Second model", "n"}, accuracyHeader...)}
 	for i, s := range []*filter.Subset{&r.Before, &r.Kept, r.Control} {
 		if s == nil {
 			continue
@@ -21,17 +28,44 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 		if s.File != "" {
 			fmt.Fprintf(w, "%s holds %d rows: %s\n", safe.Line(s.File), s.Samples, dataset.Tally(s.Classes))
 		}
-		row := []string{[]string{"before", "kept", "control"}[i], strconv.Itoa(s.Samples)}
-		if d := s.Detectors; d != nil {
-			row[1] = strconv.Itoa(d.N) // without repeats, and classes that are too small
-			row = append(row, figure.Tenths(d.Majority), accuracy(d.Image), accuracy(d.Text), accuracy(d.Joint))
+		own.add(detectorsRow(names[i], s.Samples, s.Detectors)...)
+		outside.add(names[i], optionalAccuracy(s.Words), optionalAccuracy(s.Metadata))
+		if s.SecondModel != nil {
+			second.add(detectorsRow(names[i], s.Samples, s.SecondModel)...)
 		}
-		g.add(row...)
 	}
-	g.text(w)
-	if refitted {
-		fmt.Fprintln(w, "\nThese detectors share the encoder that made the selection. Confirm the split with another model.")
-	} else {
+	if r.EffectiveSize != nil {
+		fmt.Fprintf(w, "With their weights, they have an effective size of %s.\n", figure.Tenths(*r.EffectiveSize))
+	}
+	if r.Imbalance != nil {
+		fmt.Fprintf(w, "The classes' mean image-only and text-only scores differ by at most %s standard deviations.\n", figure.Fixed(*r.Imbalance, 2))
+	}
+
+	own.text(w)
+	switch {
+	case !refitted:
 		fmt.Fprintln(w, "\nThese are the predictions that made the selection, not fitted again. Retrain your detector to confirm the split.")
+	case len(second) == 1:
+		fmt.Fprintln(w, "\nThese detectors share the encoder that made the selection. Confirm the split with another model, by --check-model.")
+	default:
+		fmt.Fprintln(w, "\nThese detectors share the encoder that made the selection.")
 	}
+	outside.text(w)
+	if len(second) > 1 {
+		second.text(w)
+	}
+}
+
+func detectorsRow(name string, samples int, d *run.Detectors) []string {
+	if d == nil {
+		return []string{name, strconv.Itoa(samples)}
+	}
+	return append([]string{name, strconv.Itoa(d.N)}, accuracyCells(*d)...) // N is without repeats, and classes that are too small
+}
+
+func optionalAccuracy(a *run.Accuracy) string {
+	if a == nil {
+		return "-"
+	}
+	return accuracy(*a)
 }

@@ -1,0 +1,96 @@
+package filter
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+)
+
+// SecondModel is an encoder that had no part in the selection, and how to run it.
+type SecondModel struct {
+	Name              string // on the hub, or a folder; empty for none
+	Device, Precision string // as for analyze
+	Offline           bool
+	Features          string // a store to fill and reuse; if empty, the features are not kept
+}
+
+// findSecondModel downloads the model if need be. It comes before the selection, so that a wrong name costs no time.
+func (j *job) findSecondModel(ctx context.Context) error {
+	m := j.CheckModel
+	if m.Name == "" {
+		return nil
+	}
+	if j.all.samples[0].ImageHash == "" {
+		return usage.Errorf("%s was made from predictions and has opened no image; leave --check-model out, and run analyze with that model on the file that filter writes", j.run.Dir)
+	}
+	choice := encode.Choice{Model: m.Name, Device: m.Device, Precision: m.Precision, Offline: m.Offline}
+	target, err := choice.Target()
+	if err != nil {
+		return err
+	}
+	setup, err := choice.Setup(ctx, target, views.Needs{}, j.Log)
+	if err != nil {
+		return err
+	}
+	if setup.Model.Hash == j.run.Info.Model.Hash {
+		return usage.Errorf("--check-model %s is the run's own model, and would check nothing; name another", m.Name)
+	}
+	choice.Announce(target, j.Log)
+	j.second = &setup
+	return nil
+}
+
+// secondEncoder encodes some samples with the second model.
+func (j *job) secondEncoder(ctx context.Context, samples []*run.Sample) (_ *encoder, err error) {
+	dir, discard := j.CheckModel.Features, func() {}
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "modbias-check-"); err != nil {
+			return nil, fmt.Errorf("there is no place for the second model's features (%w); name a folder with --check-features", err)
+		}
+		discard = func() { os.RemoveAll(dir) }
+	}
+	encoding := &encode.Job{Setup: *j.second}
+	finish := func() {
+		_ = encoding.Close() // a record that was not flushed is only encoded again
+		discard()
+	}
+	if err := fillStore(ctx, encoding, dir, samples); err != nil {
+		finish()
+		return nil, err
+	}
+	return &encoder{
+		positions: [2]int{encoding.Bases[features.Image].Positions, encoding.Bases[features.Text].Positions},
+		pair:      func(s *run.Sample) (features.Pair, error) { return encoding.Features(new(asRead(s))) },
+		close:     finish,
+	}, nil
+}
+
+func fillStore(ctx context.Context, encoding *encode.Job, dir string, samples []*run.Sample) (err error) {
+	if encoding.Store, err = encoding.OpenStore(dir); err != nil {
+		return err
+	}
+	if err := encoding.CheckWritable(); err != nil {
+		return err
+	}
+	var rows []*dataset.Sample
+	for _, s := range samples {
+		rows = append(rows, new(asRead(s)))
+	}
+	faults, err := encoding.Fill(ctx, rows, rows)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if fault := faults[row.Image.Hash]; fault != nil {
+			return fmt.Errorf("--check-model cannot read %s (%w); put it back, or name the images' folder with --images", row.Image.Path, fault)
+		}
+	}
+	return nil
+}
