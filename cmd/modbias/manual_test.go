@@ -21,6 +21,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	}
 	data, predictions := readCSV(t, "benchmark/data.csv"), "id,condition,p_real,p_fake\n"
 	writeCSV(t, "benchmark/train.csv", data[:161])
+	writeCSV(t, "benchmark/other.csv", data[:101])
 	writeCSV(t, "benchmark/test.csv", slices.Concat(data[:1], data[161:]))
 	for _, row := range data[1:] {
 		predictions += fmt.Sprintf("%[1]s,image,0.9,0.1\n%[1]s,text,0.5,0.5\n%[1]s,both,0.8,0.2\n", row[0])
