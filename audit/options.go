@@ -45,6 +45,7 @@ type Encoding struct {
 	Batch     int    // inputs for each forward pass
 	Offline   bool   // download nothing
 	Features  string // the feature store; by default "features" in the run folder
+	Masking   string // full, or head to hide an image's patches only from the pooling head
 }
 
 // Labelling says how scores become labels. What it leaves unset is the default or, for Relabel, as the run has it.

@@ -23,6 +23,8 @@ type cudaState struct {
 	version int // the newest CUDA that the driver supports, as 1000*major + 10*minor
 	devices int
 	missing []string // libraries that are not on the machine, and may not be downloaded
+
+	capabilities []capability // of each device
 }
 
 const (
@@ -60,6 +62,16 @@ func (s cudaState) usable(ordinal int) error {
 		return fmt.Errorf("the NVIDIA driver supports CUDA %s and 13 is needed; install driver 580 or later", s.release())
 	case len(s.missing) > 0:
 		return fmt.Errorf("the libraries %s were not found and downloads are off; %s", strings.Join(s.missing, ", "), fetchAdvice)
+	}
+	return nil
+}
+
+// ready says why the model cannot run on all of some GPUs, or is nil.
+func (s cudaState) ready(ordinals ...int) error {
+	for _, ordinal := range ordinals {
+		if err := cmp.Or(s.usable(ordinal), s.checkKernels(ordinal)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

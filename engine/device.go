@@ -45,7 +45,7 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 	case device == "cpu":
 	case device == "auto":
 		state := probe()
-		switch err := state.usable(0); {
+		switch err := state.ready(0); {
 		case state.present && precision == "int8":
 			t.Caveat = "the GPU is not used because int8 runs only on the CPU"
 		case err == nil:
@@ -61,7 +61,7 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		if precision == "int8" {
 			return t, usage.Errorf("--precision int8 runs only on the CPU; use --device cpu, or fp16 on a GPU")
 		}
-		if err := probe().usable(slices.Max(ordinals)); err != nil {
+		if err := probe().ready(ordinals...); err != nil {
 			return t, fmt.Errorf("--device %s cannot be used because %w, or use --device cpu", device, err)
 		}
 		var names []string
@@ -121,7 +121,10 @@ func (t Target) Batch() int {
 	return min(max(32/runtime.GOMAXPROCS(0), 2), 8)
 }
 
-// Lanes splits the target into parts that each run a batch of their own: one for each GPU, or for each core.
+// lanesPerGPU keeps a GPU busy: while one lane computes, another copies, and a third stores what has come back.
+const lanesPerGPU = 3
+
+// Lanes splits the target into parts that each run a batch of their own: a few for each GPU, or one for each core.
 // Cores that never wait for each other are faster than cores that share a batch. Equal lanes can share a session.
 // A target that is not split runs on all cores, or on its first GPU.
 func (t Target) Lanes() (lanes []Target) {
@@ -131,7 +134,8 @@ func (t Target) Lanes() (lanes []Target) {
 		return slices.Repeat([]Target{t}, runtime.GOMAXPROCS(0))
 	}
 	for gpu := range strings.SplitSeq(t.gpus, ",") {
-		lanes = append(lanes, Target{gpus: gpu, precision: t.precision})
+		lane := Target{gpus: gpu, precision: t.precision}
+		lanes = append(lanes, slices.Repeat([]Target{lane}, lanesPerGPU)...)
 	}
 	return lanes
 }

@@ -27,6 +27,10 @@ func TestChoose(t *testing.T) {
 	old.version = 12040
 	bare.missing = []string{"libcublas.so.13"}
 	broken.status = 803
+	mixed := good
+	mixed.devices = 5
+	mixed.capabilities = []capability{70, 87, 100, 121, 0}
+	t.Setenv(libraryVariable, "")
 	for _, c := range []struct {
 		device, precision string
 		state             cudaState
@@ -46,6 +50,9 @@ func TestChoose(t *testing.T) {
 		{"cuda:0,cuda:2", "", good, "sees 2 GPUs"},
 		{"cuda:0,cuda:0", "", good, "name each GPU once"},
 		{"cuda:0,cpu", "", good, "name each GPU once"},
+		{"auto", "", mixed, "cpu fp32 the GPU is not used because GPU 0 has compute capability 7.0"},
+		{"cuda:2,cuda:3", "", mixed, "GPU 2 has compute capability 10.0, and ONNX Runtime 1.32.0 has kernels only for 7.5, 8.0"},
+		{"cuda:1,cuda:3,cuda:4", "", mixed, "cuda:1,cuda:3,cuda:4 fp16 ."},
 		{"auto", "int8", cudaState{}, "cpu int8 ."},
 		{"auto", "int8", good, "cpu int8 the GPU is not used because int8"},
 		{"cuda", "int8", good, "int8 runs only on the CPU"},
@@ -59,6 +66,8 @@ func TestChoose(t *testing.T) {
 		}
 		kit.WantText(t, got, c.want)
 	}
+	t.Setenv(libraryVariable, "own.so")
+	kit.OK(t, mixed.ready(0, 2))
 }
 
 func TestGraphRunsAndStops(t *testing.T) {

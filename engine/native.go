@@ -20,6 +20,19 @@ static int probe_driver(int *version, int *devices) {
 	return status;
 }
 
+// capability returns 10 × major + minor of a GPU's compute capability, or 0 if the driver does not tell.
+static int capability(int ordinal) {
+	enum { MAJOR = 75, MINOR = 76 };
+	void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+	if (!driver) return 0;
+	int (*get_device)(int *, int) = dlsym(driver, "cuDeviceGet");
+	int (*get_attribute)(int *, int, int) = dlsym(driver, "cuDeviceGetAttribute");
+	int device, major, minor;
+	if (!get_device || !get_attribute || get_device(&device, ordinal)) return 0;
+	if (get_attribute(&major, MAJOR, device) || get_attribute(&minor, MINOR, device)) return 0;
+	return 10 * major + minor;
+}
+
 static int can_load(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
 
 #ifdef __GLIBC__
@@ -58,10 +71,14 @@ func probeDriver() cudaState {
 	var version, devices C.int
 	status := int(C.probe_driver(&version, &devices))
 	_, err := os.Stat("/dev/nvidiactl")
-	return cudaState{
+	state := cudaState{
 		present: err == nil || devices > 0, driver: status >= 0,
 		status: status, version: int(version), devices: int(devices),
 	}
+	for ordinal := range devices {
+		state.capabilities = append(state.capabilities, capability(C.capability(ordinal)))
+	}
+	return state
 }
 
 // loadLibrary opens a shared library for good. Whatever links it later, by its name alone, gets this copy.

@@ -33,6 +33,9 @@ func (r *Runtime) Reference() *Runtime {
 	return &Runtime{Target: t, Version: r.Version}
 }
 
+// Pinned says that this is the version that modbias downloads, and not a user's own, which may be older.
+func (r *Runtime) Pinned() bool { return r.Version == pinnedVersion }
+
 // loaded is the library in this process. The binding holds one at a time, and it stays until the process ends.
 var loaded struct {
 	sync.Mutex
@@ -132,7 +135,7 @@ func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 		// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
 		"use_tf32": "0",
 	}
-	if r.Version == pinnedVersion { // no node needs cuDNN, but a user's older runtime may not know the option
+	if r.Pinned() { // no node needs cuDNN, but a user's older runtime may not know the option
 		settings["enable_cudnn"] = "0"
 	}
 	if err := cuda.Update(settings); err != nil {

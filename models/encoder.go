@@ -19,7 +19,7 @@ import (
 type Encoder struct {
 	model   *Model
 	runtime *engine.Runtime
-	extent  extent
+	variant
 
 	loading  sync.Mutex
 	sessions [2]*engine.Session // by modality
@@ -36,19 +36,14 @@ func (m *Model) Encoder(r *engine.Runtime) *Encoder { return &Encoder{model: m, 
 
 // WholeEncoder is Encoder without the masked passes. Its items have no Core and no Rest.
 func (m *Model) WholeEncoder(r *engine.Runtime) *Encoder {
-	return &Encoder{model: m, runtime: r, extent: wholePass}
+	return &Encoder{model: m, runtime: r, variant: variant{extent: wholePass}}
 }
 
 // TextureEncoder is an encoder whose Images runs only the first quarter of the tower, for images that lack nothing
 // but their texture. Its items have only Texture, and it ignores the basis, which may be nil. Captions have no
 // texture, so it treats them as WholeEncoder does.
 func (m *Model) TextureEncoder(r *engine.Runtime) *Encoder {
-	return &Encoder{model: m, runtime: r, extent: texturePass}
-}
-
-// textureOnly reports whether a tower gives nothing but texture.
-func (e *Encoder) textureOnly(of features.Modality) bool {
-	return e.extent == texturePass && of == features.Image
+	return &Encoder{model: m, runtime: r, variant: variant{extent: texturePass}}
 }
 
 // Close frees the towers. The encoder loads them again if it is used afterwards.
@@ -98,10 +93,12 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *tra
 	}
 	defer weights.Close()
 	target := e.runtime.Target
-	// fp16 has the GPU's graph on the CPU too, where it can be tested.
-	unfused := target.Device() != "cpu" || target.Type() == graph.Float16
-	scope := transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: ranges, Unfused: unfused}
-	g := e.model.build(scope, of, e.extent)
+	scope := transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: ranges}
+	// fp16 has the GPU's graph on the CPU too, where it can be tested. The flash kernel has no fp32.
+	half := target.Type() == graph.Float16
+	scope.Unfused = half || target.Device() != "cpu"
+	scope.Flash = half && e.runtime.Pinned()
+	g := e.model.build(scope, of, e.variant)
 	if err := weights.Err(); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ const (
 	inPixels = "pixels"
 	inMean   = "mean" // of the token basis
 	inAxes   = "axes"
+	inRanks  = "ranks" // see variant
 )
 
 // The names of the graphs' outputs. Both towers have the first three.
@@ -37,11 +38,19 @@ const (
 	texturePass // only the early layers of the image tower
 )
 
+// A variant is one of the graphs that can be built for a tower.
+type variant struct {
+	extent extent
+	atHead bool // patches are hidden only from the pooling head
+	// givenRanks takes the core from an input, so that two precisions can be compared on the same patches.
+	givenRanks bool
+}
+
 // build makes a tower's graph.
-func (m *Model) build(s transformer.Scope, of features.Modality, extent extent) *graph.Builder {
+func (m *Model) build(s transformer.Scope, of features.Modality, v variant) *graph.Builder {
 	s.Graph = &graph.Builder{}
 	if of == features.Image {
-		m.imageGraph(s, extent)
+		m.imageGraph(s, v)
 	} else {
 		m.textGraph(s)
 	}
@@ -49,13 +58,13 @@ func (m *Model) build(s transformer.Scope, of features.Modality, extent extent) 
 }
 
 // imageGraph holds all three passes, so that only pixels go to the device and only features come back.
-func (m *Model) imageGraph(s transformer.Scope, extent extent) {
+func (m *Model) imageGraph(s transformer.Scope, v variant) {
 	g := s.Graph
 	size := m.Pixels().Size
 	pixels := g.Input(inPixels, graph.Uint8, graph.Any, size, size, 3)
 	patches := m.architecture.Patches(s, pixels)
 	count, _ := m.Shape(features.Image)
-	if extent == texturePass {
+	if v.extent == texturePass {
 		early := m.architecture.Early(s, patches)
 		g.Output(outTexture, meanToken(g, early, count))
 		return
@@ -69,11 +78,18 @@ func (m *Model) imageGraph(s transformer.Scope, extent extent) {
 	g.Output(outRanked, ranked)
 	g.Output(outTokens, project(g, whole.Tokens, mean, axes))
 	g.Output(outTexture, meanToken(g, early, count))
-	if extent == wholePass {
+	if v.extent == wholePass {
 		return
 	}
 
-	core, rest := m.architecture.Masked(s, g.GatherEach(patches, ranked), features.CoreSize(count))
+	if v.givenRanks {
+		ranked = g.Input(inRanks, graph.Int64, graph.Any, count)
+	}
+	mask, maskable := m.architecture.Masked, patches
+	if v.atHead {
+		mask, maskable = m.maskAtHead, whole.Tokens
+	}
+	core, rest := mask(s, g.GatherEach(maskable, ranked), features.CoreSize(count))
 	g.Output(outCore, core)
 	g.Output(outRest, rest)
 }

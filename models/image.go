@@ -19,7 +19,8 @@ func (e *Encoder) Images(ctx context.Context, images [][]uint8, basis *features.
 		return nil, err
 	}
 	n := len(images)
-	e.countImages(n)
+	work := e.imageWork(n)
+	e.count(work.Passes, work.FLOPs)
 	items := make([]features.Item, n)
 	for i := range items {
 		own := func(name string) []float32 { return share(out[name], i, n) }

@@ -62,7 +62,7 @@ func (m *Model) checkTensors() error {
 	}
 	defer weights.Close()
 	for _, of := range []features.Modality{features.Image, features.Text} {
-		m.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, wholePass)
+		m.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32}, of, variant{extent: wholePass})
 	}
 	return weights.Err()
 }

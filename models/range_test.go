@@ -23,7 +23,7 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 	defer weights.Close()
 	pixels := kit.Must(model.Pixels().Prepare(kit.Must(os.ReadFile("testdata/large.jpg"))(t)))(t)
 	for _, of := range []features.Modality{features.Image, features.Text} {
-		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, allPasses)
+		g := model.build(transformer.Scope{Checkpoint: weights, Type: graph.Float32, Unfused: true}, of, variant{extent: allPasses})
 		watchAll(g)
 		session := kit.Must(runtime.Load(g, model.weightsKey("fp32")))(t)
 		peak := 0.0

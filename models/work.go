@@ -5,6 +5,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
 // Work counts forward passes.
@@ -28,8 +29,24 @@ func (e *Encoder) count(passes int, flops float64) {
 	e.work.FLOPs += flops
 }
 
-// countImages adds the passes over n images.
-func (e *Encoder) countImages(n int) {
+// Foresee estimates the work of encoding so many images, and these captions.
+func (e *Encoder) Foresee(images int, captions []tokens.Caption) Work {
+	work := e.imageWork(images)
+	for _, caption := range captions {
+		parts := [][]tokens.Word{caption.Words}
+		if e.extent == allPasses { // which words form the core is not known yet, but how many is
+			core := features.CoreSize(len(caption.Words))
+			parts = append(parts, caption.Words[:core], caption.Words[core:])
+		}
+		work.Passes += len(parts)
+		work.FLOPs += e.model.feedCaptions(parts[:1], []int{caption.Len()}).FLOPs
+		work.FLOPs += e.model.feedCaptions(parts[1:], nil).FLOPs
+	}
+	return work
+}
+
+// imageWork is the work of the passes over n images.
+func (e *Encoder) imageWork(n int) Work {
 	c := e.model.architecture.Towers().Vision
 	class := e.model.architecture.ClassTokens()
 	if e.extent == texturePass {
@@ -37,14 +54,16 @@ func (e *Encoder) countImages(n int) {
 	}
 	rows := class + c.Patches()
 	embedding := float64(2 * c.Patches() * 3 * c.Patch * c.Patch * c.Hidden)
-	e.count(n, float64(n)*(embedding+config.StackFLOPs(c.Config, rows, rows)))
-	if e.extent != allPasses {
-		return
+	work := Work{n, float64(n) * (embedding + config.StackFLOPs(c.Config, rows, rows))}
+	if e.extent != allPasses || e.atHead {
+		return work
 	}
 	core := features.CoreSize(c.Patches())
 	for _, patches := range []int{core, c.Patches() - core} {
 		// A masked pass gives only an embedding, for which the class token is enough where there is one.
 		wanted := cmp.Or(class, patches)
-		e.count(n, float64(n)*config.StackFLOPs(c.Config, class+patches, wanted))
+		work.Passes += n
+		work.FLOPs += float64(n) * config.StackFLOPs(c.Config, class+patches, wanted)
 	}
+	return work
 }

@@ -141,6 +141,8 @@ type Features struct {
 	// Unspaced says that some captions are in a script without spaces, and were cut at Unicode's word boundaries.
 	// Earlier versions cut them only at spaces, and their runs keep those records.
 	Unspaced bool `json:"unspaced,omitempty"`
+	// Masking is "head" if patches were hidden only from the pooling head, and empty if from the whole tower.
+	Masking string `json:"masking,omitempty"`
 }
 
 // FeaturesDir is the folder of the run's feature store.

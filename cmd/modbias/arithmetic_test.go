@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/audit/run"
@@ -37,6 +40,34 @@ func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
 			t.Errorf("the %s run has encoding %d", dir, got)
 		}
 	}
+	fail(t, failed, analyze+"--features store --detectors old -o mixed", "made in another way")
 	succeed(t, "export old -o old.npz --features")
 	fail(t, failed, analyze+inInt8+"-o old --limit 30", "differs in its feature encoding")
+}
+
+func TestMaskingAtTheHeadHasFeaturesOfItsOwn(t *testing.T) {
+	workspace(t, 40)
+	succeed(t, encode+"--features store")
+	const atHead = analyze + "--features store --masking head -o head "
+	fail(t, failed, atHead+"--no-encode", "lacks 40 of 40 images", "with --masking head")
+	succeed(t, atHead)
+	succeed(t, analyze+"--features store --no-encode -o full")
+	for _, dir := range []string{"head", "full"} {
+		succeed(t, "export "+dir+" --features -o "+dir+".safetensors")
+	}
+	head := kit.Must(safetensors.Deserialize(kit.Read(t, "head.safetensors")))(t)
+	full := kit.Must(safetensors.Deserialize(kit.Read(t, "full.safetensors")))(t)
+	for name, same := range map[string]bool{"image": true, "image_core": false, "text_core": true} {
+		a, _ := head.Tensor(name)
+		b, _ := full.Tensor(name)
+		if len(a.Data()) == 0 || bytes.Equal(a.Data(), b.Data()) != same {
+			t.Errorf("%s should be the same in both runs: %v", name, same)
+		}
+	}
+	succeed(t, analyze+"--features store --detectors head -o screened")
+	fail(t, failed, analyze+"--features store --detectors head --masking full -o mixed", "made in another way")
+	kit.WantText(t, succeed(t, analyze+"--features store --detectors full --precision int8 -o quick"), "fitted on features in fp32")
+	fail(t, failed, analyze+"--features store -o head", "differs in its masking")
+	fail(t, wrongUsage, encode+"--features store --masking half", "--masking", "full", "head")
+	fail(t, failed, encode+"--features store --masking head --model "+checkpoint("openai"), "pooling head", "--masking full")
 }

@@ -85,7 +85,16 @@ func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
 	run("", "encode data/data.csv --features on-gpu --model model --device cuda:1", true, "on GPU 1")
 	succeed(t, analyze+"--features on-gpu --no-encode -o later")
 	kit.WantText(t, string(kit.Read(t, "later/run.json")), `"device": "cuda:1"`, `"precision": "fp16"`)
-	run("", "doctor --model model", true, "cuBLAS from "+toolkit, "64 pairs on cuda:0 in fp16")
+	run("", "doctor --model model", true, "cuBLAS from "+toolkit, "192 pairs on cuda:0 in fp16")
+	for _, model := range []string{checkpoint("openai"), checkpoint("siglip") + " --masking head"} {
+		run("", encode("--device cuda --model "+model), true, "flash_fwd ran", "SkipLayerNorm ran")
+	}
+	// Three lanes for the images, and three for the captions, which do not wait for them.
+	run("STANDIN_STREAMS=6", encode("--model model --precision fp32 --batch 4"), true, "GPU 0 has used 6 streams")
+	run("STANDIN_OLD=1", encode("--model model"), true, "warning: the GPU is not used because GPU 0 has compute capability 7.0", "on cpu")
+	run("STANDIN_OLD=1", encode("--model model --device cuda"), false, "compute capability 7.0")
+	run("STANDIN_OLD=1", "doctor --model model", false, "compute capability 7.0")
+	run("STANDIN_OLD=1", "doctor --model model --device cuda:1", true, "on cuda:1")
 	run("STANDIN_ZEROS=1", encode("--model model"), false, "in fp16 on cuda:0 does not agree with fp32")
 	run("STANDIN_INTERRUPT=1", encode("--model model --precision fp32"), false, "interrupted; run the same command again")
 	large := "--precision fp32 --model " + checkpoint("laion")

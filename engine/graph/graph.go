@@ -1,6 +1,6 @@
 // Package graph builds ONNX graphs. It knows the few operators that transformer encoders need, and keeps to
 // forms that both the CPU and the CUDA provider run: opset 17, no convolutions or reductions, no Shape.
-// Only the 8-bit operators are for the CPU alone.
+// Only the 8-bit operators are for the CPU alone, and only FlashAttention needs a later opset.
 package graph
 
 import (
@@ -40,6 +40,7 @@ type Builder struct {
 	weights         []weight
 	byName          map[string]Value
 	values          int
+	opset           int // unless 0, what some node needs
 	results         []Value
 }
 

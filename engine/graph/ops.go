@@ -20,6 +20,18 @@ func (g *Builder) LayerNorm(x, scale, shift Value, epsilon float32) Value {
 	return g.op("", "LayerNormalization", []Value{x, scale, shift}, floatAttribute("epsilon", epsilon))
 }
 
+// SkipLayerNorm is LayerNorm of x + bias + skip in one fused step. It also returns that sum.
+func (g *Builder) SkipLayerNorm(x, bias, skip, scale, shift Value, epsilon float32) (normed, sum Value) {
+	const kind = "SkipLayerNormalization"
+	normed = Value{g.fresh(kind), x.typ}
+	sum = Value{g.fresh(kind), x.typ}
+	outputs := []string{normed.name, "", "", sum.name} // the mean and the deviation are not wanted
+	attributes := []message{floatAttribute("epsilon", epsilon)}
+	g.body = g.body.child(graphNode, node(microsoft, kind, []Value{x, skip, scale, shift, bias}, outputs, attributes))
+	g.results = append(g.results, normed, sum)
+	return normed, sum
+}
+
 // TanhGELU is the tanh form of GELU, applied to x + bias in one fused step.
 func (g *Builder) TanhGELU(x, bias Value) Value { return g.op(microsoft, "FastGelu", []Value{x, bias}) }
 
@@ -35,6 +47,17 @@ func (g *Builder) QuickGELU(x, bias Value) Value {
 // bias holds the biases of query, key and value, end to end. On CUDA it needs cuDNN.
 func (g *Builder) Attention(query, key, value, bias Value, heads int) Value {
 	return g.op(microsoft, "MultiHeadAttention", []Value{query, key, value, bias}, intAttribute("num_heads", heads))
+}
+
+// FlashAttention is ONNX's own attention over [batch, position, width] tensors, which on CUDA takes the flash kernel
+// without cuDNN. With causal, no position sees a later one. It raises the whole graph to opset 23.
+func (g *Builder) FlashAttention(query, key, value Value, heads int, causal bool) Value {
+	g.opset = attentionOpset
+	attributes := []message{intAttribute("q_num_heads", heads), intAttribute("kv_num_heads", heads)}
+	if causal {
+		attributes = append(attributes, intAttribute("is_causal", 1))
+	}
+	return g.op("", "Attention", []Value{query, key, value}, attributes...)
 }
 
 // Concat joins tensors along an axis.

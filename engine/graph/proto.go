@@ -9,10 +9,11 @@ import (
 // This file writes the handful of ONNX messages that a graph needs. The numbers are those of onnx.proto.
 
 const (
-	irVersion = 8
-	opset     = 17
-	microsoft = "com.microsoft"
-	own       = "modbias" // the operators of engine/internal/operators
+	irVersion      = 8
+	baseOpset      = 17
+	attentionOpset = 23
+	microsoft      = "com.microsoft"
+	own            = "modbias" // the operators of engine/internal/operators
 )
 
 const (
@@ -47,7 +48,7 @@ func (m message) number(field protowire.Number, values ...int) message {
 	return m
 }
 
-func model(body message) message {
+func model(body message, opset int) message {
 	return message{}.number(modelIRVersion, irVersion).
 		child(modelOpset, message{}.text(opsetDomain, "").number(opsetVersion, opset)).
 		child(modelOpset, message{}.text(opsetDomain, microsoft).number(opsetVersion, 1)).

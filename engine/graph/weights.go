@@ -107,5 +107,5 @@ func (g *Builder) Model(weightsFile string) []byte {
 			child(tensorExternalData, entry("offset", strconv.Itoa(w.offset))).
 			child(tensorExternalData, entry("length", strconv.Itoa(w.length))))
 	}
-	return model(body)
+	return model(body, max(g.opset, baseOpset))
 }

@@ -11,7 +11,7 @@ type attention struct {
 	biases        graph.Value
 	out           Linear
 	heads, hidden int
-	fused         bool
+	fused, flash  bool
 }
 
 func newAttention(s Scope, c Config) attention {
@@ -21,7 +21,8 @@ func newAttention(s Scope, c Config) attention {
 		out:         NewLinear(s.In("out_proj"), c.Hidden, c.Hidden),
 		heads:       c.Heads,
 		hidden:      c.Hidden,
-		fused:       !s.Unfused,
+		fused:       !s.Unfused && !s.Flash,
+		flash:       s.Flash,
 	}
 }
 
@@ -36,18 +37,35 @@ func attendTogether(g *graph.Builder, a attention, query, key, value graph.Value
 	return a.attend(g, query, key, value, nil)
 }
 
-// attend is attention in plain operators, over [batch, position, hidden]. mask, unless nil, is added to the scores.
-func (a attention) attend(g *graph.Builder, query, key, value graph.Value, mask *graph.Value) graph.Value {
+// attend is attention over [batch, position, hidden], by operators that take no biases. causalMask, unless nil, keeps
+// each position from seeing later ones.
+func (a attention) attend(g *graph.Builder, query, key, value graph.Value, causalMask *graph.Value) graph.Value {
+	var mixed graph.Value
+	if a.flash {
+		mixed = g.FlashAttention(a.biased(g, query), key, value, a.heads, causalMask != nil)
+	} else {
+		mixed = a.mixPlainly(g, query, key, value, causalMask)
+	}
+	// A row of attention sums to 1, so the value's bias can wait until here.
+	valueBias := g.Slice(a.biases, 0, 2*a.hidden, 3*a.hidden)
+	return g.Add(mixed, valueBias)
+}
+
+// mixPlainly needs only operators that every runtime has. mask, unless nil, is added to the scores.
+func (a attention) mixPlainly(g *graph.Builder, query, key, value graph.Value, mask *graph.Value) graph.Value {
 	scores := a.scores(g, query, key)
 	if mask != nil {
 		scores = g.Add(scores, g.Cast(*mask, scores.Type()))
 	}
 	mixed := g.MatMul(g.Softmax(scores), a.byHead(g, value, 0, 2, 1, 3))
 	mixed = g.Transpose(mixed, 0, 2, 1, 3)
-	mixed = g.Reshape(mixed, 0, 0, -1)
-	// A row of attention sums to 1, so the value's bias can wait until here.
-	valueBias := g.Slice(a.biases, 0, 2*a.hidden, 3*a.hidden)
-	return g.Add(mixed, valueBias)
+	return g.Reshape(mixed, 0, 0, -1)
+}
+
+// biased adds the query's bias. The key's would shift all of a row's scores alike, so it drops out.
+func (a attention) biased(g *graph.Builder, query graph.Value) graph.Value {
+	bias := g.Cast(g.Slice(a.biases, 0, 0, a.hidden), query.Type())
+	return g.Add(query, bias)
 }
 
 // byHead splits x into [batch, position, head, width], and then puts those axes in the given order.
@@ -55,11 +73,10 @@ func (a attention) byHead(g *graph.Builder, x graph.Value, axes ...int) graph.Va
 	return g.Transpose(g.Reshape(x, 0, 0, a.heads, -1), axes...)
 }
 
-// scores gives the logits, [batch, head, query, key]. The key's bias shifts all of a row's alike, so it drops out.
+// scores gives the logits, [batch, head, query, key].
 func (a attention) scores(g *graph.Builder, query, key graph.Value) graph.Value {
-	bias := g.Cast(g.Slice(a.biases, 0, 0, a.hidden), query.Type())
 	scale := g.Constant(float32(1/math.Sqrt(float64(a.hidden/a.heads))), query.Type(), 1)
-	query = g.Mul(g.Add(query, bias), scale)
+	query = g.Mul(a.biased(g, query), scale)
 	return g.MatMul(a.byHead(g, query, 0, 2, 1, 3), a.byHead(g, key, 0, 2, 3, 1))
 }
 

@@ -50,19 +50,22 @@ func NewLinear(s Scope, in, out int) Linear {
 }
 
 // Forward applies the layer.
-func (l Linear) Forward(g *graph.Builder, x graph.Value) graph.Value {
-	return g.Add(l.weight.of(g, x)(0), l.bias)
+func (l Linear) Forward(g *graph.Builder, x graph.Value) graph.Value { return l.term(g, x).total(g) }
+
+func (l Linear) term(g *graph.Builder, x graph.Value) *term {
+	return &term{l.weight.of(g, x)(0), l.bias}
 }
 
 // Norm is layer normalisation.
 type Norm struct {
 	scale, shift graph.Value
 	epsilon      float32
+	fused        bool // with the sum before it
 }
 
 // NewNorm declares a layer norm.
 func NewNorm(s Scope, c Config) Norm {
-	return Norm{s.Weight("weight", c.Hidden), s.Weight("bias", c.Hidden), c.Epsilon}
+	return Norm{s.Weight("weight", c.Hidden), s.Weight("bias", c.Hidden), c.Epsilon, s.Flash}
 }
 
 // Forward applies the layer.
@@ -84,10 +87,12 @@ func NewMLP(s Scope, c Config) MLP {
 }
 
 // Forward applies the layer.
-func (m MLP) Forward(g *graph.Builder, x graph.Value) graph.Value {
-	x = m.up.weight.of(g, x)(0)
-	x = activations[m.activation](g, x, m.up.bias) // the activation adds the bias itself, in one fused step
-	return m.down.Forward(g, x)
+func (m MLP) Forward(g *graph.Builder, x graph.Value) graph.Value { return m.term(g, x).total(g) }
+
+func (m MLP) term(g *graph.Builder, x graph.Value) *term {
+	up := m.up.term(g, x)
+	x = activations[m.activation](g, up.product, up.bias) // the activation adds the bias itself, in one fused step
+	return m.down.term(g, x)
 }
 
 // Pass is what one run of a tower gives.

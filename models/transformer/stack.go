@@ -17,8 +17,8 @@ const queryMatrix, keyMatrix, valueMatrix = 0, 1, 2
 
 // forward computes the rows at the given positions, or all rows if positions is nil. Every row is a key and a value
 // either way. It also returns the queries and keys, from which a caller can work out the attention.
-func (l layer) forward(g *graph.Builder, x graph.Value, mix mixer, positions *graph.Value) (out, query, key graph.Value) {
-	normed := l.norm1.Forward(g, x)
+func (l layer) forward(g *graph.Builder, in stream, mix mixer, positions *graph.Value) (out stream, query, key graph.Value) {
+	normed, x := l.norm1.ofStream(g, in)
 	all := l.attention.projections.of(g, normed)
 	wanted := all
 	if positions != nil {
@@ -28,9 +28,8 @@ func (l layer) forward(g *graph.Builder, x graph.Value, mix mixer, positions *gr
 	query = wanted(queryMatrix)
 	key = all(keyMatrix)
 	mixed := mix(g, l.attention, query, key, all(valueMatrix))
-	x = g.Add(x, l.attention.out.Forward(g, mixed))
-	normed = l.norm2.Forward(g, x)
-	return g.Add(x, l.mlp.Forward(g, normed)), query, key
+	normed, x = l.norm2.ofStream(g, stream{x, l.attention.out.term(g, mixed)})
+	return stream{x, l.mlp.term(g, normed)}, query, key
 }
 
 // Stack is a tower's pre-norm layers.
@@ -50,52 +49,53 @@ func NewStack(s Scope, c Config) Stack {
 	return stack
 }
 
-func (s Stack) forward(g *graph.Builder, x graph.Value, mix mixer) graph.Value {
+func (s Stack) forward(g *graph.Builder, x graph.Value, mix mixer) stream {
+	out := stream{sum: x}
 	for _, l := range s {
-		x, _, _ = l.forward(g, x, mix, nil)
+		out, _, _ = l.forward(g, out, mix, nil)
 	}
-	return x
+	return out
 }
 
 func (s Stack) split() (early Stack, last layer) { return s[:len(s)-1], s[len(s)-1] }
 
 // Forward runs all layers over x, which is [batch, position, hidden].
 func (s Stack) Forward(g *graph.Builder, x graph.Value) graph.Value {
-	return s.forward(g, x, attendTogether)
+	return s.forward(g, x, attendTogether).total(g)
 }
 
 // ForwardRows is Forward for the given positions alone, which spares the last layer the others. It also returns
 // the attention that the first of them pays each position in that layer, as a mean over heads.
 func (s Stack) ForwardRows(g *graph.Builder, x, positions graph.Value) (rows, attention graph.Value) {
 	early, last := s.split()
-	x = early.Forward(g, x)
-	rows, query, key := last.forward(g, x, attendTogether, &positions)
+	in := early.forward(g, x, attendTogether)
+	out, query, key := last.forward(g, in, attendTogether, &positions)
 	scores := last.attention.firstScores(g, query, key)
-	return rows, MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
+	return out.total(g), MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
 }
 
 // ForwardApart is two passes at once: over the positions before at, and over the others. They share each matrix
 // product, so the runtime packs one copy of the weights for both.
 func (s Stack) ForwardApart(g *graph.Builder, x graph.Value, at int) graph.Value {
-	return s.forward(g, x, attendApart(at, at))
+	return s.forward(g, x, attendApart(at, at)).total(g)
 }
 
 // ForwardFirstsApart is ForwardApart for the first position of each pass alone.
 func (s Stack) ForwardFirstsApart(g *graph.Builder, x graph.Value, at int) graph.Value {
 	early, last := s.split()
-	x = early.ForwardApart(g, x, at)
+	in := early.forward(g, x, attendApart(at, at))
 	firsts := g.Ints(0, at)
-	x, _, _ = last.forward(g, x, attendApart(1, at), &firsts)
-	return x
+	out, _, _ := last.forward(g, in, attendApart(1, at), &firsts)
+	return out.total(g)
 }
 
 // ForwardCausal runs all layers over packed sequences. It also returns the attention that each sequence's last row
 // pays each position in the last layer, as a mean over heads.
 func (s Stack) ForwardCausal(g *graph.Builder, x graph.Value, p Packing) (rows, attention graph.Value) {
 	early, last := s.split()
-	x = early.forward(g, x, p.causal)
-	rows, query, key := last.forward(g, x, p.causal, nil)
+	in := early.forward(g, x, p.causal)
+	out, query, key := last.forward(g, in, p.causal, nil)
 	scores := last.attention.firstScores(g, g.Gather(query, 0, p.Last), g.Gather(key, 0, p.Rows))
 	scores = g.Add(scores, g.Gather(p.Mask, 0, p.Ends))
-	return rows, MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
+	return out.total(g), MeanOverHeads(g, g.Softmax(scores), last.attention.heads)
 }

@@ -18,6 +18,9 @@ type Scope struct {
 	Calibration *Calibration
 	// Unfused builds attention from plain operators. On CUDA the fused one does not run without cuDNN.
 	Unfused bool
+	// Flash overrides Unfused with operators that are fast on CUDA and need no cuDNN: opset 23's attention, and a norm
+	// that adds the residual itself. Older runtimes lack the first, and have a fault in the second's fp16.
+	Flash   bool
 	prefix  string
 	inStack bool
 }

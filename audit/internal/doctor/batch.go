@@ -14,7 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
-// runBatch gives each device the built-in pairs: on a GPU a batch of full size, which shows whether memory suffices.
+// runBatch gives each device the built-in pairs: on a GPU a batch of full size for each lane, which shows whether memory suffices.
 func runBatch(ctx context.Context, s encode.Setup) (string, error) {
 	workers, err := s.Start(ctx)
 	if err != nil {

@@ -36,7 +36,8 @@ type Job struct {
 	// without it because the job could not write.
 	Textured, Untextured int
 
-	workers *Workers
+	workers  *Workers
+	forecast *forecast
 }
 
 // Count tells how a modality's distinct inputs fared.
@@ -70,18 +71,30 @@ func (s Setup) Caption(sample *dataset.Sample) (tokens.Caption, error) {
 // Fill encodes what the store lacks of the needed samples. all is the whole data set.
 // It returns the images that turned out to be unusable.
 func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
-	images := tower[[]uint8]{Job: j, modality: features.Image, unit: "images", prepare: j.Pixels, passes: (*models.Encoder).Images}
-	captions := tower[tokens.Caption]{Job: j, modality: features.Text, unit: "captions", prepare: j.Caption, passes: (*models.Encoder).Texts}
-	if err := images.fill(ctx, all, needed); err != nil {
+	return j.fill(ctx, all, needed, (*models.Encoder).Images, (*models.Encoder).Texts)
+}
+
+// fill is Fill with any passes, so that a benchmark can put in some that cost nothing.
+func (j *Job) fill(ctx context.Context, all, needed []*dataset.Sample, see Passes[[]uint8], read Passes[tokens.Caption]) (map[store.Hash]*pixels.Fault, error) {
+	imageTower := tower[[]uint8]{Job: j, modality: features.Image, unit: "images", prepare: j.Pixels, passes: see}
+	textTower := tower[tokens.Caption]{Job: j, modality: features.Text, unit: "captions", prepare: j.Caption, passes: read}
+	images, err := imageTower.find(ctx, all, needed)
+	if err != nil {
 		return nil, err
 	}
-	if err := j.addTexture(ctx, needed, images.faults); err != nil {
+	captions, err := textTower.find(ctx, all, needed)
+	if err != nil {
 		return nil, err
 	}
-	if err := captions.fill(ctx, all, needed); err != nil {
+	if j.ReadOnly {
+		err = j.refuse(images.inputs, captions.inputs)
+	} else {
+		err = j.encodeBoth(ctx, images, captions)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return images.faults, j.refuse(images.lacking, captions.lacking)
+	return imageTower.faults, j.addTexture(ctx, needed, imageTower.faults)
 }
 
 // Features reads a sample's features from the store.

@@ -24,6 +24,7 @@ type Choice struct {
 	Batch     int
 	Offline   bool
 	Features  string
+	Masking   string
 }
 
 // Setup is a model and the way that it is run.
@@ -32,6 +33,7 @@ type Setup struct {
 	Target  engine.Target
 	Batch   int
 	Masked  bool // the core and rest passes are wanted
+	AtHead  bool // patches are hidden only from the pooling head
 	Offline bool
 	Trace   string // as in engine.Runtime
 	Log     io.Writer
@@ -40,6 +42,12 @@ type Setup struct {
 }
 
 const maxBatch = 1024
+
+// The kinds of masking.
+const (
+	maskInFull = "full"
+	maskAtHead = "head"
+)
 
 // ModelName is the model that was chosen, or else the default.
 func (c Choice) ModelName() string { return cmp.Or(c.Model, models.Default) }
@@ -56,7 +64,8 @@ func (c Choice) CheckBatch() error {
 
 // Target finds the device and the precision. It checks what can be checked without a download.
 func (c Choice) Target() (engine.Target, error) {
-	if err := c.CheckBatch(); err != nil {
+	masking := usage.OneOf("--masking", cmp.Or(c.Masking, maskInFull), maskInFull, maskAtHead)
+	if err := cmp.Or(c.CheckBatch(), masking); err != nil {
 		return engine.Target{}, err
 	}
 	if c.offline() {
@@ -68,7 +77,36 @@ func (c Choice) Target() (engine.Target, error) {
 // Setup finds the model, and downloads it if need be.
 func (c Choice) Setup(ctx context.Context, target engine.Target, needs views.Needs, log io.Writer) (Setup, error) {
 	model, err := models.Load(ctx, c.ModelName(), c.offline(), log)
-	return Setup{Model: model, Target: target, Batch: cmp.Or(c.Batch, target.Batch()), Masked: needs.Masked, Offline: c.offline(), Log: log}, err
+	if err != nil {
+		return Setup{}, err
+	}
+	s := Setup{
+		Model: model, Target: target, Batch: cmp.Or(c.Batch, target.Batch()),
+		Masked: needs.Masked, AtHead: c.Masking == maskAtHead, Offline: c.offline(), Log: log,
+	}
+	if largest := model.LargestBatch(); s.onGPU() && s.Batch > largest {
+		progress.Note(log, "Batches of %d would overflow CUDA's counts with this model; going on with batches of %d", s.Batch, largest)
+		s.Batch = largest
+	}
+	if s.AtHead {
+		return s, model.CanMaskAtHead()
+	}
+	return s, nil
+}
+
+func (s Setup) onGPU() bool { return s.Target.Device() != "cpu" }
+
+// encoder binds the model to a runtime, for the passes that are wanted.
+func (s Setup) encoder(runtime *engine.Runtime) (*models.Encoder, error) {
+	switch {
+	case s.textureOnly:
+		return s.Model.TextureEncoder(runtime), nil
+	case !s.Masked:
+		return s.Model.WholeEncoder(runtime), nil
+	case s.AtHead:
+		return s.Model.HeadEncoder(runtime)
+	}
+	return s.Model.Encoder(runtime), nil
 }
 
 // Announce says what will run where.
@@ -82,7 +120,11 @@ func (c Choice) Announce(target engine.Target, log io.Writer) {
 // Identity names the features that this setup computes.
 func (s Setup) Identity() store.Identity {
 	precision := s.Target.Precision()
-	return store.Identity{Model: s.Model.Hash, Precision: precision, FeatureVersion: features.EncodingIn(precision)}
+	id := store.Identity{Model: s.Model.Hash, Precision: precision, FeatureVersion: features.EncodingIn(precision)}
+	if s.AtHead {
+		id.Masking = maskAtHead
+	}
+	return id
 }
 
 // OpenStore opens the part of a feature store that this setup fills.

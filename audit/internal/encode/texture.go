@@ -40,8 +40,12 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 	t := tower[[]uint8]{
 		Job: short, modality: features.Image, unit: "textures", prepare: j.Pixels, passes: (*models.Encoder).Images, faults: faults,
 	}
-	defer t.unload()
-	err = t.encode(ctx, lacking, nil, func(hash store.Hash, it features.Item) error { return records.PutTexture(hash, it.Texture) })
+	put := func(hash store.Hash, it features.Item) error { return records.PutTexture(hash, it.Texture) }
+	textures, err := t.task(ctx, lacking, nil, put)
+	if err != nil {
+		return err
+	}
+	err = short.encodeTogether(ctx, textures)
 	j.Textured += short.Counts[features.Image].Encoded
 	return err
 }

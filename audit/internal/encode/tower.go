@@ -14,7 +14,7 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
-// lookahead is how many batches are decoded ahead of each device.
+// lookahead is how many batches are decoded ahead of the CPU, or of each GPU.
 const lookahead = 3
 
 // tower encodes one modality, whose prepared inputs have type T.
@@ -25,9 +25,7 @@ type tower[T any] struct {
 	prepare  func(*dataset.Sample) (T, error)
 	passes   Passes[T]
 
-	faults  map[store.Hash]*pixels.Fault
-	lacking []input // of a read-only job
-	bar     *progress.Task
+	faults map[store.Hash]*pixels.Fault
 }
 
 type input struct {
@@ -35,36 +33,33 @@ type input struct {
 	sample *dataset.Sample
 }
 
-func (t *tower[T]) fill(ctx context.Context, all, needed []*dataset.Sample) (err error) {
+// find opens the tower's records, and gives the task of encoding what they lack.
+func (t *tower[T]) find(ctx context.Context, all, needed []*dataset.Sample) (_ task, err error) {
 	t.faults = map[store.Hash]*pixels.Fault{}
-	defer t.unload()
 	inputs := distinct(needed, t.modality)
 	own := t.Shard.share(inputs)
 	t.Counts[t.modality].All, t.Counts[t.modality].Shard = len(inputs), len(own)
 	if t.Records[t.modality] == nil {
 		if err := t.open(ctx, distinct(all, t.modality)); err != nil {
-			return err
+			return task{}, err
 		}
 	}
 	records := t.Records[t.modality]
-	if records != nil {
-		if own, err = t.missing(ctx, own, records); err != nil {
-			return err
-		}
+	if records == nil { // only a read-only job is left without, and its task never runs
+		return t.task(ctx, own, nil, nil)
 	}
-	if t.ReadOnly { // an image that does not decode is in no store, so only a sound one is lacking
-		t.lacking, err = t.fromFirstSound(ctx, own)
-		return err
+	if own, err = t.missing(ctx, own, records); err != nil {
+		return task{}, err
 	}
-	return t.encode(ctx, own, t.Bases[t.modality].Basis, records.Put)
+	return t.task(ctx, own, t.Bases[t.modality].Basis, records.Put)
 }
 
-// unload frees the memory for the next tower.
-func (t *tower[T]) unload() {
-	if t.bar != nil {
-		t.bar.End()
-		t.workers.Unload()
-	}
+// task leaves out the first inputs if they cannot be used. So the model is not loaded for those alone, and a
+// read-only job does not miss them: an image that does not decode is in no store.
+func (t *tower[T]) task(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error) (task, error) {
+	inputs, err := t.fromFirstSound(ctx, inputs)
+	run := func(ctx context.Context, bar *progress.Task) error { return t.encode(ctx, inputs, basis, put, bar) }
+	return task{t.modality, t.unit, inputs, run}, err
 }
 
 // Distinct keeps the first sample with each image, or with each caption.
@@ -110,23 +105,14 @@ func (t *tower[T]) missing(ctx context.Context, inputs []input, records *store.R
 }
 
 // encode runs the passes, and hands each input's features to put.
-func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error) error {
-	// The model is loaded only for an input that can be used.
-	inputs, err := t.fromFirstSound(ctx, inputs)
-	if err != nil || len(inputs) == 0 {
-		return err
-	}
-	if err := t.load(ctx, len(inputs)); err != nil {
-		return err
-	}
-
+func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error, bar *progress.Task) error {
 	type prepared struct {
 		value T
 		err   error
 	}
 	var failure error
 	usable := func(yield func(int, T) bool) {
-		for i, p := range parallel.Ahead(len(inputs), lookahead*t.Batch*len(t.workers.encoders), func(i int) prepared {
+		for i, p := range parallel.Ahead(len(inputs), lookahead*t.Batch*t.workers.devices, func(i int) prepared {
 			value, err := t.prepare(inputs[i].sample)
 			return prepared{value, err}
 		}) {
@@ -139,31 +125,19 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.B
 		}
 	}
 	var encoded atomic.Int64
-	err = Feed(ctx, t.workers, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
+	err := Feed(ctx, t.workers, t.passes, basis, len(inputs), usable, func(numbers []int, items []features.Item) error {
 		for i, item := range items {
 			if err := put(inputs[numbers[i]].hash, item); err != nil {
 				return err
 			}
 		}
-		t.bar.Add(len(items))
+		bar.Add(len(items))
 		encoded.Add(int64(len(items)))
+		t.advise(ctx)
 		return nil
 	})
 	t.Counts[t.modality].Encoded += int(encoded.Load())
 	return cmp.Or(failure, err)
-}
-
-// load readies the tower, and starts to show progress toward total.
-func (t *tower[T]) load(ctx context.Context, total int) error {
-	if err := t.start(ctx); err != nil {
-		return err
-	}
-	if err := t.workers.Load(ctx, t.modality); err != nil {
-		return err
-	}
-	progress.Note(t.Log, "Encoding %d %s", total, t.unit)
-	t.bar = progress.Start(t.Log, "Encoding "+t.unit, int64(total), t.unit)
-	return nil
 }
 
 // fromFirstSound notes the faults of the inputs up to the first that can be used, and returns the rest unopened.

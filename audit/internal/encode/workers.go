@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -17,12 +18,15 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// Workers runs batches side by side: one on each core, or on each GPU.
+// Workers runs batches side by side: one on each core, or a few on each GPU.
 type Workers struct {
 	Runtime string // its version
 
 	workers  []worker
-	encoders []*models.Encoder // cores share one
+	encoders []*models.Encoder // the lanes of one device share one
+	lane     *engine.Runtime   // of one of them
+	devices  int
+	onGPU    bool
 	batch    int
 	log      io.Writer
 }
@@ -35,31 +39,39 @@ type worker struct {
 
 // Start loads the runtime.
 func (s Setup) Start(ctx context.Context) (*Workers, error) {
-	w := &Workers{batch: s.Batch, log: s.Log}
+	w := &Workers{onGPU: s.onGPU(), batch: s.Batch, log: s.Log}
 	shared := map[engine.Target]worker{}
 	for i, target := range s.Target.Lanes() {
 		if _, ok := shared[target]; !ok {
-			runtime, err := engine.Start(ctx, target, s.Offline, s.Log)
+			started, err := engine.Start(ctx, target, s.Offline, s.Log)
 			if err != nil {
 				return nil, err
 			}
-			w.Runtime = runtime.Version
+			w.Runtime = started.Version
 			if s.Trace != "" {
-				runtime.Trace = fmt.Sprint(s.Trace, "-", i)
+				started.Trace = fmt.Sprint(s.Trace, "-", i)
 			}
-			encoder := s.Model.WholeEncoder(runtime)
-			if s.textureOnly {
-				encoder = s.Model.TextureEncoder(runtime)
-			} else if s.Masked {
-				encoder = s.Model.Encoder(runtime)
+			encoder, err := s.encoder(started)
+			if err != nil {
+				return nil, err
 			}
 			w.encoders = append(w.encoders, encoder)
+			w.lane = started
+			w.devices++
 			shared[target] = worker{encoder, target.Device(), new(atomic.Int64)}
 			shared[target].fits.Store(int64(s.Batch))
 		}
 		w.workers = append(w.workers, shared[target])
 	}
 	return w, nil
+}
+
+// processors counts what computes independently: cores, or GPUs.
+func (w *Workers) processors() int {
+	if w.onGPU {
+		return w.devices
+	}
+	return len(w.workers)
 }
 
 // Load readies a tower on each device, one after the other, since the first lays the weights out for the rest.
@@ -117,6 +129,11 @@ func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *featu
 	batches := make(chan batch)
 	for _, worker := range w.workers {
 		group.Go(func() error {
+			if w.onGPU {
+				// CUDA's current device, and the runtime's cuBLAS handles, belong to a thread.
+				runtime.LockOSThread()
+				defer runtime.UnlockOSThread()
+			}
 			for b := range batches {
 				items, err := inParts(worker, b.values, w.log, func(part []T) ([]features.Item, error) { return passes(worker.encoder, ctx, part, basis) })
 				if err == nil {
@@ -142,8 +159,8 @@ func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *featu
 		for i, value := range inputs {
 			b.numbers = append(b.numbers, i)
 			b.values = append(b.values, value)
-			// The last batches shrink, so that the workers end together.
-			if len(b.values) == w.batch || len(b.values)*len(w.workers) >= n-b.numbers[0] {
+			// The last batches shrink, so that the processors end together.
+			if len(b.values) == w.batch || len(b.values)*w.processors() >= n-b.numbers[0] {
 				send()
 			}
 			if ctx.Err() != nil {
@@ -162,11 +179,14 @@ func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *featu
 func inParts[T any](w worker, values []T, log io.Writer, run func([]T) ([]features.Item, error)) (items []features.Item, err error) {
 	for len(items) < len(values) {
 		rest := values[len(items):]
-		part := rest[:min(len(rest), int(w.fits.Load()))]
+		fits := w.fits.Load()
+		part := rest[:min(len(rest), int(fits))]
 		done, err := run(part)
 		if errors.Is(err, engine.ErrMemory) && len(part) > 1 {
-			w.fits.Store(int64(len(part) / 2))
-			progress.Note(log, "Memory ran out on %s; going on with batches of %d", w.device, len(part)/2)
+			// Lanes of one device run out together, and only the first of them lowers the size.
+			if w.fits.CompareAndSwap(fits, int64(len(part)/2)) {
+				progress.Note(log, "Memory ran out on %s; going on with batches of %d", w.device, len(part)/2)
+			}
 			continue
 		}
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // Keep attaches to a run all that it takes to label other rows with its detectors.
@@ -58,9 +59,10 @@ func OpenLender(dir string) (*Lender, error) {
 	return l, nil
 }
 
-// Encoder fills in what the user has left open with the lender's model, and with its precision if the device has that.
+// Encoder fills in what the user has left open with the lender's model and masking, and with its precision if the device has that.
 func (l *Lender) Encoder(choice encode.Choice) encode.Choice {
 	choice.Model = cmp.Or(choice.Model, l.Run.Info.Model.Name)
+	choice.Masking = cmp.Or(choice.Masking, l.Run.Info.Features.Masking)
 	same := choice
 	same.Precision = l.Run.Info.Precision
 	if _, err := same.Target(); err == nil && cmp.Or(choice.Precision, "auto") == "auto" {
@@ -90,12 +92,17 @@ func (l *Lender) check(info *run.Info) error {
 	case info.Model.Hash != was.Model.Hash:
 		return fmt.Errorf("the detectors of %s were fitted on other weights than those of %s; give --model the very model of that run, %s",
 			l.Run.Dir, safe.Line(info.Model.Name), safe.Line(was.Model.Name))
-	case info.Features.Encoding != was.Features.Encoding:
+	case encodingAge(info) != encodingAge(was) || info.Features.Masking != was.Features.Masking:
 		return fmt.Errorf("the detectors of %s were fitted on features that are made in another way; encode as that run did, or run its analyze command again", l.Run.Dir)
 	case len(l.Detectors.TokenBases) > 0 && otherBases(was.Features, info.Features):
 		return fmt.Errorf("the detectors of %s need the token basis of its feature store; pass --features %s", l.Run.Dir, safe.Shell(l.Run.FeaturesDir()))
 	}
 	return nil
+}
+
+// encodingAge counts how often the features of a run's precision have changed since. Each precision numbers its own.
+func encodingAge(info *run.Info) int {
+	return features.EncodingIn(info.Precision) - info.Features.Encoding
 }
 
 // Warnings says where the new rows' features may differ from those that the detectors know.

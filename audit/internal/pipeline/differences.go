@@ -26,6 +26,7 @@ func differences(was, next *run.Info) string {
 	note("precision", was.Precision != next.Precision)
 	note("feature encoding", was.Features.Encoding != next.Features.Encoding)
 	note("detectors", a.DetectorsHash != b.DetectorsHash)
+	note("masking", was.Features.Masking != next.Features.Masking)
 	note("rule", a.Name != b.Name)
 	note("views", !slices.Equal(a.Views, b.Views))
 	note("vote", a.Vote != b.Vote)

@@ -63,7 +63,7 @@ func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store
 	}
 	newest := map[string]store.Identity{} // by precision
 	for _, other := range all.Others() {
-		suits := other.Model == wanted.Model && (anyPrecision || other.Precision == wanted.Precision)
+		suits := other.Model == wanted.Model && other.Masking == wanted.Masking && (anyPrecision || other.Precision == wanted.Precision)
 		readable := other.FeatureVersion >= features.Encoding && other.FeatureVersion <= features.EncodingIn(other.Precision)
 		if suits && readable && other.FeatureVersion > newest[other.Precision].FeatureVersion {
 			newest[other.Precision] = other
@@ -91,7 +91,8 @@ func withEncoder(info run.Info, choice encode.Choice, job *encode.Job) (run.Info
 	}
 	info.Precision = job.Target.Precision()
 	info.Settings.Batch = job.Batch
-	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Encoding: job.Store.Identity().FeatureVersion}
+	id := job.Store.Identity()
+	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Encoding: id.FeatureVersion, Masking: id.Masking}
 	return withBases(info, job.Store)
 }
 

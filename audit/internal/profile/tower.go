@@ -86,7 +86,7 @@ func (t *towerProfile[T]) prepare(ctx context.Context, sample int, prepare func(
 	return err
 }
 
-// encode times the passes on a tower that a few inputs have warmed.
+// encode times the passes on a tower that has been warmed.
 func (t *towerProfile[T]) encode(ctx context.Context, masked bool) (c Cost, err error) {
 	setup := t.setup
 	setup.Masked = masked
@@ -113,7 +113,11 @@ func (t *towerProfile[T]) encode(ctx context.Context, masked bool) (c Cost, err 
 			return nil
 		})
 	}
-	if _, err := feed(t.inputs[:min(len(t.inputs), 2*len(setup.Target.Lanes()))], t.basis); err != nil {
+	warming := 2 * len(setup.Target.Lanes())
+	if setup.Target.Device() != "cpu" { // a GPU grows its memory, and picks its kernels, anew for each size of batch
+		warming = len(t.inputs)
+	}
+	if _, err := feed(t.inputs[:min(len(t.inputs), warming)], t.basis); err != nil {
 		return c, err
 	}
 	before := workers.Work()

@@ -54,7 +54,9 @@ func Open(r *run.Run, dir string) (*Features, error) {
 		return nil, fmt.Errorf("%s was made from predictions and has no features; run analyze with a model to get them", r.Dir)
 	}
 	dir = Find(r, dir)
-	s, err := store.Open(dir, store.Identity{Model: info.Model.Hash, Precision: info.Precision, FeatureVersion: info.Features.Encoding})
+	s, err := store.Open(dir, store.Identity{
+		Model: info.Model.Hash, Precision: info.Precision, FeatureVersion: info.Features.Encoding, Masking: info.Features.Masking,
+	})
 	if err != nil {
 		return nil, err
 	}

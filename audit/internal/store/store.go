@@ -47,6 +47,7 @@ type Identity struct {
 	Model          string `json:"model_hash"`
 	Precision      string `json:"precision"`
 	FeatureVersion int    `json:"encoding"`
+	Masking        string `json:"masking,omitempty"` // as in run.Features
 }
 
 // String describes the encoder to a user.
@@ -54,6 +55,9 @@ func (id Identity) String() string {
 	text := fmt.Sprintf("model %.8s in %s", id.Model, id.Precision)
 	if id.Outdated() {
 		text += " of an earlier release"
+	}
+	if id.Masking != "" {
+		text += " with --masking " + id.Masking
 	}
 	return text
 }
@@ -89,6 +93,9 @@ type marker struct {
 // Open checks a store's version. It writes nothing: the folder is made with the first features.
 func Open(root string, id Identity) (*Store, error) {
 	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.FeatureVersion))
+	if id.Masking != "" {
+		dir += "-" + id.Masking
+	}
 	first, _ := readEncoder(dir)
 	s := &Store{root, dir, id, first.Runtime, first.Device}
 	path := filepath.Join(root, markerFile)

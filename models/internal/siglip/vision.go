@@ -70,6 +70,12 @@ func (m *Model) Masked(s transformer.Scope, patches graph.Value, at int) (first,
 	return first, second
 }
 
+// Pool runs only the head, over any number of the last layer's tokens.
+func (m *Model) Pool(s transformer.Scope, tokens graph.Value) graph.Value {
+	embedding, _ := m.visionTower(s).head.forward(s.Graph, tokens)
+	return embedding
+}
+
 // pooling is the head in which one learned query attends to the patches. Two rearrangements make it cheap. The query
 // is the same for every image, so it is multiplied into the key's weights beforehand. And the patches are averaged
 // before the value's weights are applied, so those multiply one row for each head and not one for each patch.

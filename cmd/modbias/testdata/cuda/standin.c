@@ -16,6 +16,7 @@ static __thread int current;
 int cuInit(unsigned flags) { signal(SIGINT, SIG_IGN); return 0; }
 int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
 int cuDeviceGetCount(int *count) { *count = DEVICES; return 0; }
+int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cudaDriverGetVersion(int *version) { *version = 13000; return 0; }
 int cudaRuntimeGetVersion(int *version) { *version = 13000; return 0; }
 int cudaGetDeviceCount(int *count) { *count = DEVICES; return 0; }
@@ -46,14 +47,32 @@ int cudaGetDeviceProperties(struct properties *p, int device) {
 	return 0;
 }
 
+enum { WARP = 10, MAJOR = 75, MINOR = 76 };
+
 int cudaDeviceGetAttribute(int *value, int attribute, int device) {
-	enum { WARP = 10, MAJOR = 75, MINOR = 76 };
 	*value = attribute == WARP ? 32 : attribute == MAJOR ? 8 : attribute == MINOR ? 0 : 1024;
 	return 0;
 }
 
+// With STANDIN_OLD, the driver takes GPU 0 for a V100.
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+	cudaDeviceGetAttribute(value, attribute, device);
+	if (attribute == MAJOR && device == 0 && getenv("STANDIN_OLD")) *value = 7;
+	return 0;
+}
+
+// A stream belongs to the GPU that was current when it was made.
+struct stream {
+	int device, used;
+};
+
+int cudaStreamCreateWithFlags(struct stream **stream) {
+	*stream = malloc(sizeof **stream);
+	**stream = (struct stream){current};
+	return 0;
+}
+
 int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks) { *blocks = 1; return 0; }
-int cudaStreamCreateWithFlags(void **stream) { *stream = malloc(1); return 0; }
 int cudaStreamIsCapturing(void *stream, int *status) { *status = 0; return 0; }
 int cudaMallocHost(void **memory, size_t size) { return posix_memalign(memory, 256, size); }
 
@@ -74,9 +93,60 @@ int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
 
 int cudaMemcpyAsync(void *to, const void *from, size_t size, int kind) { return cudaMemcpy(to, from, size, kind); }
 
+// The provider names each kernel when it loads. Those in this list say so on stderr when they first run.
+static struct watched {
+	const char *name;
+	const void *kernels[4096];
+	int count, seen;
+} watched[] = {{"flash_fwd"}, {"SkipLayerNorm"}};
+
+#define EACH_WATCHED(w) for (struct watched *w = watched; w < watched + sizeof watched / sizeof *watched; w++)
+
+void __cudaRegisterFunction(void *module, const void *kernel, const char *name) {
+	EACH_WATCHED(w) if (strstr(name, w->name) && w->count < 4096) w->kernels[w->count++] = kernel;
+}
+
+int __cudaGetKernel(const void **handle, const void *kernel) { *handle = kernel; return 0; }
+
+static void note_watched(const void *kernel) {
+	EACH_WATCHED(w) {
+		for (int i = 0; i < w->count && !w->seen; i++) {
+			if (w->kernels[i] == kernel && !__sync_lock_test_and_set(&w->seen, 1)) fprintf(stderr, "stand-in: %s ran\n", w->name);
+		}
+	}
+}
+
+// A launch is configured by one call, and made by a later one on the same thread.
+struct dim3 {
+	unsigned x, y, z;
+};
+static __thread struct stream *configured;
+
+int __cudaPushCallConfiguration(struct dim3 grid, struct dim3 block, size_t shared, struct stream *stream) {
+	configured = stream;
+	return 0;
+}
+
+// check_stream does as a real GPU, which refuses another's stream. It says when a GPU gets work on one more stream.
+// With STANDIN_STREAMS, each waits up to half a minute for so many to be busy at once.
+static void check_stream(struct stream *stream) {
+	static volatile int streams[DEVICES];
+	if (!stream) return;
+	if (stream->device != current) {
+		fprintf(stderr, "stand-in: GPU %d was given a stream of GPU %d\n", current, stream->device);
+		_exit(1);
+	}
+	if (__sync_lock_test_and_set(&stream->used, 1)) return;
+	fprintf(stderr, "stand-in: GPU %d has used %d streams\n", current, __sync_add_and_fetch(&streams[current], 1));
+	const char *awaited = getenv("STANDIN_STREAMS");
+	for (int tries = 0; awaited && streams[current] < atoi(awaited) && tries < 3000; tries++) usleep(10000);
+}
+
 // The first kernel on each GPU says so on stderr. With STANDIN_INTERRUPT, it is as if Ctrl-C came during it.
-int __cudaLaunchKernel(void) {
+int __cudaLaunchKernel(const void *kernel) {
 	static int seen[DEVICES];
+	note_watched(kernel);
+	check_stream(configured);
 	if (__sync_lock_test_and_set(&seen[current], 1)) return 0;
 	fprintf(stderr, "stand-in: a kernel ran on GPU %d\n", current);
 	if (getenv("STANDIN_INTERRUPT")) {
