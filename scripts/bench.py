@@ -1,6 +1,7 @@
 """Times modbias beside its peers, in turn, on the same files and cores. Run it on an idle machine.
 
-encode   all passes in fp32 and int8 against transformers; MM-SHAP's masked evaluations; a plain matrix product
+encode   all passes in fp32 and int8 against transformers in fp32 and bf16, and OpenVINO; MM-SHAP's masked
+         evaluations; a plain matrix product
 decode   decoding and resizing on one core, against Pillow
 start    the time from starting the process to its first batch, with warm caches
 scale    time and memory of analyze on generated features; it needs Go, and 42 KB of disk a row
@@ -11,80 +12,20 @@ import itertools
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
-import timeit
 from pathlib import Path
 
 import torch
 from PIL import Image
 
-from peer import Pair, Peer, load_peer, open_rgb, read_pairs, token_ids
-from timing import BINARY, modbias, time_peer, write_manifest
+from bench_encode import empty_store, encode, instruction_set
+from peer import MODEL, Pair, open_rgb, read_pairs
+from timing import BINARY, modbias, spread, write_manifest
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL_MODEL = ROOT / "models/testdata/checkpoints/siglip"
-BATCH = 8
-MM_SHAP_EVALUATIONS = 810  # for one pair, about
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
-
-
-def empty_store(folder: Path, precision: str, pairs: list[Pair]) -> Path:
-    """The place for a new store. The first call for a precision warms the caches, with a store of its own."""
-    store = folder / f"warming-{precision}"
-    if not store.exists():
-        manifest = write_manifest(folder / "first.csv", pairs[:4])
-        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", precision)
-    shutil.rmtree(folder / "store", ignore_errors=True)
-    return folder / "store"
-
-
-@torch.inference_mode()
-def time_masked_evaluations(peer: Peer, pair: Pair, n: int) -> float:
-    """As MM-SHAP does: zero random squares of the image and random tokens, and run the whole model."""
-    pixels, ids = peer.pixels([pair.image]), torch.tensor(token_ids(peer.tokenizer, [pair.text]))
-    start = time.perf_counter()
-    for _ in range(n // BATCH):
-        kept = torch.nn.functional.interpolate(torch.rand(BATCH, 1, 4, 4).round(), pixels.shape[-2:])
-        peer.model(pixel_values=pixels * kept, input_ids=ids * torch.randint(2, (BATCH, ids.shape[1])))
-    return time.perf_counter() - start
-
-
-def matrix_product_rate() -> float:
-    """The best of many, since it stands for the machine's limit."""
-    a, b = torch.rand(2048, 2048), torch.rand(2048, 2048)
-    return 2 * 2048**3 / min(timeit.repeat(lambda: a @ b, number=3, repeat=30)) * 3
-
-
-def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
-    """modbias is charged its whole process, loading included. transformers is loaded and warmed first."""
-    pairs, peer = pairs[: args.pairs], load_peer()
-    manifest = write_manifest(folder / "pairs.csv", pairs)
-    time_peer(peer, pairs[:BATCH], BATCH)
-    seconds: dict[str, list[float]] = {"fp32": [], "transformers": [], "int8": []}
-    for _, name in itertools.product(range(args.rounds), seconds):
-        if name == "transformers":
-            seconds[name].append(time_peer(peer, pairs, BATCH))
-            continue
-        store, start = empty_store(folder, name, pairs), time.perf_counter()
-        modbias("encode", manifest, "--features", store, "--device", "cpu", "--precision", name, "--batch", BATCH)
-        seconds[name].append(time.perf_counter() - start)
-    for name, times in seconds.items():
-        ratios = [theirs / ours for ours, theirs in zip(times, seconds["transformers"], strict=True)]
-        print(f"{name}: {spread([t / len(pairs) for t in times])} s a pair, speed ratio {spread(ratios)}")
-
-    each = time_masked_evaluations(peer, pairs[0], args.evaluations) / (args.evaluations // BATCH * BATCH)
-    theirs, ours = each * MM_SHAP_EVALUATIONS, statistics.median(seconds["fp32"]) / len(pairs)
-    print(
-        f"{args.evaluations} masked evaluations: {each:.2f} s each, {theirs:.0f} s a pair, {theirs / ours:.0f} x fp32"
-    )
-    flops = modbias("profile", manifest, "--device", "cpu", "--sample", 2)["projected"]["flops"] / len(pairs)
-    print(f"GFLOP/s: fp32 {flops / ours / 1e9:.0f}, a plain matrix product {matrix_product_rate() / 1e9:.0f}")
 
 
 def mosaic(pairs: list[Pair], width: int) -> Image.Image:
@@ -119,8 +60,8 @@ def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     """modbias says that it is encoding when the tower is loaded and the first image is decoded."""
     manifest, seconds = write_manifest(folder / "one.csv", pairs[:1]), []
     for _ in range(args.rounds):
-        store, began = empty_store(folder, "fp32", pairs), time.perf_counter()
-        command = [BINARY, "encode", str(manifest), "--features", str(store), "--device", "cpu"]
+        store, began = empty_store(folder, "fp32", pairs, args.model), time.perf_counter()
+        command = [BINARY, "encode", str(manifest), "--features", str(store), "--model", args.model, "--device", "cpu"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
             lines = [(line, time.perf_counter() - began) for line in process.stderr or []]
         if process.returncode:
@@ -148,6 +89,8 @@ def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("manifest", type=Path, help="a CSV with image and text columns, or Fakeddit's TSV")
     parser.add_argument("--only", nargs="+", choices=parts, default=["encode", "decode", "start"])
+    parser.add_argument("--model", default=MODEL, help="a SigLIP, for encode and start")
+    parser.add_argument("--before", metavar="BINARY", help="an earlier modbias, whose fp32 is timed too")
     parser.add_argument("--pairs", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--evaluations", type=int, default=32, help="how many of MM-SHAP's to time")
@@ -159,7 +102,7 @@ def main() -> None:
     # modbias encodes a repeat once, so no side is given any.
     by_image = {pair.image.read_bytes(): pair for pair in read_pairs(args.manifest, 400 + 2 * args.pairs)}
     pairs = list({pair.text: pair for pair in by_image.values()}.values())
-    print(f"{threads} threads; medians of {args.rounds} rounds, with their range")
+    print(f"{instruction_set()}; {threads} threads; medians of {args.rounds} rounds, with their range")
     with tempfile.TemporaryDirectory() as folder:
         for name in args.only:
             parts[name](Path(folder), pairs, args)

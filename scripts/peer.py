@@ -79,7 +79,7 @@ def last_attention(encoder: Any) -> Iterator[Any]:
     def attention(rows: torch.Tensor, causal: bool) -> torch.Tensor:
         query = seen["query"].take_along_dim(rows[:, None, None], 1)
         query, key = (x.unflatten(-1, (layer.num_heads, -1)).transpose(1, 2) for x in (query, seen["key"]))
-        scores = (query @ key.mT * layer.scale)[:, :, 0].float()
+        scores = (query @ key.transpose(2, 3) * layer.scale)[:, :, 0].float()
         if causal:
             later = torch.arange(key.shape[2], device=rows.device) > rows[:, None, None]
             scores = scores.masked_fill(later, -torch.inf)
@@ -168,14 +168,17 @@ class SigLIP(Peer):
         return self.vocabulary.words(ids)
 
     def read(self, captions: list[list[int]]) -> Passes:
-        tower, device = self.model.text_model, self.model.device
         end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
-        ids = torch.tensor([[*c, end] + [pad] * (63 - len(c)) for c in captions], device=device)
+        padded = [[*c, end] + [pad] * (63 - len(c)) for c in captions]
+        return self.read_padded(torch.tensor(padded, device=self.model.device))
+
+    def read_padded(self, ids: torch.Tensor) -> Passes:
+        tower = self.model.text_model
         with last_attention(tower.encoder) as attention:
             out = tower(input_ids=ids)
         return {
             "whole": out.pooler_output,
-            "attention": attention(torch.full((len(ids),), 63, device=device), causal=False),
+            "attention": attention(torch.full_like(ids[:, 0], 63), causal=False),
             "first_token": out.last_hidden_state[:, 0],
         }
 

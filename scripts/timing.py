@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +15,17 @@ from peer import Pair, Peer
 BINARY = os.environ.get("MODBIAS", "modbias")
 
 
-def modbias(*args: object, env: dict[str, str] | None = None) -> Any:
+def modbias(*args: object, env: dict[str, str] | None = None, binary: str = BINARY) -> Any:
     """Runs a command, and returns its JSON."""
-    command = [BINARY, *map(str, args), "--json", "--quiet"]
+    command = [binary, *map(str, args), "--json", "--quiet"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
     return json.loads(done.stdout)
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def write_manifest(path: Path, pairs: list[Pair]) -> Path:
