@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -53,7 +54,8 @@ func TestTheReportInABrowser(t *testing.T) {
 	r := kit.Must(run.Open("run"))(t)
 	chromium := newBrowser(t)
 	for name, test := range map[string]func(*tab, *run.Run){
-		"text": textStaysText, "search": searching, "filters": filtering, "sorting": sorting, "back": goingBack, "terms": explainedTerms,
+		"text": textStaysText, "search": searching, "filters": filtering, "sorting": sorting, "back": goingBack,
+		"terms": explainedTerms, "highlights": highlights, "firmness": firmness, "learned rule": learnedRule, "one row": oneRow,
 	} {
 		t.Run(name, func(t *testing.T) { test(newTab(t, chromium, fileURL(t, "run/report.html")), r) })
 	}
@@ -112,9 +114,10 @@ func sorting(p *tab, r *run.Run) {
 		byID[r.Samples[i].ID] = &r.Samples[i]
 	}
 	for order, key := range map[string]func(*run.Sample) float64{
-		"margin": func(s *run.Sample) float64 { return s.Margin },
-		"firm":   func(s *run.Sample) float64 { return -s.Margin },
-		"data":   func(s *run.Sample) float64 { return float64(s.Row) },
+		"margin":    func(s *run.Sample) float64 { return s.Margin },
+		"firm":      func(s *run.Sample) float64 { return -s.Margin },
+		"stability": func(s *run.Sample) float64 { return *s.Stability },
+		"data":      func(s *run.Sample) float64 { return float64(s.Row) },
 	} {
 		p.choose("sort", order)
 		ids := p.listed()
@@ -149,11 +152,60 @@ func explainedTerms(p *tab, _ *run.Run) {
 			if (!around.closest('.warnings, script') && term.test(texts.currentNode.data)) return around.tagName;
 		}
 	})(/(?<!\p{L})%ss?(?!\p{L})/iu)`
-	for _, term := range strings.Fields("UI MB UT detector shortcut look view gap benefit flow causal core ε vote margin kind flag") {
+	for _, term := range strings.Fields("UI MB UT detector shortcut look view gap benefit flow causal core ε vote margin stability kind flag") {
 		if tag := p.eval(fmt.Sprintf(firstUse, term)); tag != "DFN" {
 			p.Errorf("%q first appears in %s", term, tag)
 		}
 	}
+}
+
+func highlights(p *tab, r *run.Run) {
+	p.choose("search", "reportedly")
+	p.wantListed(r, func(s *run.Sample) bool { return strings.Contains(s.Text, "reportedly") })
+	p.want(cards+".filter(c => ![...c.querySelectorAll('.caption mark')].some(m => m.textContent.includes('reportedly'))).length", 0)
+
+	var used []string
+	for _, s := range r.Samples {
+		for _, at := range s.Highlights {
+			used = append(used, s.Text[at[0]:at[1]])
+		}
+	}
+	p.do(chromedp.Click("#clear"))
+	p.choose("sort", "data")
+	p.listed()
+	p.want("[...document.querySelectorAll('article mark')].map(mark => mark.textContent).join('|')", strings.Join(used, "|"))
+}
+
+func firmness(p *tab, r *run.Run) {
+	refitted := r.Summary.Shares["bias"]["UT"].Refitted
+	from, to := figure.Ends(100*refitted[0], 100*refitted[1])
+	p.shows(from+"–"+to, fmt.Sprintf("share of %d refits", r.Summary.Stability.Refits), "Stability under 0.8")
+	p.choose("search", r.Samples[0].ID)
+	p.shows(fmt.Sprintf("stability %.2f", *r.Samples[0].Stability))
+}
+
+func learnedRule(p *tab, r *run.Run) {
+	gold := [][]string{{"id", "bias"}}
+	for _, s := range r.Samples {
+		gold = append(gold, []string{s.ID, string(s.Bias)})
+	}
+	writeCSV(p.T, "taught.csv", gold)
+	succeed(p.T, "relabel run -o learned --learn taught.csv")
+	p.do(chromedp.Navigate(fileURL(p.T, "learned/report.html") + "#sort=data"))
+	odds := kit.Must(run.Open("learned"))(p).Samples[0].Probabilities
+	p.shows("learned from 120 labelled examples", "cross-validated", fmt.Sprintf("UI %.2f · MB %.2f · UT %.2f", odds[0], odds[1], odds[2]))
+	p.want("document.querySelector('#epsilon') || document.querySelector('#evidence').textContent.includes('ε')", false)
+
+	kit.WantText(p, succeed(p.T, "figures learned -o drawn"), "has no threshold")
+	wantRows(p.T, "drawn/shares.csv", "learned learned rule UI")
+}
+
+func oneRow(p *tab, _ *run.Run) {
+	writeCSV(p.T, "data/one.csv", readCSV(p.T, "data/data.csv")[:2])
+	succeed(p.T, "analyze data/one.csv --detectors run -o one")
+	p.do(chromedp.Navigate(fileURL(p.T, "one/report.html")))
+	p.shows("This sample ", "By the detectors of the run run", "1 of 1 match")
+	p.want("/NaN|Inf|undefined/.test(document.body.innerText)", false)
 }
 
 func TestTheReportOfOtherRuns(t *testing.T) {
