@@ -251,13 +251,24 @@ func loadingAFile(p *tab, _ context.Context) {
 	p.wantAnswers("UI", "cannot tell", "MB", "UI")
 }
 
-// earlierAnswers stores what the first release's page stored for these samples.
+// earlierAnswers gives answers on the first release's page, which annotate then replaces.
 func earlierAnswers(p *tab, _ context.Context) {
-	const prefix = "modbias 24d48c13cc1c8d450b3c6664 "
-	p.eval(`localStorage.setItem("` + prefix + `name", '"Ann"')`)
-	p.eval(`localStorage.setItem("` + prefix + `answers of ann", '["UT",null,"cannot tell"]')`)
+	first := kit.Read(p, packageDir, "testdata/first-annotation-page.html")
+	kit.OK(p, os.CopyFS("earlier/images", os.DirFS("page/images")))
+	kit.Write(p, "earlier", "index.html", first)
+	p.do(chromedp.Navigate(fileURL(p.T, "earlier/index.html")))
+	p.signIn("Ann")
+	p.press("3" + kb.ArrowRight + "4")
+
+	const annotate = "annotate project/runs/first -o earlier -n "
+	refuse(p.T, failed, annotate+"7", "--overwrite")
+	succeed(p.T, annotate+"8")
 	p.do(chromedp.Reload())
+	p.shows("Go on as Ann (2 labelled)")
 	p.signIn("Ann")
 	p.press("1")
 	p.wantAnswers("UT", "UI", "cannot tell")
+
+	kit.Write(p, "earlier", "index.html", strings.Replace(string(first), "Work alone.", "Work in pairs.", 1))
+	refuse(p.T, failed, annotate+"8", "--overwrite")
 }
