@@ -29,7 +29,7 @@ var (
 
 	page = template.Must(template.New("report.html").Funcs(template.FuncMap{
 		"percent": percent, "fixed": figure.Tenths, "hundredths": hundredths, "ends": ends, "maybe": maybe,
-		"clip": clip, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
+		"clip": clip, "samples": counted, "base": filepath.Base, "tally": dataset.Tally, "labels": analyzers.Labels,
 		"share": func(shares run.Shares, l analyzers.Label) run.Share { return shares[l] },
 		"part":  func(part, whole int) string { return figure.Tenths(figure.Percent(part, whole)) },
 		"row":   func(name string, v any) map[string]any { return map[string]any{"Name": name, "Of": v} },

@@ -32,6 +32,13 @@ func headline(r *run.Run, solvable *run.Solvable) string {
 	return finding + fmt.Sprintf(". The image gives the class away in %s, and the text in %s.", rough(ui.Share), rough(ut.Share))
 }
 
+func counted(n int) string {
+	if n == 1 {
+		return "1 sample"
+	}
+	return fmt.Sprintf("%d samples", n)
+}
+
 func rough(share float64) string { return figure.Rough(100*share) + "%" }
 
 func percent(share float64) string { return figure.Tenths(100 * share) }

@@ -180,6 +180,7 @@ func firmness(p *tab, r *run.Run) {
 	refitted := r.Summary.Shares["bias"]["UT"].Refitted
 	from, to := figure.Ends(100*refitted[0], 100*refitted[1])
 	p.shows(from+"–"+to, fmt.Sprintf("share of %d refits", r.Summary.Stability.Refits), "Stability under 0.8")
+	p.want("document.querySelector('#shares').textContent.includes('with the fitting')", true)
 	p.choose("search", r.Samples[0].ID)
 	p.shows(fmt.Sprintf("stability %.2f", *r.Samples[0].Stability))
 }

@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,19 +53,24 @@ func bars(names []string, sets []run.Shares, width vg.Length) block {
 		}
 		p.Add(barNotes{shares, -float64(i)})
 	}
-	return byRows(p, names, width, barHeight+9)
+	return byRows(p, names, width, barHeight+11)
 }
 
 func bar(label analyzers.Label, percent float64) *plotter.BarChart {
 	return &plotter.BarChart{Values: plotter.Values{percent}, Width: barHeight, Color: looks[label].fill, Horizontal: true}
 }
 
-func barLegend() block {
-	var keys []key
+func barLegend(runs []Run) block {
+	var labels []key
 	for _, label := range analyzers.Labels() {
-		keys = append(keys, key{string(label), []plot.Thumbnailer{bar(label, 0)}})
+		labels = append(labels, key{string(label), []plot.Thumbnailer{bar(label, 0)}})
 	}
-	return legend(append(keys, key{"95% interval", []plot.Thumbnailer{line(thin)}})...)
+	sampling := key{"95% interval", []plot.Thumbnailer{line(thick)}}
+	refitted := func(r Run) bool { return r.Summary.Shares["bias"][analyzers.UI].Refitted != nil }
+	if !slices.ContainsFunc(runs, refitted) {
+		return legend(append(labels, sampling)...)
+	}
+	return stack(legend(labels...), legend(sampling, key{"with the fitting", []plot.Thumbnailer{line(thin)}}))
 }
 
 // barNotes writes a bar's figures into it, and draws the intervals of UI and UT under their inner ends.
@@ -89,14 +95,20 @@ func (n barNotes) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		start += percent
 	}
-	under := y(n.row) - barHeight/2 - 2.5
-	ui, ut := n.shares[analyzers.UI].Interval, n.shares[analyzers.UT].Interval
-	whisker(c, x(100*ui[0]), x(100*ui[1]), under)
-	whisker(c, x(100-100*ut[1]), x(100-100*ut[0]), under)
+	// UT is measured from the right. Its interval lies a little lower, since it meets UI's where MB is small.
+	under := y(n.row) - barHeight/2
+	whisker(c, n.shares[analyzers.UI], under-2, func(share float64) vg.Length { return x(100 * share) })
+	whisker(c, n.shares[analyzers.UT], under-4, func(share float64) vg.Length { return x(100 - 100*share) })
 }
 
-func whisker(c draw.Canvas, from, to, y vg.Length) {
-	const tip = 1.3
+// whisker draws a share's interval thick and, where it is known, the wider one that covers the fitting thin.
+func whisker(c draw.Canvas, share run.Share, y vg.Length, x func(share float64) vg.Length) {
+	const tip = 1.2
+	c.StrokeLine2(thick, x(share.Interval[0]), y, x(share.Interval[1]), y)
+	if share.Refitted == nil {
+		return
+	}
+	from, to := x(share.Refitted[0]), x(share.Refitted[1])
 	c.StrokeLine2(thin, from, y, to, y)
 	c.StrokeLine2(thin, from, y-tip, from, y+tip)
 	c.StrokeLine2(thin, to, y-tip, to, y+tip)

@@ -44,7 +44,7 @@ func Comparison(runs []Run, width vg.Length) *Figure {
 		keys = append(keys, key{d.name, []plot.Thumbnailer{d.look.points(nil, 2.5)}})
 	}
 	keys = append(keys, key{"majority", []plot.Thumbnailer{line(dashed)}})
-	f.blocks = []block{barLegend(), bars(names, sets, width), space(gutter), legend(keys...), accuracies(runs, names, width)}
+	f.blocks = []block{barLegend(runs), bars(names, sets, width), space(gutter), legend(keys...), accuracies(runs, names, width)}
 	return f
 }
 

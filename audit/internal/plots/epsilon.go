@@ -15,8 +15,8 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 )
 
-// Epsilon shows how the shares would move with the threshold. A learned rule has no threshold, so its run has no
-// panel, and the figure is nil if no run has one.
+// Epsilon shows how the shares would move with the threshold. A learned rule has no threshold, which its
+// panel says. The figure is nil if all runs have such a rule.
 func Epsilon(runs []Run, width vg.Length) *Figure {
 	f := &Figure{Name: "epsilon", width: width, header: slices.Concat([]string{"run", "epsilon", "bias"}, shareColumns)}
 	sweeps := map[*run.Run][]run.AtEpsilon{}
@@ -67,6 +67,13 @@ func curves(r *run.Run, sweep []run.AtEpsilon, width vg.Length) block {
 	p.Add(grid())
 	for _, label := range analyzers.Labels() {
 		p.Add(band(sweep, label))
+	}
+	// A band may lie under another, so its edges are drawn over all.
+	for _, label := range analyzers.Labels() {
+		edges := band(sweep, label)
+		edges.Color = nil
+		edges.LineStyle = draw.LineStyle{Color: looks[label].stroke, Width: 0.2}
+		p.Add(edges)
 	}
 	for _, label := range analyzers.Labels() {
 		var shares plotter.XYs

@@ -20,7 +20,7 @@ func Shares(runs []Run, width vg.Length) *Figure {
 			}
 		}
 	}
-	f.blocks = []block{barLegend(), panels(runs, width, 1, func(r Run, width vg.Length) block {
+	f.blocks = []block{barLegend(runs), panels(runs, width, 1, func(r Run, width vg.Length) block {
 		names, sets := sharesByView(r.Run)
 		return bars(names, sets, width)
 	})}

@@ -28,6 +28,7 @@ var (
 	grey   = color.Gray{Y: 0xbb}
 
 	thin   = draw.LineStyle{Color: ink, Width: 0.5}
+	thick  = draw.LineStyle{Color: ink, Width: 1.4}
 	dashed = draw.LineStyle{Color: ink, Width: 0.6, Dashes: []vg.Length{3, 2}}
 )
 
