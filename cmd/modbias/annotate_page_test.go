@@ -122,20 +122,20 @@ func TestTheAnnotationPageLosesNoWork(t *testing.T) {
 	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
 	succeed(t, "annotate project/runs/first -n 8 -o page")
 	chromium := newBrowser(t)
-	for name, test := range map[string]func(p *tab, chromium context.Context){
+	for name, test := range map[string]func(p *tab){
 		"second annotator": secondAnnotator, "double click": doubleClick, "slow picture": slowPicture, "two tabs": twoTabs,
 		"no storage": noStorage, "full storage": fullStorage, "loading": loadingAFile, "earlier answers": earlierAnswers,
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newTab(t, chromium, fileURL(t, "page/index.html"))
+			p := chromium.open(t, fileURL(t, "page/index.html"))
 			p.eval("localStorage.clear()")
 			p.do(chromedp.Reload())
-			test(p, chromium)
+			test(p)
 		})
 	}
 }
 
-func secondAnnotator(p *tab, _ context.Context) {
+func secondAnnotator(p *tab) {
 	p.signIn("Ann")
 	p.press("11")
 	p.do(chromedp.Reload())
@@ -150,7 +150,7 @@ func secondAnnotator(p *tab, _ context.Context) {
 	p.wantAnswers("UI", "UI")
 }
 
-func doubleClick(p *tab, _ context.Context) {
+func doubleClick(p *tab) {
 	p.signIn("Ann")
 	var x, y float64
 	kit.Must(fmt.Sscan(p.eval("(b => `${b.x + 9} ${b.y + 9}`)(document.querySelector('[data-answer=MB]').getBoundingClientRect())"), &x, &y))(p)
@@ -161,7 +161,7 @@ func doubleClick(p *tab, _ context.Context) {
 	p.wantAnswers("MB", "MB")
 }
 
-func slowPicture(p *tab, _ context.Context) {
+func slowPicture(p *tab) {
 	second := regexp.MustCompile(`images/\w+\.jpg`).FindAllString(string(kit.Read(p, "page/index.html")), 2)[1]
 	held, release := context.WithCancel(p.Context())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -188,10 +188,10 @@ func slowPicture(p *tab, _ context.Context) {
 	p.wantAnswers("UI", "UT")
 }
 
-func twoTabs(p *tab, chromium context.Context) {
+func twoTabs(p *tab) {
 	p.signIn("Ann")
 	p.press("1")
-	other := newTab(p.T, chromium, fileURL(p.T, "page/index.html"))
+	other := p.browser.open(p.T, fileURL(p.T, "page/index.html"))
 	other.signIn("Ann")
 	other.press("23")
 	kit.Must(chromedp.Call(p.ctx, page.BringToFront, struct{}{}))(p)
@@ -200,7 +200,7 @@ func twoTabs(p *tab, chromium context.Context) {
 	p.await("document.querySelector('#count').textContent == '3 labelled'")
 }
 
-func noStorage(p *tab, _ context.Context) {
+func noStorage(p *tab) {
 	p.eval("Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied', 'SecurityError') } })")
 	p.signIn("Ann")
 	p.shows("not saving your answers")
@@ -216,7 +216,7 @@ func noStorage(p *tab, _ context.Context) {
 }
 
 // A full storage still reads, and gives the answers as they were before.
-func fullStorage(p *tab, _ context.Context) {
+func fullStorage(p *tab) {
 	p.signIn("Ann")
 	p.press("1")
 	p.eval("Storage.prototype.setItem = () => { throw new DOMException('full', 'QuotaExceededError') }")
@@ -225,7 +225,7 @@ func fullStorage(p *tab, _ context.Context) {
 	p.wantAnswers("UI", "MB", "UT")
 }
 
-func loadingAFile(p *tab, _ context.Context) {
+func loadingAFile(p *tab) {
 	p.signIn(`=Zoë, "Z"`)
 	p.press("143")
 	gold := p.download()
@@ -252,7 +252,7 @@ func loadingAFile(p *tab, _ context.Context) {
 }
 
 // earlierAnswers gives answers on the first release's page, which annotate then replaces.
-func earlierAnswers(p *tab, _ context.Context) {
+func earlierAnswers(p *tab) {
 	first := kit.Read(p, packageDir, "testdata/first-annotation-page.html")
 	kit.OK(p, os.CopyFS("earlier/images", os.DirFS("page/images")))
 	kit.Write(p, "earlier", "index.html", first)

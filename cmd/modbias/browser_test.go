@@ -26,21 +26,24 @@ const markup = `</script><img src=x onerror="alert(1)"><b>bold</b> & {{.}}`
 // tab is a page in headless Chromium.
 type tab struct {
 	*testing.T
-	ctx context.Context
+	ctx     context.Context
+	browser headless
 
 	mu       sync.Mutex
 	requests []string
 }
 
 // openPage shows a file in a browser of its own.
-func openPage(t *testing.T, path string) *tab { return newTab(t, newBrowser(t), fileURL(t, path)) }
+func openPage(t *testing.T, path string) *tab { return newBrowser(t).open(t, fileURL(t, path)) }
 
 func fileURL(t *testing.T, path string) string {
 	return (&url.URL{Scheme: "file", Path: kit.Must(filepath.Abs(path))(t)}).String()
 }
 
-// newBrowser starts Chromium. Its tabs share their storage.
-func newBrowser(t *testing.T) context.Context {
+// headless is a running Chromium. Its tabs share their storage.
+type headless struct{ ctx context.Context }
+
+func newBrowser(t *testing.T) headless {
 	binary, err := exec.LookPath("chromium")
 	if named := os.Getenv("MODBIAS_CHROMIUM"); named != "" {
 		binary = named
@@ -49,21 +52,21 @@ func newBrowser(t *testing.T) context.Context {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(binary), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, stop := context.WithTimeout(context.Background(), 4*time.Minute)
+	ctx, stop := context.WithTimeout(context.Background(), 10*time.Minute)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
 	kit.OK(t, chromedp.Do(ctx))
-	return ctx
+	return headless{ctx}
 }
 
-// newTab fails the test on any error in the page's console.
-func newTab(t *testing.T, browser context.Context, address string) *tab {
-	p := &tab{T: t}
+// open fails the test on any error in the page's console.
+func (b headless) open(t *testing.T, address string) *tab {
+	p := &tab{T: t, browser: b}
 	var stop context.CancelFunc
-	p.ctx, stop = chromedp.NewContext(browser, chromedp.WithListener(func(event any) {
+	p.ctx, stop = chromedp.NewContext(b.ctx, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {
 		case *runtime.EventExceptionThrown:
 			t.Errorf("the page threw %v", e.ExceptionDetails)

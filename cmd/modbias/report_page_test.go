@@ -57,7 +57,7 @@ func TestTheReportInABrowser(t *testing.T) {
 		"text": textStaysText, "search": searching, "filters": filtering, "sorting": sorting, "back": goingBack,
 		"terms": explainedTerms, "highlights": highlights, "firmness": firmness, "learned rule": learnedRule, "one row": oneRow,
 	} {
-		t.Run(name, func(t *testing.T) { test(newTab(t, chromium, fileURL(t, "run/report.html")), r) })
+		t.Run(name, func(t *testing.T) { test(chromium.open(t, fileURL(t, "run/report.html")), r) })
 	}
 }
 
@@ -212,7 +212,7 @@ func oneRow(p *tab, _ *run.Run) {
 func TestTheReportOfOtherRuns(t *testing.T) {
 	leaningRun(t)
 	chromium := newBrowser(t)
-	p := newTab(t, chromium, fileURL(t, "run/report.html"))
+	p := chromium.open(t, fileURL(t, "run/report.html"))
 	p.listed()
 	p.shows("alone solves 25% of these 40 samples, where chance would give 12%", "no picture in this file", "threshold ε")
 	p.choose("search", "r3") // and r30 to r39
@@ -220,7 +220,7 @@ func TestTheReportOfOtherRuns(t *testing.T) {
 
 	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
 	succeed(t, "relabel project/runs/first -o project/runs/second")
-	p = newTab(t, chromium, fileURL(t, "project/runs/second/report.html"))
+	p = chromium.open(t, fileURL(t, "project/runs/second/report.html"))
 	p.wantListed(kit.Must(run.Open("project/runs/second"))(t), func(*run.Sample) bool { return true })
 	p.want("document.querySelectorAll('article mark').length", 0)
 }
