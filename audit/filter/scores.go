@@ -134,8 +134,10 @@ func (j *job) freshScores(ctx context.Context) (scores, error) {
 		}
 		for i, result := range results {
 			s := j.all.samples[f.plan.Samples[f.plan.Label[i]].Row]
-			known := append(all.rows[s].Scores, logOdds(result.Scores.PImage), logOdds(result.Scores.PText))
-			all.rows[s] = balance.Row{Scores: known, Carries: result.Carried}
+			row := all.rows[s]
+			row.Scores = append(row.Scores, logOdds(result.Scores.PImage), logOdds(result.Scores.PText))
+			row.Carries = result.Carried
+			all.rows[s] = row
 		}
 	}
 	return all, nil

@@ -67,7 +67,7 @@ type matcher struct {
 // seeker is a row of the smallest class that has no set yet.
 type seeker struct {
 	row int
-	// needs is a radius within which it is sure to find none. Rows only ever leave the trees, so that stays true.
+	// needs is a radius within which it has found none. Rows only ever leave the trees, so it need not look again.
 	needs float64
 }
 
@@ -105,7 +105,7 @@ func (d Data) closestSets(ctx context.Context) (sets [][]int, err error) {
 // seek forms a seeker's set, if there is one within the radius.
 func (m *matcher) seek(s *seeker, radius float64) (set []int) {
 	for s.needs <= radius {
-		set, s.needs = m.nearestSet(s.row)
+		set, s.needs = m.nearestSet(s.row, radius)
 		if s.needs > radius {
 			break
 		}
@@ -123,8 +123,9 @@ func (m *matcher) seek(s *seeker, radius float64) (set []int) {
 	return nil
 }
 
-// nearestSet also gives the distance to the farthest row of the set, which is infinite if a class has none in reach.
-func (m *matcher) nearestSet(row int) (set []int, distance float64) {
+// nearestSet also gives the distance to the farthest row of the set. It gives up at the first class whose nearest row
+// lies beyond the radius, with that row's distance, which is infinite if none is in reach.
+func (m *matcher) nearestSet(row int, radius float64) (set []int, distance float64) {
 	own := &m.Rows[row]
 	for class, free := range m.free {
 		if class == own.Class {
@@ -134,6 +135,9 @@ func (m *matcher) nearestSet(row int) (set []int, distance float64) {
 		nearest, apart := free.nearest(own.Scores, m.reach)
 		if nearest < 0 {
 			return nil, math.Inf(1)
+		}
+		if apart > radius {
+			return nil, apart
 		}
 		set = append(set, nearest)
 		distance = max(distance, apart)

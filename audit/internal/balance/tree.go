@@ -68,14 +68,19 @@ func (t *tree) remove(row int) {
 	}
 }
 
-// nearest gives -1 if no row is closer than reach.
+// mostLeaves ends a search early. Few scores never need as many, but with the dozen scores of six classes an exact
+// search visits much of the tree. A row that is only nearly the nearest costs some matches, and no balance.
+const mostLeaves = 40
+
+// nearest gives -1 if it finds no row that is closer than reach.
 func (t *tree) nearest(point []float64, reach float64) (row int, distance float64) {
 	row = -1
 	least := reach * reach // all distances are squared until the end
+	leaves := 0
 	var visit func(n *node, toBox float64)
 	visit = func(n *node, toBox float64) {
 		// A box that is only as near is passed over too, or thousands of rows with one score would all be looked at.
-		if n.left == 0 || toBox >= least {
+		if n.left == 0 || toBox >= least || leaves == mostLeaves {
 			return
 		}
 		for _, candidate := range n.rows {
@@ -84,6 +89,7 @@ func (t *tree) nearest(point []float64, reach float64) (row int, distance float6
 			}
 		}
 		if n.halves == nil {
+			leaves++
 			return
 		}
 		toHalf := [2]float64{n.halves[0].squaredDistance(point), n.halves[1].squaredDistance(point)}
