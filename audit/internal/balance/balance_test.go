@@ -86,6 +86,20 @@ func TestNoScoreTellsTheClassAnyMore(t *testing.T) {
 	}
 }
 
+func TestManyClassesAreMatchedThoughNoRowHasACloseNeighbour(t *testing.T) {
+	d, other := normal(0.6, slices.Repeat([]int{1000}, 6)...), seeded.Rand(0, "second modality")
+	for i, row := range d.Rows {
+		for range 6 {
+			d.Rows[i].Scores = append(d.Rows[i].Scores, other.NormFloat64())
+		}
+		d.Rows[i].Scores[6+row.Class] += 0.6
+	}
+	weights := matched(t, d)
+	if sums := totals(d, weights); slices.Min(sums) < 200 || slices.Max(sums) != slices.Min(sums) || d.Imbalance(weights) > 0.25 {
+		t.Errorf("the classes have %v rows, and an imbalance of %v", sums, d.Imbalance(weights))
+	}
+}
+
 func TestMatchKeepsAllThatTwoNormalsHaveInCommon(t *testing.T) {
 	// Two unit normals whose means are d apart have 2 Φ(-d/2) of their mass in common.
 	d := normal(1.2, 20000, 20000)

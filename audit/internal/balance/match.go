@@ -14,11 +14,24 @@ const firstRadius, widening = 0.02, 1.2
 // Each row of the smallest class is joined by the nearest free row of every other. The closest such sets are formed
 // first, and each further one leaves the classes a little less alike. The result is the longest start of that series
 // in which the scores' means are within the Tolerance, and no threshold on a score parts the classes.
+// With over two classes it also tries a draw, and gives the larger result.
 func (d Data) Match(ctx context.Context) (rows []int, err error) {
 	return d.standardised().match(ctx)
 }
 
-func (d Data) match(ctx context.Context) (rows []int, err error) {
+func (d Data) match(ctx context.Context) ([]int, error) {
+	joined, err := d.join(ctx)
+	if err != nil || d.Classes == 2 {
+		return joined, err
+	}
+	drawn, err := d.draw(ctx)
+	if len(drawn) > len(joined) {
+		return drawn, nil
+	}
+	return joined, err
+}
+
+func (d Data) join(ctx context.Context) (rows []int, err error) {
 	sets, err := d.closestSets(ctx)
 	if err != nil {
 		return nil, err

@@ -20,22 +20,13 @@ const mostLearned = 100000
 // probability of each class from a row's scores, and with two classes the row weighs as much as that of the other class.
 // So no row can weigh a great deal, as one does under inverse probabilities.
 func (d Data) Weights(ctx context.Context) ([]float64, error) {
-	d = d.standardised()
-	knots := d.knots()
-	var examples []logistic.Example
-	for class, rows := range d.byClass() {
-		for _, row := range rows[:min(len(rows), mostLearned/d.Classes)] {
-			examples = append(examples, logistic.Example{Terms: d.terms(row, knots), Class: class, Weight: 1})
-		}
-	}
-	model, err := logistic.Fit(ctx, examples, d.Shortcuts+d.scores()*(1+len(knotsAt)), d.Classes)
+	logProbabilities, err := d.standardised().fitClasses(ctx)
 	if err != nil {
 		return nil, err
 	}
-
 	weights, totals := make([]float64, len(d.Rows)), make([]float64, d.Classes)
 	for i, row := range d.Rows {
-		logInverse := model.LogProbabilities(d.terms(i, knots))
+		logInverse := logProbabilities(i)
 		floats.Scale(-1, logInverse)
 		weights[i] = math.Exp(logInverse[row.Class] - floats.LogSumExp(logInverse))
 		totals[row.Class] += weights[i]
@@ -45,6 +36,19 @@ func (d Data) Weights(ctx context.Context) ([]float64, error) {
 		weights[i] *= each / totals[row.Class]
 	}
 	return weights, nil
+}
+
+// fitClasses returns what gives the logarithm of each class's probability from a row's scores.
+func (d Data) fitClasses(ctx context.Context) (func(row int) []float64, error) {
+	knots := d.knots()
+	var examples []logistic.Example
+	for class, rows := range d.byClass() {
+		for _, row := range rows[:min(len(rows), mostLearned/d.Classes)] {
+			examples = append(examples, logistic.Example{Terms: d.terms(row, knots), Class: class, Weight: 1})
+		}
+	}
+	model, err := logistic.Fit(ctx, examples, d.Shortcuts+d.scores()*(1+len(knotsAt)), d.Classes)
+	return func(row int) []float64 { return model.LogProbabilities(d.terms(row, knots)) }, err
 }
 
 // knotsAt holds the quantiles of each score at which the model may bend. The weights balance whatever the model is
