@@ -51,6 +51,8 @@ def variants() -> dict[str, tuple[Image.Image, dict[str, Any]]]:
     rgba = rgb.copy()
     rgba.putalpha(Image.linear_gradient("L").resize(rgb.size))
     palette = rgb.quantize(32)
+    framed = Image.new("RGBA", rgb.size)  # the encoder leaves the clear border out of its frame
+    framed.paste(scene(30, 20, 5), (8, 6))
     found: dict[str, tuple[Image.Image, dict[str, Any]]] = {
         "444.jpg": (rgb, {"subsampling": 0}),
         "422.jpg": (rgb, {"subsampling": 1}),
@@ -75,6 +77,8 @@ def variants() -> dict[str, tuple[Image.Image, dict[str, Any]]]:
         "lossy.webp": (rgb, {"quality": 90}),
         "alpha.webp": (rgba, {"quality": 90}),
         "turned.webp": (rgb, {"lossless": True, "exif": turned(8)}),
+        "moving.webp": (rgb, {"quality": 90, "save_all": True, "append_images": [scene(53, 41, 4)]}),
+        "moving-part.webp": (framed, {"lossless": True, "save_all": True, "append_images": [rgba]}),
         "rgb.bmp": (rgb, {}),
         "rgb.tiff": (rgb, {}),
     }
@@ -84,7 +88,7 @@ def variants() -> dict[str, tuple[Image.Image, dict[str, Any]]]:
 def record(folder: Path, out: Path, resample: Image.Resampling = Image.Resampling.BICUBIC) -> None:
     """Writes the SHA-256 of each image's RGB bytes at each of SIZES."""
     found: dict[str, dict[int, str]] = {}
-    for path in sorted(p for p in folder.rglob("*") if p.is_file()):
+    for path in sorted(p for p in folder.rglob("*") if p.is_file() and p.parent != PIXELS / "avif"):
         try:
             image = open_rgb(path)
         except UnidentifiedImageError:
@@ -95,10 +99,23 @@ def record(folder: Path, out: Path, resample: Image.Resampling = Image.Resamplin
     out.write_text(json.dumps(found, indent=1) + "\n")
 
 
+def draw_avif() -> None:
+    """Builds of libavif round colours differently, so these lie beside Pillow's pixels and not their hashes."""
+    folder = PIXELS / "avif"
+    folder.mkdir(exist_ok=True)
+    rgb = scene(24, 16, 6)
+    cases: dict[str, dict[str, Any]] = {f"turned{n}": {"exif": turned(n)} for n in (1, 2, 5, 6)}
+    cases["moving"] = {"save_all": True, "append_images": [scene(24, 16, 7)]}
+    for name, options in cases.items():
+        rgb.save(folder / f"{name}.avif", subsampling="4:4:4", **options)
+        open_rgb(folder / f"{name}.avif").save(folder / f"{name}.png")
+
+
 def draw() -> None:
     for name, (image, options) in variants().items():
         image.save(PIXELS / name, **options)
     record(PIXELS, PIXELS / "pillow.json")
+    draw_avif()
 
     pairs = [
         ("wide.jpg", (320, 213), "a heap of coloured discs and squares on the floor of a gym"),

@@ -12,8 +12,10 @@ import (
 	"os"
 	"strings"
 
+	"github.com/gen2brain/avif"
 	_ "golang.org/x/image/webp" // imaging registers the other formats
 
+	"github.com/modality-bias-eval/modbias/internal/span"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
 )
 
@@ -34,6 +36,7 @@ const (
 	WebPage    = "image is a web page"
 	LFSPointer = "image is a git-lfs pointer"
 	TooLarge   = "image too large"
+	HEIC       = "image is HEIC"
 )
 
 // Fault says why an image cannot be used.
@@ -62,9 +65,15 @@ type Info struct {
 	model         color.Model
 }
 
-// ReadFile reads an image file. Its errors are of type *Fault.
+// ReadFile reads an image file, or an image inside another file by a path such as shard.tar#OFFSET+SIZE.
+// Its errors are of type *Fault.
 func ReadFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
+	part, inside := span.Parse(path)
+	inside = inside && err != nil
+	if inside {
+		info, err = os.Stat(part.File)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, &Fault{Reason: Missing, Detail: "there is no such file", cause: err}
@@ -72,10 +81,16 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, unreadable(err)
 	case !info.Mode().IsRegular():
 		return nil, refusal(NotImage, "it is not a file")
-	case info.Size() > MaxBytes:
-		return nil, refusal(TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", info.Size()>>20, MaxBytes>>20))
+	case !inside:
+		part = span.Span{File: path, Size: info.Size()}
 	}
-	content, err := os.ReadFile(path)
+	if part.Size > MaxBytes {
+		return nil, refusal(TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", part.Size>>20, MaxBytes>>20))
+	}
+	content, err := part.Read()
+	if errors.Is(err, io.EOF) {
+		return nil, undecodable(err)
+	}
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -102,6 +117,10 @@ func Check(content []byte) (Info, error) {
 }
 
 func header(content []byte) (config image.Config, format string, err error) {
+	if isAVIF(content) {
+		config, err = avif.DecodeConfig(bytes.NewReader(content))
+		return config, "avif", err
+	}
 	if !jpeg.Is(content) {
 		return image.DecodeConfig(bytes.NewReader(content))
 	}
@@ -117,10 +136,12 @@ func identify(content []byte) *Fault {
 		return refusal(Empty, "the file has 0 bytes; download it again")
 	case bytes.HasPrefix(content, []byte("version https://git-lfs")):
 		return refusal(LFSPointer, "run git lfs pull")
+	case hasBrand(content, "heic", "heix", "heim", "heis", "hevc", "hevx", "mif1", "msf1"):
+		return refusal(HEIC, "HEIC images are not read; convert it to JPEG or PNG")
 	case kind == "text/html" || kind == "text/xml":
 		return refusal(WebPage, "the download probably failed; fetch it again")
 	}
-	return refusal(NotImage, "its content is "+kind+"; convert it to JPEG, PNG, GIF, WebP, BMP or TIFF")
+	return refusal(NotImage, "its content is "+kind+"; convert it to JPEG, PNG, GIF, WebP, AVIF, BMP or TIFF")
 }
 
 func undecodable(err error) *Fault {

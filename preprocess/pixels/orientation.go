@@ -74,14 +74,7 @@ func findEXIF(content []byte, format string) []byte {
 			chunk = skip(chunk, 12+length)
 		}
 	case "webp":
-		chunk := skip(content, 12)
-		for len(chunk) >= 8 {
-			if string(chunk[:4]) == "EXIF" {
-				return chunk[8:]
-			}
-			length := int(binary.LittleEndian.Uint32(chunk[4:]))
-			chunk = skip(chunk, 8+length+length%2) // a chunk is padded to an even length
-		}
+		return skip(webpChunk(skip(content, webpHeader), "EXIF"), chunkHeader)
 	}
 	return nil
 }

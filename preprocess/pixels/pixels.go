@@ -34,8 +34,8 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 	return resize(img, r.Filter, width, height, r.Size), nil
 }
 
-// Decode reads a JPEG, PNG, GIF, WebP, BMP or TIFF, whatever its name says, and returns it upright and opaque.
-// Its errors are of type *Fault.
+// Decode reads a JPEG, PNG, GIF, WebP, AVIF, BMP or TIFF, whatever its name says, and returns it upright and opaque.
+// Of an animation it gives the first frame. Its errors are of type *Fault.
 func Decode(content []byte) (img *image.NRGBA, err error) {
 	defer func() {
 		if recover() != nil { // no scraped file may take a run of hours down
@@ -46,18 +46,29 @@ func Decode(content []byte) (img *image.NRGBA, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Format == "jpeg" {
-		planes, err := jpeg.Decode(content)
-		if err != nil {
-			return nil, undecodable(err)
-		}
-		img = fromJPEG(planes)
-	} else {
-		decoded, err := imaging.Decode(bytes.NewReader(content))
-		if err != nil {
-			return nil, undecodable(err)
-		}
-		img = toRGB(decoded, info)
+	img, err = decodeAs(content, info)
+	if err != nil {
+		return nil, undecodable(err)
 	}
 	return upright(img, orientation(content, info.Format)), nil
+}
+
+func decodeAs(content []byte, info Info) (*image.NRGBA, error) {
+	switch {
+	case info.Format == "jpeg":
+		planes, err := jpeg.Decode(content)
+		if err != nil {
+			return nil, err
+		}
+		return fromJPEG(planes), nil
+	case info.Format == "avif":
+		return decodeAVIF(content, info)
+	case info.Format == "webp" && webpChunk(skip(content, webpHeader), "ANMF") != nil:
+		return firstFrame(content, info)
+	}
+	decoded, err := imaging.Decode(bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	return toRGB(decoded, info), nil
 }

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"golang.org/x/image/bmp"
@@ -56,6 +57,37 @@ func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
 	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {
 		if got := kit.Must(Recipe{Size: 1}.Prepare(encodePNG(t, img)))(t); !bytes.Equal(got, want) {
 			t.Errorf("%T gives %x, want %x", img, got, want)
+		}
+	}
+}
+
+func TestAVIFIsUprightAndCloseToPillows(t *testing.T) {
+	for _, name := range []string{"turned1", "turned2", "turned5", "turned6", "moving"} {
+		got := kit.Must(Decode(kit.Read(t, "testdata/avif", name+".avif")))(t)
+		want := kit.Must(Decode(kit.Read(t, "testdata/avif", name+".png")))(t)
+		near := func(a, b uint8) bool { return max(a, b)-min(a, b) <= 3 }
+		if got.Rect != want.Rect || !slices.EqualFunc(got.Pix, want.Pix, near) {
+			t.Errorf("%s differs from Pillow's", name)
+		}
+	}
+}
+
+func TestFaultsOfNewerFormatsAreNamed(t *testing.T) {
+	still := kit.Read(t, "testdata/avif/turned1.avif")
+	garbled := bytes.Clone(still)
+	clear(garbled[bytes.Index(garbled, []byte("mdat"))+4:])
+	smallCanvas := kit.Read(t, "testdata/moving.webp")
+	smallCanvas[24] = 9 // its width
+	for name, c := range map[string][2]string{
+		"HEIC":                  {"\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic", HEIC},
+		"a film":                {"\x00\x00\x00\x18ftypmp42\x00\x00\x00\x00mp42isom", NotImage},
+		"AVIF, cut":             {string(still[:len(still)-20]), Damaged},
+		"AVIF, garbled":         {string(garbled), Damaged},
+		"a frame, cut":          {string(kit.Read(t, "testdata/moving.webp")[:200]), Damaged},
+		"a frame past its edge": {string(smallCanvas), Damaged},
+	} {
+		if _, err := Decode([]byte(c[0])); reason(err) != c[1] {
+			t.Errorf("%s: got %v, want %s", name, err, c[1])
 		}
 	}
 }
@@ -136,12 +168,17 @@ func TestIndexPastThePaletteDoesNotCrash(t *testing.T) {
 
 // FuzzDecode calls the parsers that are ours without Decode's recover around them.
 func FuzzDecode(f *testing.F) {
-	for _, name := range []string{"small.jpg", "progressive-restarts.jpg", "restarts.jpg", "cmyk.jpg", "turned6.jpg", "turned.png", "turned.webp"} {
+	for _, name := range []string{"small.jpg", "progressive-restarts.jpg", "restarts.jpg", "cmyk.jpg", "turned6.jpg", "turned.png", "turned.webp", "moving-part.webp", "avif/turned5.avif"} {
 		f.Add(kit.Read(f, "testdata", name))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		for _, format := range []string{"jpeg", "png", "webp", "tiff"} {
 			orientation(content, format)
+		}
+		isAVIF(content)
+		turnsOfAVIF(content)
+		if frame, err := firstFrame(content, Info{Width: 64, Height: 64}); err == nil && frame.Rect.Dx() != 64 {
+			t.Errorf("a frame fills %v", frame.Rect)
 		}
 		width, height, err := jpeg.Size(content)
 		if err != nil || width*height == 0 || width*height > 1<<16 {

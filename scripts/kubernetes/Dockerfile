@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 ARG DEVICE=cuda
 ARG MODEL=google/siglip-base-patch16-224
-RUN go build -trimpath -o /modbias ./cmd/modbias && /modbias fetch --device "$DEVICE" --model "$MODEL" -o /cache
+RUN go build -trimpath -tags nodynamic -o /modbias ./cmd/modbias && /modbias fetch --device "$DEVICE" --model "$MODEL" -o /cache
 
 FROM debian:bookworm-slim
 COPY --from=build /modbias /usr/local/bin/modbias

@@ -20,7 +20,7 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-var formats = []string{"jpeg", "png", "gif", "webp", "bmp", "tiff"}
+var formats = []string{"jpeg", "png", "gif", "webp", "bmp", "tiff", "avif"}
 
 var fields = []struct {
 	name string
