@@ -30,6 +30,7 @@ const examplesPerReason = 3
 
 // Inspect reads a data set as Analyze would, decodes its images, and loads no model.
 // seed picks the rows under a limit. Progress goes to log, which may be nil.
+// If no row can be used, it returns the counts together with an error that holds ErrNoUsableRows.
 func Inspect(ctx context.Context, data []string, reading dataset.Options, seed int64, log io.Writer) (*Inspection, error) {
 	if err := checkLimit(reading); err != nil {
 		return nil, err
@@ -58,6 +59,9 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 		if skip.Faulty() && shown[skip.Reason] <= examplesPerReason {
 			in.Examples = append(in.Examples, set.Describe(skip))
 		}
+	}
+	if in.Usable == 0 {
+		return in, set.Unusable()
 	}
 	return in, nil
 }

@@ -136,7 +136,7 @@ def words_case(classes: int) -> Case:
     }
 
 
-def parquet(path: Path) -> None:
+def datasets(stem: Path) -> None:
     """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
     picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
     table = pa.table(
@@ -149,7 +149,13 @@ def parquet(path: Path) -> None:
         }
     )
     features = {"image": {"_type": "Image"}, "label": {"names": ["Real", "Fake"], "_type": "ClassLabel"}}
-    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})}), path)
+    table = table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})})
+    pq.write_table(table, stem.with_suffix(".parquet"))
+    with pa.ipc.new_stream(stem.with_suffix(".arrow"), table.schema) as stream:
+        stream.write_table(table, max_chunksize=2)
+    compressed = pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_file(stem.with_suffix(".feather"), table.schema, options=compressed) as file:
+        file.write_table(table)
 
 
 def save(path: str, value: object) -> None:
@@ -162,4 +168,4 @@ if __name__ == "__main__":
     save("internal/interval/testdata/scipy.json", [paired_case(1), paired_case(5)])
     save("audit/internal/learn/testdata/sklearn.json", rule_case())
     save("audit/internal/words/testdata/sklearn.json", [words_case(2), words_case(4)])
-    parquet(Path("preprocess/dataset/testdata/datasets.parquet"))
+    datasets(Path("preprocess/dataset/testdata/datasets"))

@@ -13,6 +13,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -88,6 +89,7 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 			either, len(kept.samples))
 	}
 	result.warnOfRun(now)
+	result.warnOfFormat(&now.Info)
 
 	files, rows := []string{o.Out}, []selection{kept}
 	if o.Control != "" {
@@ -101,7 +103,12 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if err := o.checkFiles(r, now.Run); err != nil {
 		return nil, err
 	}
-	err = atomicfile.Together(files, func(k int, temporary string) error { return j.write(ctx, rows[k], temporary) })
+	err = atomicfile.Together(files, func(k int, temporary string) error {
+		if err := j.write(ctx, rows[k], temporary); err != nil {
+			return err
+		}
+		return table.CompressAs(temporary, files[k])
+	})
 	if err != nil {
 		return nil, err
 	}

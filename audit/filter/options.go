@@ -3,7 +3,6 @@ package filter
 import (
 	"cmp"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -116,12 +115,10 @@ func (o Options) checkFiles(old, now *run.Run) error {
 	if o.Out == "" || o.Control != "" && output.Overlap(o.Out, o.Control) {
 		return usage.Errorf("name one file with -o and, for a control, another with --control")
 	}
-	source := old.Info.Sources[0]
-	own := strings.ToLower(filepath.Ext(source.Path))
 	policy := output.Policy{Inputs: output.InputsOf(old, now), Overwrite: o.Overwrite, WayOut: "name another file"}
 	for _, path := range slices.DeleteFunc([]string{o.Out, o.Control}, func(p string) bool { return p == "" }) {
-		if ext := strings.ToLower(filepath.Ext(path)); ext != own && slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"}, ext) {
-			return usage.Errorf("%s would hold rows in the input's format, %s; end its name in %q", path, source.Format, own)
+		if err := checkEnding(path, old.Info.Sources[0]); err != nil {
+			return err
 		}
 		if err := policy.Check(output.File{Path: path}); err != nil {
 			return err

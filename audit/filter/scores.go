@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/balance"
 	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
@@ -71,7 +72,7 @@ func (j *job) predictedScores(ctx context.Context) (scores, error) {
 	}
 	var manifests []string
 	for _, source := range info.Sources {
-		manifests = append(manifests, source.Path)
+		manifests = append(manifests, strings.TrimPrefix(source.Class+"="+source.Path, "="))
 	}
 	set, err := dataset.Read(ctx, manifests, info.Settings.Reading, dataset.Rows, info.Settings.Seed, nil)
 	if err != nil {

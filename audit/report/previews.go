@@ -7,12 +7,12 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
-	"os"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/span"
 )
 
 // Every analyze and relabel writes a report, so the work on its small pictures is bounded. The time to decode a file
@@ -76,11 +76,11 @@ func wantingPreviews(entries []entry, most int) (wanting [][]*entry) {
 		if len(wanting) >= most {
 			continue
 		}
-		file, err := os.Stat(e.sample.Image)
-		if err != nil || decoded+file.Size() > mostDecoded {
+		size, err := span.Size(e.sample.Image)
+		if err != nil || decoded+size > mostDecoded {
 			continue
 		}
-		decoded += file.Size()
+		decoded += size
 		place[key] = len(wanting)
 		wanting = append(wanting, []*entry{e})
 	}

@@ -49,7 +49,7 @@ type Sample struct {
 	Folds []int           `json:"folds,omitempty"` // one for each split
 	// Shortcuts holds the ids of the named shortcuts that it carries, the strongest first.
 	Shortcuts []string `json:"shortcuts,omitempty"`
-	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption and unread-caption
+	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption, unread-caption and several-images
 
 	// Gap is the vote's, from -1 (text) to 1 (image), and Margin how far the sample is from another label.
 	Gap    float64 `json:"-"`

@@ -21,6 +21,8 @@ type Summary struct {
 	// NearCopies counts the samples that are near copies of a row that the detectors learned from.
 	// It is nil if none were looked for.
 	NearCopies *int `json:"near_copies,omitempty"`
+	// SeveralImages counts the samples whose row has more than one image, of which only one was used.
+	SeveralImages int `json:"several_images,omitempty"`
 
 	Detectors Detectors `json:"detectors"`
 	Metadata  *Metadata `json:"metadata,omitempty"`

@@ -26,10 +26,11 @@ func seedFlag(f *pflag.FlagSet, into *int64) {
 func readingFlags(f *pflag.FlagSet, o *dataset.Options) {
 	f.StringVar(&o.Images, "images", "", "`folder` that image paths start from")
 	f.StringVar(&o.IDColumn, "id-column", "", "`column` of the ids; \"none\" numbers the rows from 0")
-	f.StringVar(&o.ImageColumn, "image-column", "", "`column` of the images")
+	f.StringVar(&o.ImageColumn, "image-column", "", "`column` of the images; any column may be given by its position, from 1")
 	f.StringVar(&o.TextColumn, "text-column", "", "`column` of the captions")
 	f.StringVar(&o.ClassColumn, "class-column", "", "`column` of the classes")
 	f.StringVar(&o.GroupColumn, "group-column", "", "rows that share a value in this `column` are one group, and never inform each other's scores")
+	f.StringVar(&o.Encoding, "encoding", "", "`name` of the manifest's character set, such as gbk or windows-1251")
 	f.StringSliceVar(&o.Classes, "classes", nil, "keep only these `classes`, with commas")
 	f.IntVar(&o.Limit, "limit", 0, "use only `N` random rows, for a quick look")
 	f.BoolVar(&o.Strict, "strict", false, "fail on a row that would be skipped")

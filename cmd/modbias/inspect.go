@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,13 @@ func (a *app) inspect() *cobra.Command {
 		Args:  takes("a manifest", 0),
 		RunE: func(c *cobra.Command, args []string) error {
 			in, err := audit.Inspect(c.Context(), args, reading, seed, a.log())
+			if in != nil && err != nil && a.json { // the counts say why no row is usable
+				counts := struct {
+					*audit.Inspection
+					Error string `json:"error"`
+				}{in, err.Error()}
+				return cmp.Or(a.print(counts, nil, nil), err)
+			}
 			if err != nil {
 				return err
 			}

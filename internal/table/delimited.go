@@ -5,13 +5,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
 // Rows are split here and not by encoding/csv, which has no limits and no unquoted mode, and which one stray quotation
 // mark makes stop or swallow the rows that follow. MediaEval's tweets.txt is not quoted, and has captions that begin
-// with such a mark. Fakeddit's TSV files are quoted, and have line breaks inside titles. So a row is read by the rules
-// of CSV where it keeps them, and as a plain line where it does not.
+// with such a mark. Fakeddit's TSV files are quoted, and have line breaks inside titles. So a file that keeps the rules
+// of CSV is read by them. In any other, a row is read by those rules where it keeps them, and as a plain line where not.
 
 var separators = []struct{ mark, format string }{
 	{",", "CSV"}, {"\t", "TSV"}, {";", "CSV with semicolons"}, {"|", "CSV with bars"},
@@ -22,18 +23,26 @@ type delimited struct {
 	separator string
 	unquoted  bool
 	width     int // of the header; 0 until it is known
+	maxQuoted int // bytes after which a quotation mark is taken to have no end
+
+	// standard reports whether the whole file keeps the rules of CSV. That costs a pass, and few files need to ask.
+	standard func() bool
+	doubt    func(line int, asOneRow bool) // told of quoted lines that also look like rows
+	bare     bool                          // a quotation mark has been met inside an unquoted field
 }
 
 // startDelimited tries each separator, and keeps the one that gives the best header.
-func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
+func (t *Table) startDelimited(text input, hints Hints) error {
 	var (
 		best   header
 		sample []Row
 		d      *delimited
 	)
+	open := func(separator string) *delimited {
+		return &delimited{lines: newLines(text.open()), separator: separator, maxQuoted: maxLine}
+	}
 	for _, s := range separators {
-		trial := &delimited{lines: newLines(text()), separator: s.mark}
-		rows, err := take(trial.next, headerWindow)
+		rows, err := take(open(s.mark).next, headerWindow)
 		if err != nil {
 			return err
 		}
@@ -41,22 +50,28 @@ func (t *Table) startDelimited(text func() io.Reader, hints Hints) error {
 			best = h
 			sample = rows
 			t.Format = s.format
-			d = &delimited{lines: newLines(text()), separator: s.mark}
+			d = open(s.mark)
 		}
 	}
 	if _, err := take(d.next, best.at+1); err != nil {
 		return err
 	}
-	if hasRowNumbers(best.rowsBelow(sample), len(best.columns)) {
+	t.noteHeader(best)
+	if !t.Headerless && hasRowNumbers(best.rowsBelow(sample), len(best.columns)) {
 		best.columns = append([]string{""}, best.columns...)
 	}
 	d.width = len(best.columns)
 	d.unquoted = hints.Unquoted != nil && hints.Unquoted(best.columns) && d.separator == "\t"
+	d.standard = sync.OnceValue(func() bool { return !hints.AlwaysRepair && open(d.separator).keepsRules(best) })
+	d.doubt = t.warnOfQuotedRows()
+	if hints.AlwaysRepair {
+		d.maxQuoted = maxField
+	}
 	t.Family = "CSV"
 	t.rewrite = d.rewrite
 	t.next = func() (Row, error) {
 		row, err := d.next()
-		if t.repeatsHeader(row) {
+		if !t.Headerless && t.repeatsHeader(row) {
 			row.Cells = nil
 		}
 		return row, err
@@ -118,13 +133,13 @@ func (d *delimited) next() (Row, error) {
 }
 
 // isOneRow judges a quoted field that spans several lines. It may be a caption with line breaks, or whole rows that
-// happen to lie between two stray quotation marks. The lines are taken for rows if each has a row's number of
-// separators, unless they are so few that a caption's own commas could explain it.
+// happen to lie between two stray quotation marks. In a file that breaks the rules elsewhere, the lines are taken
+// for rows if each has a row's number of separators, unless they are so few that a caption's commas could explain it.
 func (d *delimited) isOneRow(cells []string, lines int) bool {
 	if d.width == 0 {
 		return true
 	}
-	if len(cells) < d.width || !blank(cells[d.width:]) {
+	if !fits(cells, d.width) {
 		return false
 	}
 	for _, line := range d.ahead[:lines] {
@@ -132,7 +147,51 @@ func (d *delimited) isOneRow(cells []string, lines int) bool {
 			return true
 		}
 	}
-	return d.separator != "\t" && lines <= 3
+	if d.separator != "\t" && lines <= 3 {
+		return true
+	}
+	d.doubt(d.number+1, d.standard())
+	return d.standard()
+}
+
+func fits(cells []string, width int) bool { return len(cells) >= width && blank(cells[width:]) }
+
+// keepsRules reports whether every quotation mark below the header is where CSV allows one.
+func (d *delimited) keepsRules(h header) bool {
+	if _, err := take(d.next, h.at+1); err != nil {
+		return false
+	}
+	d.bare = false
+	for {
+		line, err := d.peek(0)
+		if err != nil {
+			return true // any error but the end shows again when the rows are read
+		}
+		if !strings.Contains(line, `"`) {
+			d.drop(1)
+			continue
+		}
+		cells, lines := d.quoted()
+		if cells == nil || d.bare || lines > 1 && !fits(cells, len(h.columns)) {
+			return false
+		}
+		d.drop(lines)
+	}
+}
+
+// warnOfQuotedRows gives a function that says, once, how lines that could be read in two ways were read.
+func (t *Table) warnOfQuotedRows() func(line int, asOneRow bool) {
+	warned := false
+	return func(line int, asOneRow bool) {
+		switch {
+		case warned:
+		case asOneRow:
+			t.warn("line %d begins a quoted field whose lines look like rows; it is read as one field, as CSV has it, so if they are rows, remove the quotation marks", line)
+		default:
+			t.warn("line %d begins a quoted field whose lines look like rows; they are read as rows, since other quotation marks break the rules of CSV, so if they are one field, save the file with standard quoting", line)
+		}
+		warned = true
+	}
 }
 
 // quoted reads the next row by RFC 4180, and says how many lines it has. It returns nil if the row breaks the rules.
@@ -152,6 +211,7 @@ func (d *delimited) quoted() (cells []string, lines int) {
 			}
 		} else {
 			cell, rest, more = strings.Cut(rest, d.separator)
+			d.bare = d.bare || strings.Contains(cell, `"`)
 		}
 		cells = append(cells, cell)
 		if len(cells) > maxColumns {
@@ -175,7 +235,7 @@ func (d *delimited) untilQuote(rest string, lines *int) (cell, after string, clo
 			return out.String(), after, true
 		default:
 			next, err := d.peek(*lines) // an error shows again when that line's turn comes
-			if err != nil || out.Len() > maxField {
+			if err != nil || out.Len() > d.maxQuoted {
 				return "", "", false
 			}
 			out.WriteByte('\n')

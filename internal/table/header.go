@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // headerWindow is how many rows are looked at to find the header below any title rows.
@@ -13,9 +14,11 @@ const headerWindow = 50
 // ErrEmpty is in the error that Open gives for a file that has neither a header nor rows.
 var ErrEmpty = errors.New("the file has no header and no rows; check that it was saved or downloaded whole")
 
+const noHeader = -1
+
 // header is a candidate for a table's header.
 type header struct {
-	at      int // among the rows that were looked at
+	at      int // among the rows that were looked at, or noHeader
 	columns []string
 	known   int // different names that the caller could use
 	filled  int // cells that are not empty
@@ -68,7 +71,21 @@ func findHeader(rows []Row, hints Hints) (best header) {
 			best.below++
 		}
 	}
-	return best
+	return best.orNone(hints)
+}
+
+// orNone gives up a header that is only the first row of the data, and numbers the columns. It does so only for a user
+// who gave columns by position, and not if those numbers are the header's own names, as pandas may have made them.
+func (h header) orNone(hints Hints) header {
+	unnamed := func(position string) bool { return !slices.Contains(h.columns, position) }
+	if h.known >= 2 || !slices.ContainsFunc(hints.Positions, unnamed) {
+		return h
+	}
+	h.at = noHeader
+	for i := range h.columns {
+		h.columns[i] = strconv.Itoa(i + 1)
+	}
+	return h
 }
 
 func (t *Table) setColumns(columns []string) error {
@@ -82,7 +99,23 @@ func (t *Table) setColumns(columns []string) error {
 	return nil
 }
 
+func (t *Table) noteHeader(h header) {
+	if h.at == noHeader {
+		t.Headerless = true
+		t.Format += " without a header"
+	}
+}
+
+// setKeyedColumns adds a last column, for the keys by which the format tells rows apart.
+func (t *Table) setKeyedColumns(columns []string) error {
+	t.KeyColumn = "id"
+	if slices.ContainsFunc(columns, func(column string) bool { return Key(column) == "id" }) {
+		t.KeyColumn = "__key__"
+	}
+	return t.setColumns(append(slices.Clone(columns), t.KeyColumn))
+}
+
 // repeatsHeader finds the header again further down, where files were joined end to end.
 func (t *Table) repeatsHeader(row Row) bool {
-	return slices.EqualFunc(row.Cells, t.Columns, func(cell, column string) bool { return Trim(cell) == column })
+	return slices.EqualFunc(row.Cells, t.Columns[:len(t.Columns)-t.added], func(cell, column string) bool { return Trim(cell) == column })
 }

@@ -6,19 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
-)
+	"slices"
 
-// columnWindow is how many objects are looked at for their keys, which become the columns.
-const columnWindow = 1000
+	"github.com/modality-bias-eval/modbias/internal/safe"
+)
 
 var errNoRecords = errors.New(`the JSON holds no list of objects; save it with an object for each row, as pandas does with orient="records"`)
 
-// records yields JSON values with the lines on which they start, and then io.EOF.
-type records func() (value []byte, line int, err error)
+// record is a JSON value that should be a row.
+type record struct {
+	value []byte
+	line  int    // on which it starts
+	key   string // in an object that is keyed by id
+}
 
-func (t *Table) startJSON(text func() io.Reader) error {
-	open, err := t.findRecords(text)
+// records yields a file's records, and then io.EOF.
+type records func() (record, error)
+
+func (t *Table) startJSON(text input, hints Hints) error {
+	open, keyed, err := t.findRecords(text.open)
 	if err != nil {
 		return err
 	}
@@ -26,96 +32,97 @@ func (t *Table) startJSON(text func() io.Reader) error {
 	if err != nil {
 		return err
 	}
-	columns := []string{}
-	place := map[string]int{}
+	var (
+		fields fieldSet
+		ids    []string
+	)
 	for range columnWindow {
-		value, _, err := next()
+		r, err := next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
 			return err
 		}
-		for _, key := range keys(value) {
-			if _, seen := place[key]; !seen {
-				place[key] = len(columns)
-				columns = append(columns, Trim(key))
-			}
-		}
+		fields.add(keys(r.value)...)
+		ids = append(ids, r.key)
 	}
-	if len(columns) == 0 {
+	// Unless told otherwise, pandas saves an object for each column. Its keys are then names of columns, and not ids.
+	byColumn := slices.ContainsFunc(ids, hints.knows) && !slices.ContainsFunc(fields.names, hints.knows)
+	if len(fields.names) == 0 || byColumn {
 		return errNoRecords
 	}
 	if next, err = open(); err != nil {
 		return err
 	}
 	t.next = func() (Row, error) {
-		value, line, err := next()
+		r, err := next()
 		if err != nil {
 			return Row{}, err
 		}
-		row := Row{Line: line, Cells: make([]string, len(columns)), object: value}
-		var object map[string]json.RawMessage
-		switch {
-		case !utf8.Valid(value):
-			row.Fault = badBytes
-		case json.Unmarshal(value, &object) != nil:
-			row.Fault = "it is not a valid JSON object"
-		}
-		for key, field := range object {
-			if i, ok := place[key]; ok {
-				row.Cells[i] = cellText(field)
-			}
+		row := Row{Line: r.line, Cells: make([]string, len(fields.names)), object: r.value, key: r.key}
+		fields.fill(&row, r.value)
+		if keyed {
+			row.Cells = append(row.Cells, r.key)
 		}
 		return row, nil
 	}
-	return t.setColumns(columns)
+	if keyed {
+		return t.setKeyedColumns(fields.names)
+	}
+	return t.setColumns(fields.names)
 }
 
-// findRecords tells JSON Lines from a list of objects, which may itself be a field of the file's one object.
-func (t *Table) findRecords(text func() io.Reader) (func() (records, error), error) {
+// findRecords tells apart JSON Lines, a list of objects, an object that has such a list in a field, and an object that
+// is keyed by id.
+func (t *Table) findRecords(text func() io.Reader) (open func() (records, error), keyed bool, err error) {
 	t.Format = "JSON"
 	t.Family = "JSON"
-	t.rewrite = rewriteJSON("[\n", ",\n", "\n]\n")
+	t.rewrite = rewriteJSON("[\n", ",\n", "\n]\n", false)
 	first := newDocument(text())
 	if start, err := first.Token(); err == nil && start == json.Delim('[') {
-		return func() (records, error) { return newDocument(text()).list(nil) }, nil
+		return func() (records, error) { return newDocument(text()).list(nil) }, false, nil
 	}
 	asLines := func() (records, error) {
 		t.Format = "JSON Lines"
 		t.Family = "JSON Lines"
-		t.rewrite = rewriteJSON("", "\n", "\n")
+		t.rewrite = rewriteJSON("", "\n", "\n", false)
 		return jsonLines(text()), nil
 	}
 	leading := jsonLines(text())
-	one, _, _ := leading()
-	two, _, _ := leading()
-	if bytes.HasPrefix(two, []byte("{")) && (json.Valid(one) || json.Valid(two)) {
-		return asLines, nil
+	one, _ := leading()
+	two, _ := leading()
+	if bytes.HasPrefix(two.value, []byte("{")) && (json.Valid(one.value) || json.Valid(two.value)) {
+		return asLines, false, nil
 	}
-	lists, err := newDocument(text()).lists()
+	outer, err := newDocument(text()).outline()
 	switch {
 	case err != nil:
-		return nil, err
-	case len(lists) == 1:
-		name, _ := json.Marshal(lists[0])
-		t.rewrite = rewriteJSON("{"+string(name)+": [\n", ",\n", "\n]}\n")
-		return func() (records, error) { return newDocument(text()).list(&lists[0]) }, nil
-	case len(lists) > 1:
-		return nil, fmt.Errorf("the JSON holds several lists of objects (%q); save the one that you mean as a file of its own", lists)
-	case json.Valid(one) && !bytes.Contains(one[1:], []byte("{")):
-		return asLines, nil
+		return nil, false, err
+	case len(outer.lists) == 1:
+		name, _ := json.Marshal(outer.lists[0])
+		t.rewrite = rewriteJSON("{"+string(name)+": [\n", ",\n", "\n]}\n", false)
+		return func() (records, error) { return newDocument(text()).list(&outer.lists[0]) }, false, nil
+	case len(outer.lists) > 1:
+		return nil, false, fmt.Errorf("the JSON holds several lists of objects (%s); save the one that you mean as a file of its own", safe.List(outer.lists))
+	case json.Valid(one.value) && !bytes.Contains(one.value[1:], []byte("{")):
+		return asLines, false, nil
+	case 2*outer.objects > outer.fields:
+		t.Format = "JSON keyed by id"
+		t.Family = t.Format
+		t.rewrite = rewriteJSON("{\n", ",\n", "\n}\n", true)
+		return func() (records, error) { return newDocument(text()).entries() }, true, nil
 	}
-	return nil, errNoRecords
+	return nil, false, errNoRecords
 }
 
 func jsonLines(r io.Reader) records {
 	in := newLines(r)
-	return func() ([]byte, int, error) {
+	return func() (record, error) {
 		for {
 			line, err := in.peek(0)
 			if err != nil {
-				return nil, 0, err
+				return record{}, err
 			}
 			in.drop(1)
 			line = Trim(line)
@@ -124,46 +131,7 @@ func jsonLines(r io.Reader) records {
 			}
 			filter := jsonFilter{line: in.number}
 			value, err := filter.apply(nil, []byte(line))
-			return value, in.number, err
+			return record{value: value, line: in.number}, err
 		}
 	}
-}
-
-// keys lists an object's keys in the order of the file, which decoding into a map would lose.
-func keys(object []byte) (all []string) {
-	in := json.NewDecoder(bytes.NewReader(object))
-	if start, err := in.Token(); err != nil || start != json.Delim('{') || !json.Valid(object) {
-		return nil
-	}
-	for in.More() && len(all) <= maxColumns {
-		token, _ := in.Token()
-		key, _ := token.(string)
-		if in.Decode(new(json.RawMessage)) != nil {
-			break
-		}
-		all = append(all, key)
-	}
-	return all
-}
-
-// cellText keeps a number as it is written, so that long ids lose no digits. A list of one item stands for the item.
-func cellText(value json.RawMessage) string {
-	switch value[0] {
-	case 'n':
-		return ""
-	case '"':
-		var s string
-		_ = json.Unmarshal(value, &s) // it has been parsed once already
-		return s
-	case '[':
-		var items []json.RawMessage
-		_ = json.Unmarshal(value, &items)
-		if len(items) == 1 {
-			return cellText(items[0])
-		}
-		if len(items) == 0 {
-			return ""
-		}
-	}
-	return string(value)
 }

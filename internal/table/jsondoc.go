@@ -125,22 +125,27 @@ func (d *document) explain(err error) error {
 }
 
 // element returns the next value of the list or object that is open, or io.EOF at its end.
-func (d *document) element() ([]byte, int, error) {
+func (d *document) element() (record, error) {
 	if !d.More() {
 		if _, err := d.Token(); err != nil {
-			return nil, 0, d.explain(err)
+			return record{}, d.explain(err)
 		}
-		return nil, 0, io.EOF
+		return record{}, io.EOF
 	}
-	var value json.RawMessage
-	if err := d.Decode(&value); err != nil {
-		return nil, 0, d.explain(err)
-	}
-	return value, d.lineAt(d.InputOffset() - int64(len(value))), nil
+	return d.value()
 }
 
-// fields walks the outermost object. It calls visit inside each field that is a list, until visit returns true.
-func (d *document) fields(visit func(key string) (stop bool, err error)) error {
+func (d *document) value() (record, error) {
+	var value json.RawMessage
+	if err := d.Decode(&value); err != nil {
+		return record{}, d.explain(err)
+	}
+	return record{value: value, line: d.lineAt(d.InputOffset() - int64(len(value)))}, nil
+}
+
+// fields walks the outermost object. It calls visit with each field's first token, until visit returns true. If that
+// token opens a list, visit must stop or read the list to its end.
+func (d *document) fields(visit func(key string, start json.Token) (stop bool, err error)) error {
 	if _, err := d.Token(); err != nil {
 		return d.explain(err)
 	}
@@ -150,27 +155,41 @@ func (d *document) fields(visit func(key string) (stop bool, err error)) error {
 			return d.explain(err)
 		}
 		key, _ := name.(string)
-		for depth, first := 0, true; first || depth > 0; first = false {
-			token, err := d.Token()
-			if err != nil {
-				return d.explain(err)
-			}
-			switch {
-			case first && token == json.Delim('['):
-				if stop, err := visit(key); stop || err != nil {
-					return err
-				}
-			case token == json.Delim('['), token == json.Delim('{'):
-				depth++
-			case token == json.Delim(']'), token == json.Delim('}'):
-				depth--
+		start, err := d.Token()
+		if err != nil {
+			return d.explain(err)
+		}
+		if stop, err := visit(key, start); stop || err != nil {
+			return err
+		}
+		if start == json.Delim('{') {
+			if err := d.skipObject(); err != nil {
+				return err
 			}
 		}
 	}
-	if _, _, err := d.element(); !errors.Is(err, io.EOF) {
+	if _, err := d.element(); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return d.end()
+}
+
+// skipObject passes over the rest of an object that is open, which may be too large to hold.
+func (d *document) skipObject() error {
+	for depth := 1; depth > 0; {
+		token, err := d.Token()
+		if err != nil {
+			return d.explain(err)
+		}
+		switch token {
+		case json.Delim('['), json.Delim('{'):
+			depth++
+		case json.Delim(']'), json.Delim('}'):
+			depth--
+		}
+	}
+	d.lineAt(d.InputOffset()) // so that line ends do not pile up
+	return nil
 }
 
 // end makes sure that no rows are lost behind the value that was read.
@@ -181,38 +200,77 @@ func (d *document) end() error {
 	return nil
 }
 
-// lists names the fields of the outermost object that are lists of objects.
-func (d *document) lists() (keys []string, err error) {
-	err = d.fields(func(key string) (bool, error) {
+// outline says what the fields of the outermost object are.
+type outline struct {
+	fields, objects int
+	lists           []string // the names of those that are lists of objects
+}
+
+func (d *document) outline() (o outline, err error) {
+	err = d.fields(func(key string, start json.Token) (bool, error) {
+		o.fields++
+		if start == json.Delim('{') {
+			o.objects++
+		}
+		if start != json.Delim('[') {
+			return false, nil
+		}
 		for first := true; ; first = false {
-			value, _, err := d.element()
+			r, err := d.element()
 			if errors.Is(err, io.EOF) {
 				return false, nil
 			}
 			if err != nil {
 				return false, err
 			}
-			if first && value[0] == '{' {
-				keys = append(keys, key)
+			if first && r.value[0] == '{' {
+				o.lists = append(o.lists, key)
 			}
 		}
 	})
-	return keys, err
+	return o, err
 }
 
 // list opens the named field of the outermost object or, without a name, the outermost list.
 func (d *document) list(field *string) (records, error) {
 	if field != nil {
-		return d.element, d.fields(func(key string) (bool, error) { return key == *field, nil })
+		return d.element, d.fields(func(key string, start json.Token) (bool, error) {
+			var err error
+			isList := start == json.Delim('[')
+			for isList && key != *field && err == nil {
+				_, err = d.element()
+			}
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return isList && key == *field, err
+		})
 	}
 	_, err := d.Token()
-	return func() ([]byte, int, error) {
-		value, line, err := d.element()
+	return func() (record, error) {
+		r, err := d.element()
 		if errors.Is(err, io.EOF) {
 			if err := d.end(); err != nil {
-				return nil, 0, err
+				return record{}, err
 			}
 		}
-		return value, line, err
+		return r, err
+	}, err
+}
+
+// entries opens the outermost object, each of whose fields is a row.
+func (d *document) entries() (records, error) {
+	_, err := d.Token()
+	return func() (record, error) {
+		if !d.More() {
+			return d.element()
+		}
+		name, err := d.Token()
+		if err != nil {
+			return record{}, d.explain(err)
+		}
+		r, err := d.value()
+		r.key, _ = name.(string)
+		return r, err
 	}, err
 }

@@ -17,7 +17,7 @@ type lines struct {
 }
 
 func newLines(r io.Reader) *lines {
-	scanner := bufio.NewScanner(r)
+	scanner := bufio.NewScanner(filling{r})
 	scanner.Buffer(make([]byte, 1<<16), maxLine)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		switch end := bytes.IndexAny(data, "\r\n"); {
@@ -32,6 +32,19 @@ func newLines(r io.Reader) *lines {
 		}
 	})
 	return &lines{scanner: scanner}
+}
+
+// filling reads as much as it is asked for. A scanner searches a line from its start after every read, so the small
+// pieces that decoders give would make a long line cost its length squared.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = f.Reader.Read(p[n:])
+		n += more
+	}
+	return n, err
 }
 
 // peek returns the line that lies n after the next one, or io.EOF.

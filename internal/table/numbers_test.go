@@ -36,6 +36,7 @@ func TestEveryFormatCanGainAColumnOfNumbers(t *testing.T) {
 		"a.json":    `{"rows": [{"id": 1, "text": "a"}, {"id": 2}, {"text": "}", "id": 3}]}`,
 		"a.jsonl":   "{\"id\": 1, \"text\": \"a\"}\n{\"id\": 2}\n{\"id\": 3}\n",
 		"a.xlsx":    kit.Must(book.WriteToBuffer())(t).String(),
+		"a.arrow":   string(kit.Read(t, "../../preprocess/dataset/testdata/datasets.arrow")),
 		"a.parquet": string(kit.Read(t, "../../preprocess/dataset/testdata/datasets.parquet")),
 	} {
 		before, copied, names := cells(kit.Write(t, t.TempDir(), name, content))

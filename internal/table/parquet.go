@@ -10,8 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Parquet stores each part of a nested field apart, as a leaf. A leaf says which column of the table its values go to.
@@ -22,20 +20,22 @@ type leaf struct {
 
 // startParquet makes a column of each top-level field. An image of Hugging Face's, a struct of bytes and path,
 // gives its path as the cell and its bytes as embedded content.
-func (t *Table) startParquet(size int64) error {
-	damaged := func(err error) error {
-		return fault.Errorf(asCause(err), "the Parquet file is cut short or damaged (%v); download it again", err)
-	}
-	file, err := parquet.OpenFile(t.file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+func (t *Table) startParquet(in input, _ Hints) error {
+	in, err := t.seekable(in)
 	if err != nil {
-		return damaged(err)
+		return err
+	}
+	file, err := parquet.OpenFile(in.file, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return damaged("Parquet", err)
 	}
 	columns, leaves := parquetColumns(file.Schema())
 	if err := t.setColumns(columns); err != nil {
 		return err
 	}
 	t.Format = "Parquet"
-	t.Names = classLabels(file, columns)
+	features, _ := file.Lookup("huggingface")
+	t.Names = classLabels(features, columns)
 	t.Family = "Parquet"
 	t.rewrite = rewriteParquet(file, columns, leaves)
 
@@ -47,15 +47,15 @@ func (t *Table) startParquet(size int64) error {
 		case n == 0 && errors.Is(err, io.EOF) && int64(line) == file.NumRows():
 			return Row{}, io.EOF
 		case n == 0:
-			return Row{}, damaged(err)
+			return Row{}, damaged("Parquet", err)
 		}
 		line++
-		row := Row{Line: line, Cells: make([]string, len(columns)), Embedded: map[int][]byte{}, values: rows[0]}
+		row := Row{Line: line, Cells: make([]string, len(columns)), values: rows[0]}
 		for _, value := range rows[0] {
 			switch l := leaves[value.Column()]; {
 			case l.column < 0 || value.IsNull():
 			case l.embedded, value.Kind() == parquet.ByteArray && !utf8.Valid(value.ByteArray()): // a column of plain bytes
-				row.Embedded[l.column] = value.ByteArray() // valid until the next row
+				row.embed(l.column, Embedded{Content: value.ByteArray()})
 			case value.RepetitionLevel() > 0:
 				row.Cells[l.column] += ", " + valueText(value)
 			default:
@@ -74,9 +74,9 @@ func parquetColumns(schema *parquet.Schema) (columns []string, leaves []leaf) {
 		}
 		l := leaf{column: slices.Index(columns, path[0])}
 		switch strings.Join(path[1:], ".") {
-		case "bytes":
+		case "bytes", "list.element.bytes", "list.item.bytes":
 			l.embedded = true
-		case "", "path", "list.element", "list.item":
+		case "", "path", "list.element", "list.item", "list.element.path", "list.item.path":
 		default:
 			l.column = -1
 		}
@@ -93,12 +93,11 @@ func valueText(v parquet.Value) string {
 }
 
 // classLabels reads the names that Hugging Face's datasets library stores for its ClassLabel columns.
-func classLabels(file *parquet.File, columns []string) map[int][]string {
+func classLabels(features string, columns []string) map[int][]string {
 	var metadata struct {
 		Info struct{ Features map[string]json.RawMessage }
 	}
-	text, _ := file.Lookup("huggingface")
-	_ = json.Unmarshal([]byte(text), &metadata) // without names, classes keep their numbers
+	_ = json.Unmarshal([]byte(features), &metadata) // without names, classes keep their numbers
 	names := map[int][]string{}
 	for i, column := range columns {
 		var feature struct{ Names []string }

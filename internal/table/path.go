@@ -1,6 +1,7 @@
 package table
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,4 +19,17 @@ func PathFrom(dir, file string) string {
 		return "./" + relative
 	}
 	return relative
+}
+
+// ClassAndPath splits an argument of the form CLASS=FILE. One that names an existing path is a path, and has no class.
+func ClassAndPath(argument string) (class, path string) {
+	class, path, found := strings.Cut(argument, "=")
+	if _, err := os.Lstat(argument); err == nil || !found || Trim(class) == "" || path == "" {
+		return "", argument
+	}
+	// A mistyped path such as data/split=test/a.csv should be reported whole.
+	if _, err := os.Lstat(path); err != nil && strings.Contains(class, "/") {
+		return "", argument
+	}
+	return class, path
 }

@@ -6,43 +6,85 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 )
 
 // A Writer writes rows that were read from a table again, in that table's format. Text is always UTF-8, and title
 // rows are left out. The rows are the user's own, so no cell is escaped.
 type Writer struct {
-	// Put writes a row. If value is not empty, it replaces the cell of the writer's column.
-	Put   func(row Row, value string) error
+	// Put writes a row. Each value that is not empty replaces the cell of one of the writer's columns, in their order.
+	Put   func(row Row, values ...string) error
 	Close func() error
 }
 
-// Rewrite starts a copy of the table. column is the one that Put may change, or adds if the table lacks it.
-func (t *Table) Rewrite(w io.Writer, column string) (*Writer, error) {
-	c := change{columns: t.Columns, at: slices.Index(t.Columns, column)}
-	if column != "" && c.at < 0 {
-		c.at = len(t.Columns)
-		c.columns = append(slices.Clone(t.Columns), column)
-	}
-	return t.rewrite(w, c)
+// Rewrite starts a copy of the table. columns are those that Put may change, or adds if the table lacks them.
+func (t *Table) Rewrite(w io.Writer, columns ...string) (*Writer, error) {
+	return t.rewrite(w, t.changeOf(columns))
 }
 
-// change describes a copy: its columns, and the one among them whose cells may be replaced.
+// change describes a copy: its columns, and those among them whose cells may be replaced.
 type change struct {
-	columns []string
-	at      int
+	columns    []string
+	at         []int
+	headerless bool
+	numbers    bool // the values that are put are numbers, and not text
 }
 
-func (c change) cells(row Row, value string) []string {
+func (t *Table) changeOf(changed []string) change {
+	c := change{columns: slices.Clone(t.Columns), headerless: t.Headerless}
+	for _, column := range changed {
+		if !slices.Contains(c.columns, column) {
+			c.columns = append(c.columns, column)
+		}
+		c.at = append(c.at, slices.Index(c.columns, column))
+	}
+	return c
+}
+
+// each yields the values that replace a cell, by column.
+func (c change) each(values []string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for k, value := range values {
+			if value != "" && !yield(c.at[k], value) {
+				return
+			}
+		}
+	}
+}
+
+func (c change) cells(row Row, values []string) []string {
 	cells := resized(slices.Clone(row.Cells), len(c.columns))
-	if value != "" {
-		cells[c.at] = value
+	for column, value := range c.each(values) {
+		cells[column] = value
 	}
 	return cells
+}
+
+func (c change) header(put func([]string) error) error {
+	if c.headerless {
+		return nil
+	}
+	return put(c.columns)
+}
+
+// object is a JSON object with its cells replaced.
+func (c change) object(object []byte, values []string) []byte {
+	for column, value := range c.each(values) {
+		encoded := []byte(value)
+		if !c.numbers {
+			encoded, _ = json.Marshal(value)
+		}
+		object = withField(object, c.columns[column], encoded)
+	}
+	return object
+}
+
+func cannotHold(column, value string) error {
+	return fmt.Errorf("the column %s is not one of text, so it cannot hold %q; change its type or drop it, and run analyze again", column, value)
 }
 
 func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
@@ -56,24 +98,25 @@ func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
 		}
 	}
 	return &Writer{
-		Put: func(row Row, value string) error { return put(c.cells(row, value)) },
+		Put: func(row Row, values ...string) error { return put(c.cells(row, values)) },
 		Close: func() error {
 			out.Flush()
 			return out.Error()
 		},
-	}, put(c.columns)
+	}, c.header(put)
 }
 
 // rewriteJSON writes each object as it was, between the given marks.
-func rewriteJSON(open, between, end string) func(io.Writer, change) (*Writer, error) {
+func rewriteJSON(open, between, end string, keyed bool) func(io.Writer, change) (*Writer, error) {
 	return func(w io.Writer, c change) (*Writer, error) {
 		_, err := io.WriteString(w, open)
 		mark := ""
 		return &Writer{
-			Put: func(row Row, value string) error {
-				object := row.object
-				if value != "" {
-					object = withField(object, c.columns[c.at], value)
+			Put: func(row Row, values ...string) error {
+				object := c.object(row.object, values)
+				if keyed {
+					key, _ := json.Marshal(row.key)
+					object = fmt.Appendf(nil, "%s: %s", key, object)
 				}
 				_, err := fmt.Fprintf(w, "%s%s", mark, object)
 				mark = between
@@ -89,8 +132,7 @@ func rewriteJSON(open, between, end string) func(io.Writer, change) (*Writer, er
 
 // withField sets one field of a valid object, and leaves the text of the others alone. Decoding and encoding the
 // whole object would change the order of its keys and the spelling of its numbers.
-func withField(object []byte, key, value string) []byte {
-	quoted, _ := json.Marshal(value)
+func withField(object []byte, key string, value json.RawMessage) []byte {
 	in := json.NewDecoder(bytes.NewReader(object))
 	_, _ = in.Token() // the opening brace
 	for in.More() {
@@ -99,11 +141,15 @@ func withField(object []byte, key, value string) []byte {
 		_ = in.Decode(&old)
 		if name, _ := name.(string); Trim(name) == key {
 			end := int(in.InputOffset())
-			return slices.Concat(object[:end-len(old)], quoted, object[end:])
+			return slices.Concat(object[:end-len(old)], value, object[end:])
 		}
 	}
 	quotedKey, _ := json.Marshal(key)
-	return fmt.Appendf(nil, "%s, %s: %s}", object[:len(object)-1], quotedKey, quoted)
+	comma := ", "
+	if len(keys(object)) == 0 {
+		comma = ""
+	}
+	return fmt.Appendf(nil, "%s%s%s: %s}", object[:len(object)-1], comma, quotedKey, value)
 }
 
 func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
@@ -123,7 +169,7 @@ func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
 		return out.SetRow(fmt.Sprint("A", line), values)
 	}
 	return &Writer{
-		Put: func(row Row, value string) error { return put(c.cells(row, value)) },
+		Put: func(row Row, values ...string) error { return put(c.cells(row, values)) },
 		Close: func() error {
 			defer book.Close()
 			if err := out.Flush(); err != nil {
@@ -131,30 +177,5 @@ func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
 			}
 			return book.Write(w)
 		},
-	}, put(c.columns)
-}
-
-func rewriteParquet(file *parquet.File, columns []string, leaves []leaf) func(io.Writer, change) (*Writer, error) {
-	return func(w io.Writer, c change) (*Writer, error) {
-		if len(c.columns) > len(columns) {
-			return nil, fmt.Errorf("a Parquet file cannot be given the column %s; write the file beside the original", c.columns[c.at])
-		}
-		options := []parquet.WriterOption{file.Schema(), parquet.MaxRowsPerRowGroup(100)}
-		for _, entry := range file.Metadata().KeyValueMetadata {
-			options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
-		}
-		out := parquet.NewWriter(w, options...)
-		return &Writer{Close: out.Close, Put: func(row Row, value string) error {
-			for i, v := range row.values {
-				l := leaves[v.Column()]
-				if value == "" || l.column != c.at || l.embedded || v.IsNull() {
-					continue
-				}
-				text := parquet.ByteArrayValue([]byte(value))
-				row.values[i] = text.Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column())
-			}
-			_, err := out.WriteRows([]parquet.Row{row.values})
-			return err
-		}}, nil
-	}
+	}, c.header(put)
 }

@@ -1,20 +1,19 @@
-// Package table reads tables as people save them: CSV, TSV, JSON, JSON Lines, xlsx and Parquet, in the usual
-// charsets, with or without title rows. It tells formats apart by content, and streams the rows.
+// Package table reads tables as people save them and as benchmarks ship them: in the formats of formats.go, compressed
+// or not, in the usual charsets, with or without title rows. It tells formats apart by content, and streams the rows.
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
@@ -22,7 +21,7 @@ import (
 
 // Limits. docs/data.md states them.
 const (
-	maxFile    = 8 << 30 // Parquet is exempt, since it may hold the images
+	maxFile    = 8 << 30 // formats that may hold the images are exempt, unless they are compressed
 	maxLine    = 16 << 20
 	maxField   = 1 << 20
 	maxColumns = 4096
@@ -35,7 +34,16 @@ type Hints struct {
 	Known []string
 	// Unquoted reports whether a header is that of a format in which quotation marks are plain text. It may be nil.
 	Unquoted func(columns []string) bool
+	// Positions holds the columns that the user gave by number. With them, a table may lack a header.
+	Positions []string
+	// Encoding, unless empty, names the charset of a text file that has no byte order mark.
+	Encoding string
+	// AlwaysRepair splits rows as releases did that applied the repairs of delimited.go to standard CSV too.
+	// Their runs know a row by its number.
+	AlwaysRepair bool
 }
+
+func (h Hints) knows(column string) bool { return slices.Contains(h.Known, Key(column)) }
 
 // Table is an open file.
 type Table struct {
@@ -44,24 +52,37 @@ type Table struct {
 	Family  string   // the same for tables whose rows one Writer can take
 	Columns []string // trimmed; empty for an unnamed one
 	// Names gives, by column, the names that the file itself has for the values 0, 1 and so on.
-	Names map[int][]string
+	Names      map[int][]string
+	Headerless bool // its columns are named by their positions, from 1
+	// KeyColumn, unless empty, names the column of the keys by which the format itself tells rows apart.
+	KeyColumn string
+	// Bulky, unless nil, exempts a cell from the limit on a field. The caller sets it.
+	Bulky func(column int, cell string) bool
+	// Warnings says where the file could have been read otherwise. It is complete after Each.
+	Warnings []string
 
-	file    *os.File
+	files   []*os.File
+	charset string // as the user named it
+	added   int    // columns at the end that derive fills
+	derive  func(cells []string)
 	next    func() (Row, error) // io.EOF after the last row
 	rewrite func(io.Writer, change) (*Writer, error)
 }
 
 // Row is a table's row.
 type Row struct {
-	Line  int      // where it starts, from 1
-	Cells []string // one for each column
-	// Embedded holds, by column, the content of an image that lies in the table itself.
-	Embedded map[int][]byte
+	Line     int              // where it starts, from 1
+	Cells    []string         // one for each column
+	Embedded map[int]Embedded // by column
 	// Fault says why the row cannot be read. Its cells are then empty, or not to be trusted.
 	Fault string
 
-	object []byte      // as a JSON file has it
-	values parquet.Row // as a Parquet file has it
+	object  []byte            // as a JSON file has it
+	key     string            // likewise
+	values  parquet.Row       // as a Parquet file has it
+	members []member          // as a WebDataset shard has it
+	batch   arrow.RecordBatch // as an Arrow file has it, at index
+	index   int
 }
 
 // Open reads a table's header.
@@ -71,21 +92,21 @@ func Open(path string, hints Hints) (*Table, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fault.Errorf(err, "%s: there is no such file; check the path", path)
 	case err == nil && !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a plain file; name a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file", path)
+		return nil, fmt.Errorf("%s is not a plain file; %s", path, nameATable)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; check the path and its permissions", path, errors.Unwrap(err))
 	}
-	t := &Table{Path: path, file: file}
-	if err := guard(func() error { return t.start(info.Size(), hints) }); err != nil {
+	t := &Table{Path: path, files: []*os.File{file}}
+	if err := guard(func() error { return t.start(inputOf(file, info.Size()), hints) }); err != nil {
 		t.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return t, nil
 }
 
-// guard turns a panic of the xlsx or Parquet library, which damaged files can cause, into an error.
+// guard turns a panic of the xlsx, Parquet or Arrow library, which damaged files can cause, into an error.
 func guard(read func() error) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -105,60 +126,6 @@ func asCause(failure any) error {
 	return err
 }
 
-func (t *Table) start(size int64, hints Hints) error {
-	head := make([]byte, 512)
-	n, _ := t.file.ReadAt(head, 0)
-	is := func(magic string) bool { return bytes.HasPrefix(head[:n], []byte(magic)) }
-	switch {
-	case is("PAR1"):
-		return t.startParquet(size)
-	case size > maxFile:
-		return fmt.Errorf("the file has %d GiB and the limit is %d; split it into several", size>>30, maxFile>>30)
-	case is("PK\x03\x04"):
-		return t.startWorkbook(size, hints)
-	case is("\xD0\xCF\x11\xE0"):
-		return errors.New("this is an old or a password-protected Excel file; save it as plain .xlsx or CSV")
-	case is("\x1F\x8B"), is("BZh9"), is("\xFD7zXZ"), is("\x28\xB5\x2F\xFD"):
-		return errors.New("the file is compressed; unpack it first")
-	case is("version https://git-lfs"):
-		return errors.New("this is a git-lfs pointer and not the data; run git lfs pull")
-	}
-	text, charset, err := asUTF8(t.file, size)
-	if err != nil {
-		return err
-	}
-	if err := t.startText(text, hints); err != nil {
-		return err
-	}
-	if charset != "" {
-		t.Format += " in " + charset
-	}
-	return nil
-}
-
-var (
-	jsonStart   = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([\[{\]"\d]|null))`)
-	binaryStart = regexp.MustCompile(`^[^\x00]{0,15}\x00|^[^\r\n]*\x00`)
-	htmlStart   = regexp.MustCompile(`(?i)^\s*<(!doctype|html|\?xml)`)
-)
-
-func (t *Table) startText(text func() io.Reader, hints Hints) error {
-	head, err := io.ReadAll(io.LimitReader(text(), 1<<16))
-	switch {
-	case err != nil:
-		return err
-	case binaryStart.Match(head):
-		return errors.New("this is not a table; name a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file")
-	case htmlStart.Match(head):
-		return errors.New("this is a web page and not a table; download the raw file")
-	case jsonStart.Match(head):
-		return t.startJSON(text)
-	case strings.HasPrefix(strings.ToLower(filepath.Ext(t.Path)), ".json") && len(bytes.TrimSpace(head)) > 0:
-		return errors.New("line 1 does not start a JSON list or object; remove what stands before the data")
-	}
-	return t.startDelimited(text, hints)
-}
-
 // Each visits the rows that are not empty, once. It stops at the first error.
 func (t *Table) Each(visit func(Row) error) error {
 	for {
@@ -175,7 +142,11 @@ func (t *Table) Each(visit func(Row) error) error {
 		case row.Fault == "" && len(row.Embedded) == 0 && blank(row.Cells):
 			continue
 		}
-		if err := visit(t.fitToColumns(row)); err != nil {
+		row = t.fitToColumns(row)
+		if t.derive != nil {
+			t.derive(row.Cells)
+		}
+		if err := visit(row); err != nil {
 			return err
 		}
 	}
@@ -184,20 +155,30 @@ func (t *Table) Each(visit func(Row) error) error {
 // fitToColumns gives a row a cell for each column, and a fault if it had too few or too many.
 func (t *Table) fitToColumns(row Row) Row {
 	n := len(row.Cells)
-	want := len(t.Columns)
-	tooFew := n < want && !blank(t.Columns[n:])
+	want := len(t.Columns) - t.added
+	tooFew := n < want && !blank(t.Columns[n:want])
 	tooMany := n > want && !blank(row.Cells[want:])
 	if row.Fault == "" && (tooFew || tooMany) {
 		row.Fault = fmt.Sprintf("it has %d fields and the header has %d; check its separators and quotes", n, want)
 	}
-	row.Cells = resized(row.Cells, want)
+	row.Cells = resized(row.Cells, len(t.Columns))
 	for i, cell := range row.Cells {
-		if len(cell) > maxField {
+		switch {
+		case len(cell) > maxField && (t.Bulky == nil || !t.Bulky(i, cell)):
 			row.Cells[i] = ""
 			row.Fault = fmt.Sprintf("a field is longer than the limit of %d MiB", maxField>>20)
+		case t.charset != "" && strings.ContainsRune(cell, unicode.ReplacementChar):
+			row.Fault = fmt.Sprintf("it holds bytes that are not %s; check --encoding", t.charset)
 		}
 	}
 	return row
+}
+
+// Extend adds columns that the file lacks. derive is given each row's cells, and fills the new ones at their end.
+func (t *Table) Extend(columns []string, derive func(cells []string)) {
+	t.Columns = slices.Concat(t.Columns, columns)
+	t.added = len(columns)
+	t.derive = derive
 }
 
 // resized cuts cells to n, or adds empty ones.
@@ -206,8 +187,16 @@ func resized(cells []string, n int) []string {
 	return append(cells, make([]string, lacking)...)[:n]
 }
 
+func (t *Table) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, t.Path+": "+fmt.Sprintf(format, args...))
+}
+
 // Close closes the file.
-func (t *Table) Close() { _ = t.file.Close() }
+func (t *Table) Close() {
+	for _, file := range t.files {
+		_ = file.Close()
+	}
+}
 
 // Find returns the column of the first name that the table has, or -1. Names are compared by Key.
 func (t *Table) Find(names ...string) (int, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -94,6 +96,13 @@ func TestSavedFormsGiveTheSameRows(t *testing.T) {
 		"two files joined":     strings.Replace(clean, ",1\n", ",1\nid,text,label\n", 1),
 		"JSON":                 "[\n" + first + ",\n" + second + "]",
 		"JSON in a field":      `{"about": {"tags": [{}]}, "sizes": [1], "data": [` + first + "," + second + `], "n": 2}`,
+		"JSON keyed by id":     `{"007": {"text": "a \"café\",\nopen; late", "label": 1}, "578854927457349632": {"label": 0, "text": "plain €"}}`,
+		"gzip":                 kit.Gzip(t, clean),
+		"gzip, two joined":     kit.Gzip(t, clean[:20]) + kit.Gzip(t, clean[20:]),
+		"gzip of Windows-1252": kit.Gzip(t, encode(charmap.Windows1252, clean)),
+		"gzip of xlsx":         kit.Gzip(t, workbook(t, cells)),
+		"zstd":                 string(kit.Must(zstd.NewWriter(nil))(t).EncodeAll([]byte("\uFEFF"+first+"\n"+second), nil)),
+		"WebDataset":           kit.Tar(t, "./007.text", want[0][1], "./._007.text", "", "./007.json", `{"label": 1}`, want[1][0]+".json", `{"text": "plain €", "label": 0}`),
 		"JSON in UTF-16":       encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "["+first+","+second+"]"),
 		"JSON Lines":           "\uFEFF" + first + "\r\n\r\n" + second,
 		"xlsx":                 workbook(t, cells),
@@ -112,16 +121,20 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		rows    [][]string
 		lines   []int
 	}{
-		"fields":             {"id,text,label\n1,a, b,x\n2,a\n3,\"b\n\",x\n4,c,x\n", [][]string{fault, fault, {"3", "b\n", "x"}, {"4", "c", "x"}}, []int{2, 3, 4, 6}},
-		"an open quote":      {"id,text,label\n1,\"a,x\n2,b,x\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}}, []int{2, 3}},
-		"two stray marks":    {"id\ttext\tlabel\n1\t\"a\tx\n2\tb\tx\n3\t5\"\tx\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", `5"`, "x"}}, []int{2, 3, 4}},
-		"stray marks in CSV": {"id,text,label\n1,\"a,x\n2,b,x\n3,c,x\n4,5\",x\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", "c", "x"}, {"4", `5"`, "x"}}, []int{2, 3, 4, 5}},
-		"lines like rows":    {"id,text,label\n1,\"a, b\nc, d\",x\n", [][]string{{"1", "a, b\nc, d", "x"}}, []int{2}},
-		"a NUL":              {"id,text,label\n1,fixed width\x00,x\n", [][]string{{"1", "fixed width\x00", "x"}}, []int{2}},
-		"a bad byte":         {"id,text,label\n1,éé,x\n2,\xff,x\n", [][]string{{"1", "éé", "x"}, fault}, []int{2, 3}},
-		"a long field":       {"id,text,label\n1," + strings.Repeat("a", maxField+1) + ",x\n2,b,x\n", [][]string{fault, {"2", "b", "x"}}, []int{2, 3}},
-		"JSON Lines":         {"{\"id\":1,\"text\":\"NaN\",\"label\":NaN}\n{\"id\":\n[2]\n{\"id\":3}", [][]string{{"1", "NaN", ""}, fault, fault, {"3", "", ""}}, []int{1, 2, 3, 4}},
-		"JSON":               {"[\n{\"id\":1,\n\"text\":null,\"label\":true},\n\n7]", [][]string{{"1", "", "true"}, fault}, []int{2, 5}},
+		"fields":              {"id,text,label\n1,a, b,x\n2,a\n3,\"b\n\",x\n4,c,x\n", [][]string{fault, fault, {"3", "b\n", "x"}, {"4", "c", "x"}}, []int{2, 3, 4, 6}},
+		"an open quote":       {"id,text,label\n1,\"a,x\n2,b,x\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}}, []int{2, 3}},
+		"two stray marks":     {"id\ttext\tlabel\n1\t\"a\tx\n2\tb\tx\n3\t5\"\tx\n4\t6\"\tx\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", `5"`, "x"}, {"4", `6"`, "x"}}, []int{2, 3, 4, 5}},
+		"stray marks in CSV":  {"id,text,label\n1,\"a,x\n2,b,x\n3,c,x\n4,5\",x\n5,\"d,x\n", [][]string{{"1", `"a`, "x"}, {"2", "b", "x"}, {"3", "c", "x"}, {"4", `5"`, "x"}, {"5", `"d`, "x"}}, []int{2, 3, 4, 5, 6}},
+		"standard CSV":        {"A \"title\nid,text,label\n1,\"a,x\n2,b,x\n3,c,x\n4,5\",x\n\n5\n", [][]string{{"1", "a,x\n2,b,x\n3,c,x\n4,5", "x"}, fault}, []int{3, 8}},
+		"standard TSV":        {"id\ttext\tlabel\n1\t\"a\tx\n2\tb\"\tx\n", [][]string{{"1", "a\tx\n2\tb", "x"}}, []int{2}},
+		"a long quoted field": {"id,text,label\n1,\"" + strings.Repeat("a,b,c\n", maxField/5) + "\",x\n", [][]string{fault}, []int{2}},
+		"JSON keyed by id":    {"{\"a\": {\"text\": \"b\", \"label\": null},\n\"c\": 7,\n\"d\": {}}", [][]string{{"a", "b", ""}, fault, {"d", "", ""}}, []int{1, 2, 3}},
+		"lines like rows":     {"id,text,label\n1,\"a, b\nc, d\",x\n", [][]string{{"1", "a, b\nc, d", "x"}}, []int{2}},
+		"a NUL":               {"id,text,label\n1,fixed width\x00,x\n", [][]string{{"1", "fixed width\x00", "x"}}, []int{2}},
+		"a bad byte":          {"id,text,label\n1,éé,x\n2,\xff,x\n", [][]string{{"1", "éé", "x"}, fault}, []int{2, 3}},
+		"a long field":        {"id,text,label\n1," + strings.Repeat("a", maxField+1) + ",x\n2,b,x\n", [][]string{fault, {"2", "b", "x"}}, []int{2, 3}},
+		"JSON Lines":          {"{\"id\":1,\"text\":\"NaN\",\"label\":NaN}\n{\"id\":\n[2]\n{\"id\":3}", [][]string{{"1", "NaN", ""}, fault, fault, {"3", "", ""}}, []int{1, 2, 3, 4}},
+		"JSON":                {"[\n{\"id\":1,\n\"text\":null,\"label\":true},\n\n7]", [][]string{{"1", "", "true"}, fault}, []int{2, 5}},
 	} {
 		if rows, lines, err := readText(t, c.content); err != nil || !reflect.DeepEqual(rows, c.rows) || !slices.Equal(lines, c.lines) {
 			t.Errorf("%s: got %.40q at lines %v, %v", name, rows, lines, err)
@@ -132,10 +145,23 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 func TestUnreadableFilesAreExplained(t *testing.T) {
 	const object = `{"id":1,"text":"a","label":0}`
 	sheet := [][]any{{"id", "text", "label"}, {1, "a", 0}}
+	shard := kit.Tar(t, "a.text", "a caption", "a.label", "a class")
 	for _, c := range [][2]string{
 		{"", "no header and no rows"},
 		{"<!DOCTYPE html><html>", "a web page"},
 		{"\x1f\x8b\x08\x00", "compressed"},
+		{kit.Gzip(t, "id,text,label\n1,a,0\n")[:30], "compressed file is cut short"},
+		{kit.Gzip(t, kit.Gzip(t, "id")), "compressed twice"},
+		{kit.Gzip(t, "id,text,label\n"+strings.Repeat("a", maxLine+1)), "line 2 is longer than the limit"},
+		{kit.Gzip(t, strings.Repeat("[", 1000)), "nests deeper"},
+		{"BZh91AY", "unpack it first"},
+		{"\x80\x04\x95\x00", "read_pickle"},
+		{kit.Gzip(t, "\x80\x02}q"), "read_pickle"},
+		{shard[:1024], "tar file is cut short"},
+		{shard[:1540], "tar file is cut short"},
+		{kit.Tar(t, "a.text", "", "b.text", "", "a.label", ""), `sample "a" do not lie together`},
+		{arrowStreamMark + "cut short", "Arrow file is cut short"},
+		{arrowFileMark + "cut short", "Arrow file is cut short"},
 		{"\x89PNG\r\n\x1a\n\x00\x00", "not a table"},
 		{"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
 		{"id,text,Text,text,label\n1,2,3,4,5", `two columns are named "text"`},
@@ -157,6 +183,8 @@ func TestUnreadableFilesAreExplained(t *testing.T) {
 	}
 	_, _, err := read(kit.Write(t, t.TempDir(), "data.json", "// exported\n[]"))
 	kit.WantError(t, err, "line 1 does not start a JSON")
+	_, _, err = read(kit.Write(t, t.TempDir(), "data.pkl", "(dp0\nVid\n"))
+	kit.WantError(t, err, "read_pickle")
 	huge := kit.Write(t, t.TempDir(), "huge.csv", "id")
 	kit.OK(t, os.Truncate(huge, maxFile+1))
 	_, _, err = read(huge)
@@ -208,6 +236,49 @@ func TestRoundTrip(t *testing.T) {
 	})
 }
 
+// Captions are built of whole lines that look like rows, since those are what the repairs could take them for.
+func TestStandardCSVIsReadAsItWasWritten(t *testing.T) {
+	kit.Property(t, func(r *rapid.T) {
+		separator := rapid.SampledFrom([]string{",", ";", "\t", "|"}).Draw(r, "separator")
+		piece := rapid.StringOfN(rapid.RuneFrom([]rune("ab é\"',;|\t")), 0, 3, -1)
+		if rapid.Bool().Draw(r, "plain pieces") {
+			piece = rapid.SampledFrom([]string{"", "a", `"`, "b c"})
+		}
+		columns := rapid.Permutation(wanted).Draw(r, "columns")
+		at := slices.Index(columns, "text")
+		written, want := [][]string{columns}, [][]string{}
+		for i := range rapid.IntRange(1, 5).Draw(r, "rows") {
+			var lines []string
+			for range rapid.IntRange(1, 6).Draw(r, "lines") {
+				lines = append(lines, strings.Join(rapid.SliceOfN(piece, 3, 3).Draw(r, "pieces"), separator))
+			}
+			// The row's other cells complete the first line and the last.
+			pieces := strings.Split(strings.Join(lines, "\n"), separator)
+			caption := strings.Join(pieces[at:len(pieces)-2+at], separator)
+			cells := map[string]string{"id": fmt.Sprint("r", i), "text": caption, "label": "fake"}
+			written = append(written, []string{cells[columns[0]], cells[columns[1]], cells[columns[2]]})
+			want = append(want, []string{cells["id"], caption, "fake"})
+		}
+		var content strings.Builder
+		w := csv.NewWriter(&content)
+		w.Comma = rune(separator[0])
+		w.UseCRLF = rapid.Bool().Draw(r, "CRLF")
+		kit.OK(t, w.WriteAll(written))
+		if got, _, err := readText(t, content.String()); err != nil || !reflect.DeepEqual(got, want) {
+			r.Fatalf("%q is read as %q, %v", &content, got, err)
+		}
+	})
+}
+
+func TestTheLimitOnSizeAppliesAfterDecompression(t *testing.T) {
+	const limit = 100
+	for size, want := range map[int]error{limit: nil, limit + 1: errInflated} {
+		if _, err := io.ReadAll(&inflated{r: bytes.NewReader(make([]byte, size)), left: limit}); !errors.Is(err, want) {
+			t.Errorf("%d bytes give %v", size, err)
+		}
+	}
+}
+
 func TestIDsSurviveSpreadsheets(t *testing.T) {
 	own := []string{"007", "7", "=1+1", "12.0"}
 	ids := NewIDs(len(own), func(i int) string { return own[i] })
@@ -234,16 +305,25 @@ func TestPathFromHoldsThroughLinks(t *testing.T) {
 	}
 }
 
-// fuzzText runs our own parsers without the guard that Open and Each put around them.
-func fuzzText(f *testing.F, start func(*Table, func() io.Reader) error, seeds ...string) {
+// asText puts the decoding of charsets before a format.
+func asText(start func(*Table, input, Hints) error) func(*Table, input, Hints) error {
+	return func(t *Table, in input, hints Hints) error {
+		text, _, err := t.asUTF8(in, "")
+		if err != nil {
+			return err
+		}
+		return start(t, text, hints)
+	}
+}
+
+// fuzzFormat runs our own parsers without the guard that Open and Each put around them.
+func fuzzFormat(f *testing.F, start func(*Table, input, Hints) error, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		text, _, err := asUTF8(bytes.NewReader(content), int64(len(content)))
-		kit.OK(t, err)
 		table := &Table{}
-		if err := start(table, text); err != nil {
+		if err := start(table, inputOf(bytes.NewReader(content), int64(len(content))), Hints{Known: wanted}); err != nil {
 			if slices.Contains(seeds, string(content)) {
 				t.Fatalf("a seed is refused, and so tests nothing: %v", err)
 			}
@@ -263,10 +343,19 @@ func fuzzText(f *testing.F, start func(*Table, func() io.Reader) error, seeds ..
 }
 
 func FuzzDelimited(f *testing.F) {
-	fuzzText(f, func(t *Table, text func() io.Reader) error { return t.startDelimited(text, Hints{Known: wanted}) },
-		"title\nid,text,label\r\n1,\"a\"\"\nb\",x\n2,\"c,x\n", "\xff\xfei\x00d\x00\t\x00", "id;text\n1;2;3\n4;5;6\n")
+	fuzzFormat(f, asText((*Table).startDelimited),
+		"title\nid,text,label\r\n1,\"a\"\"\nb\",x\n2,\"c,x\n", "\xff\xfei\x00d\x00\t\x00", "id;text\n1;2;3\n4;5;6\n", "id\ttext\n1\t\"a\n2\tb\"\n")
 }
 
 func FuzzJSON(f *testing.F) {
-	fuzzText(f, (*Table).startJSON, `[{"id": 1, "text": "a\n", "label": [NaN]}, 2]`, `{"a": {"b": []}, "data": [{"id": [[]]}]}`, "{\"id\":1}\n{\"id\":2}\n")
+	fuzzFormat(f, asText((*Table).startJSON), `{"a": {"text": "b"}, "c": {}}`, `[{"id": 1, "text": "a\n", "label": [NaN]}, 2]`, `{"a": {"b": []}, "data": [{"id": [[]]}]}`, "{\"id\":1}\n{\"id\":2}\n")
+}
+
+func FuzzWeibo(f *testing.F) {
+	const post = "1|a|b|c|d|e|f|g|h|i|j|k|l|m|n\r\nhttp://example.com/a.jpg|null\ntext\n"
+	fuzzFormat(f, asText((*Table).startWeibo), post+post, "\n"+post[:31]+post)
+}
+
+func FuzzWebDataset(f *testing.F) {
+	fuzzFormat(f, (*Table).startWebDataset, kit.Tar(f, "a.jpg", "picture", "a.json", `{"id": [1], "x": NaN}`, "../b.txt", "text"))
 }

@@ -11,11 +11,15 @@ import (
 const maxWorkbook = 1 << 30
 
 // startWorkbook reads the sheet whose header names most of what the caller needs, with cells as Excel shows them.
-func (t *Table) startWorkbook(size int64, hints Hints) error {
-	if size > maxWorkbook {
+func (t *Table) startWorkbook(in input, hints Hints) error {
+	in, err := t.seekable(in)
+	if err != nil {
+		return err
+	}
+	if in.size > maxWorkbook {
 		return fmt.Errorf("the workbook is larger than the limit of %d GiB; save it as CSV", maxWorkbook>>30)
 	}
-	book, err := excelize.OpenReader(t.file, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
+	book, err := excelize.OpenReader(io.NewSectionReader(in.file, 0, in.size), excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
 	if err != nil {
 		return fmt.Errorf("this is not an xlsx workbook that can be read (%w); save it as .xlsx or CSV", err)
 	}
@@ -51,10 +55,11 @@ func (t *Table) startWorkbook(size int64, hints Hints) error {
 	t.Format = fmt.Sprintf("xlsx, sheet %q", chosen)
 	t.Family = "xlsx"
 	t.rewrite = rewriteWorkbook
+	t.noteHeader(best)
 	t.next = func() (Row, error) {
 		row, err := next()
 		// A sheet leaves empty cells out, and a note beside the table shifts nothing.
-		row.Cells = resized(row.Cells, len(t.Columns))
+		row.Cells = resized(row.Cells, len(best.columns))
 		return row, err
 	}
 	return nil

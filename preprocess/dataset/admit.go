@@ -96,14 +96,18 @@ func (r *reader) place(of, from *Sample) string {
 // remembered is how many image cells' outcomes are kept, so that a picture in thousands of rows is read once.
 const remembered = 1 << 16
 
-type imageCell struct {
-	source int
-	text   string
+func (r *reader) cellOf(s *Sample) imageCell { return r.locators[s.Source].cellOf(s) }
+
+// examined is the outcome for an image cell.
+type examined struct {
+	image   Image
+	several bool
+	fault   *pixels.Fault
 }
 
 // look fills in a sample's image.
-func (r *reader) look(s *Sample) (fault *pixels.Fault) {
-	cell := imageCell{s.Source, s.Image.Path}
+func (r *reader) look(s *Sample) *pixels.Fault {
+	cell := r.cellOf(s)
 	if r.opened != nil && !r.opened[cell] {
 		s.Image.Path = filepath.Join(r.Sources[s.Source].Images, cell.text)
 		return nil
@@ -111,24 +115,26 @@ func (r *reader) look(s *Sample) (fault *pixels.Fault) {
 	r.mu.Lock()
 	examine, seen := r.examined[cell]
 	if !seen {
-		examine = sync.OnceValues(func() (Image, *pixels.Fault) { return r.examine(cell) })
+		examine = sync.OnceValue(func() examined { return r.examine(cell) })
 		if len(r.examined) < remembered {
 			r.examined[cell] = examine
 		}
 	}
 	r.mu.Unlock()
-	s.Image, fault = examine()
-	return fault
+	outcome := examine()
+	s.Image = outcome.image
+	s.SeveralImages = s.SeveralImages || outcome.several
+	return outcome.fault
 }
 
 // examine finds, hashes and checks an image.
-func (r *reader) examine(cell imageCell) (Image, *pixels.Fault) {
-	file, fault := r.locators[cell.source].find(cell.text)
+func (r *reader) examine(cell imageCell) examined {
+	file, several, fault := r.locators[cell.source].find(cell)
 	if r.need == Rows {
-		return Image{Path: file}, nil
+		return examined{image: Image{Path: file}, several: several}
 	}
 	if fault != nil {
-		return Image{}, fault
+		return examined{fault: fault}
 	}
 	var info pixels.Info
 	content, err := pixels.ReadFile(file)
@@ -140,9 +146,13 @@ func (r *reader) examine(cell imageCell) (Image, *pixels.Fault) {
 		_, err = pixels.Decode(content)
 	}
 	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
-		return Image{}, &pixels.Fault{Reason: fault.Reason, Detail: cell.text + ": " + fault.Detail}
+		name := clipped(cell.text)
+		if several || cell.id != "" {
+			name = file
+		}
+		return examined{fault: &pixels.Fault{Reason: fault.Reason, Detail: name + ": " + fault.Detail}}
 	}
-	return Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}, nil
+	return examined{image: Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}, several: several}
 }
 
 // checkRoots refuses a manifest none of whose images is there, and says where they might be.
@@ -157,7 +167,7 @@ func (r *reader) checkRoots() error {
 		if r.need != Survey {
 			return err
 		}
-		r.notes = append(r.notes, err.Error())
+		r.passOver(err)
 	}
 	return nil
 }

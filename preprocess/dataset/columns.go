@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,20 +20,25 @@ type layout struct {
 	id, image, text, class, group int
 	by                            []int
 	names                         map[string]string // of the class column's values
+	given                         string            // the class of all rows, in place of a column
 	// lacks holds an error for each role that no column plays, by "image", "text" or "class".
 	lacks map[string]error
 }
 
-func newLayout(t *table.Table, o Options) (layout, error) {
-	l := layout{benchmark: recognise(t.Columns), lacks: map[string]error{}}
+// newLayout finds the columns of a table. class, unless empty, is that of all its rows.
+func newLayout(t *table.Table, o Options, class string) (layout, error) {
+	l := layout{benchmark: recognise(t.Columns, t.Family), given: class, lacks: map[string]error{}}
 	var failure error
 	find := func(flag, chosen string, candidates []string) int {
 		if chosen != "" {
 			candidates = []string{chosen}
 		}
 		column, err := t.Find(candidates...)
+		if err == nil && column == absent && position(chosen) < len(t.Columns) {
+			column = position(chosen)
+		}
 		if err == nil && column == absent && chosen != "" {
-			err = fmt.Errorf("%s: no column %q among %s; check %s", t.Path, chosen, safe.List(t.Named()), flag)
+			err = noColumn(t, "column "+strconv.Quote(chosen), "check "+flag)
 		}
 		if failure == nil {
 			failure = err
@@ -42,19 +48,28 @@ func newLayout(t *table.Table, o Options) (layout, error) {
 
 	l.id = absent
 	if o.IDColumn != "none" && (o.IDColumn != "" || !l.noID) {
-		l.id = find("--id-column", o.IDColumn, l.benchmark.id)
+		l.id = find("--id-column", cmp.Or(o.IDColumn, t.KeyColumn), l.benchmark.id)
 	}
 	l.image = find("--image-column", o.ImageColumn, l.benchmark.image)
 	l.text = find("--text-column", o.TextColumn, slices.Concat(l.benchmark.text, onlyText(t.Columns)))
-	l.class = find("--class-column", o.ClassColumn, l.benchmark.class)
+	l.class = absent
+	if l.given == "" {
+		l.class = find("--class-column", o.ClassColumn, l.benchmark.class)
+	}
+	if l.class == absent && l.given == "" {
+		l.given = l.classOfFile(t.Path)
+	}
 	l.group = find("--group-column", o.GroupColumn, nil)
 	for _, name := range o.By {
 		l.by = append(l.by, find("--by", name, nil))
 	}
 	for role, column := range map[string]int{"image": l.image, "text": l.text, "class": l.class} {
-		if column == absent {
-			l.lacks[role] = fmt.Errorf("%s: no %s column among %s; name it with --%s-column",
-				t.Path, strings.Replace(role, "text", "caption", 1), safe.List(t.Named()), role)
+		wayOut := "name it with --" + role + "-column"
+		if role == "class" {
+			wayOut += ", or give all of a file's rows one class as CLASS=FILE"
+		}
+		if column == absent && (role != "class" || l.given == "") {
+			l.lacks[role] = noColumn(t, strings.Replace(role, "text", "caption", 1)+" column", wayOut)
 		}
 	}
 	if l.class != absent {
@@ -64,6 +79,44 @@ func newLayout(t *table.Table, o Options) (layout, error) {
 		failure = errors.New(t.Path + ": the caption column is also the class or image column; check the column flags")
 	}
 	return l, failure
+}
+
+// position gives the column that a flag's value counts to from 1, or absent if it is no such number.
+func position(chosen string) int {
+	n, err := strconv.Atoi(chosen)
+	if err != nil || n < 1 {
+		return absent
+	}
+	return n - 1
+}
+
+// noColumn words the lack of a column.
+func noColumn(t *table.Table, which, wayOut string) error {
+	if lacksHeader(t) {
+		return fmt.Errorf("%s seems to have no header, since it begins with %s; give its columns by position from 1, as in --image-column 2 --text-column 3 --class-column 4",
+			t.Path, safe.List(t.Named()))
+	}
+	return fmt.Errorf("%s: no %s among %s; %s", t.Path, which, safe.List(t.Named()), wayOut)
+}
+
+// lacksHeader reports whether what was taken for the header looks like a row of data.
+func lacksHeader(t *table.Table) bool {
+	known := hints(Options{}).Known
+	named := slices.ContainsFunc(t.Columns, func(column string) bool { return slices.Contains(known, table.Key(column)) })
+	if t.Headerless || t.Family != "CSV" && t.Family != "xlsx" {
+		return false
+	}
+	numbers := 0
+	for _, column := range t.Named() {
+		if table.HasImageEnding(column) || url.MatchString(column) || isInline(column) {
+			return true
+		}
+		if _, err := strconv.ParseFloat(column, 64); err == nil {
+			numbers++
+		}
+	}
+	// Where all are numbers, they are the names that pandas gives to columns that had none.
+	return !named && numbers > 0 && numbers < len(t.Named())
 }
 
 // onlyText finds a column such as orig_text or image_caption, if there is just one.
@@ -92,18 +145,14 @@ func (l layout) classNames(t *table.Table, o Options) map[string]string {
 	return names
 }
 
-// canonical makes one class of "Fake", " fake " and "FAKE", and one of "1" and "1.0".
-func canonical(class string) string {
-	return table.Whole(strings.Join(strings.Fields(strings.ToLower(table.Trim(class))), " "))
-}
-
 func (l layout) className(value string) string {
-	for _, key := range []string{value, "*"} {
-		if name, ok := l.names[key]; ok {
-			return name
-		}
+	if name, ok := l.names[value]; ok {
+		return name
 	}
-	return value
+	if slices.Contains(unlabelledMarks, value) {
+		return value
+	}
+	return cmp.Or(l.names["*"], value)
 }
 
 func (l layout) describe(t *table.Table) map[string]string {

@@ -3,15 +3,17 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
 // Options override what is recognised. The zero value overrides nothing.
@@ -22,10 +24,11 @@ type Options struct {
 	TextColumn  string   `json:"text_column,omitempty"`
 	ClassColumn string   `json:"class_column,omitempty"`
 	GroupColumn string   `json:"group_column,omitempty"`
-	By          []string `json:"by,omitempty"`      // further columns to keep, for breakdowns
-	Classes     []string `json:"classes,omitempty"` // the only ones to keep
-	Limit       int      `json:"limit,omitempty"`   // keep only this many random rows
-	Strict      bool     `json:"-"`                 // a row that would be skipped is an error
+	By          []string `json:"by,omitempty"`       // further columns to keep, for breakdowns
+	Classes     []string `json:"classes,omitempty"`  // the only ones to keep
+	Limit       int      `json:"limit,omitempty"`    // keep only this many random rows
+	Encoding    string   `json:"encoding,omitempty"` // the charset of text manifests that have no byte order mark
+	Strict      bool     `json:"-"`                  // a row that would be skipped is an error
 }
 
 // Need says how much a caller needs of the data.
@@ -53,6 +56,7 @@ type Sample struct {
 	By              []string // its values in Options.By
 	Source, Line    int      // its manifest, as an index of Set.Sources, and the line there
 	Row             int      // its place among the rows of all manifests, from 0
+	SeveralImages   bool     // its row has more than one image, and Image is the first that was found
 }
 
 // Image is a sample's picture.
@@ -80,26 +84,33 @@ type Set struct {
 	Samples []Sample // in the manifests' order
 	Skipped []Skip   // likewise
 
-	options Options
-	notes   []string
+	options  Options
+	notes    []string
+	obstacle error // the first that a Survey passed over, and that would have ended any other reading
 }
 
-// Read reads manifests, or folders in Hugging Face's layout. seed picks the rows under a Limit.
-// It shows progress on log, which may be nil.
+// Read reads manifests, or folders in a known layout. CLASS=PATH gives all of one's rows a class.
+// seed picks the rows under a Limit. It shows progress on log, which may be nil.
 func Read(ctx context.Context, paths []string, o Options, need Need, seed int64, log io.Writer) (*Set, error) {
-	files, err := expand(paths)
+	if err := table.CheckEncoding(o.Encoding); err != nil {
+		return nil, err
+	}
+	manifests, err := expand(paths)
 	if err != nil {
 		return nil, err
 	}
-	r := reader{
-		Set: &Set{options: o}, need: need, seed: seed, log: log,
-		matched: map[string]bool{}, interned: map[string]string{}, examined: map[imageCell]func() (Image, *pixels.Fault){},
+	r := newReader(o, need, seed, log)
+	if err := r.readManifests(ctx, manifests); err != nil {
+		return nil, err
 	}
-	for _, file := range files {
-		if err := r.readManifest(ctx, file); err != nil {
+	if c := conventionOf(r.labels); c != r.convention {
+		r = newReader(o, need, seed, log)
+		r.convention = c
+		if err := r.readManifests(ctx, manifests); err != nil {
 			return nil, err
 		}
 	}
+	r.noteLabels()
 	if err := r.checkClasses(); err != nil {
 		return nil, err
 	}
@@ -178,6 +189,16 @@ func (s *Set) Unusable() error {
 		return ErrUnusable
 	}
 	byReason, _ := s.SkipCounts()
-	first := s.Skipped[max(0, slices.IndexFunc(s.Skipped, Skip.Faulty))]
+	if s.obstacle != nil {
+		return fmt.Errorf("%w (%s); %w", ErrUnusable, Tally(byReason), s.obstacle)
+	}
+	weight := func(reason string) int {
+		if reason == notChosen {
+			return 0
+		}
+		return byReason[reason]
+	}
+	commonest := slices.MaxFunc(slices.Sorted(maps.Keys(byReason)), func(a, b string) int { return cmp.Compare(weight(a), weight(b)) })
+	first := s.Skipped[slices.IndexFunc(s.Skipped, func(skip Skip) bool { return skip.Reason == commonest })]
 	return fmt.Errorf("%w (%s), starting with %s; mend the rows, or check the column flags", ErrUnusable, Tally(byReason), s.Describe(first))
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"image"
 	"image/png"
@@ -11,8 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
+	"github.com/modality-bias-eval/modbias/internal/span"
+	"github.com/modality-bias-eval/modbias/internal/table"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -37,14 +41,21 @@ func layOut(t *testing.T, files map[string]string) {
 	}
 }
 
+// shown is an image's path without what differs from one run of a test to the next.
+func shown(path string) string {
+	if part, inside := span.Parse(path); inside {
+		return "in " + filepath.Base(part.File)
+	}
+	if strings.HasPrefix(path, os.Getenv("MODBIAS_CACHE")) {
+		return "embedded"
+	}
+	return path
+}
+
 func describe(s *Set) string {
 	var lines []string
 	for _, sample := range s.Samples {
-		path := sample.Image.Path
-		if strings.HasPrefix(path, os.Getenv("MODBIAS_CACHE")) {
-			path = "embedded"
-		}
-		lines = append(lines, strings.Join([]string{sample.ID, sample.Class, path, sample.Text}, "|"))
+		lines = append(lines, strings.Join([]string{sample.ID, sample.Class, shown(sample.Image.Path), sample.Text}, "|"))
 	}
 	for _, skip := range s.Skipped {
 		lines = append(lines, fmt.Sprintf("%d: %s", skip.Line, skip.Reason))
@@ -52,8 +63,10 @@ func describe(s *Set) string {
 	return strings.Join(lines, "; ")
 }
 
+const weiboPost = "|u|a|b|t|true|0|0|0|1|0|0|0|0|web\n"
+
 type benchmarkCase struct {
-	data    string
+	data    string // the arguments, with spaces between
 	options Options
 	files   map[string]string
 	want    string
@@ -67,6 +80,10 @@ func benchmarkCases(t *testing.T) map[string]benchmarkCase {
 	dgm4 := map[string]string{"DGM4/o/1.jpg": "", "DGM4/m/1.jpg": "", "DGM4/metadata/val.json": `[
 		{"id": 1, "image": "DGM4/o/1.jpg", "text": "cat", "fake_cls": "orig", "fake_image_box": []},
 		{"id": 1, "image": "DGM4/m/1.jpg", "text": "cat", "fake_cls": "face_swap", "fake_image_box": [1, 2]}]`}
+	shard := kit.Tar(t, "00.jpg", picture(t, 1), "00.json", `{"key": "00", "label": "fake"}`, "00.txt", "cat",
+		"01.json", `{"key": "01", "label": "real"}`, "01.png", picture(t, 2), "01.txt", "dog")
+	var unlabelled strings.Builder
+	kit.OK(t, parquet.Write(&unlabelled, []struct{ Image, Text string }{{"a.png", "cat"}}))
 	book := excelize.NewFile()
 	kit.OK(t, book.SetSheetRow("Sheet1", "A1", &[]any{"Image", "Caption", "Class"}))
 	kit.OK(t, book.SetSheetRow("Sheet1", "A2", &[]any{"a.png", "=cat", true}))
@@ -105,6 +122,48 @@ func benchmarkCases(t *testing.T) map[string]benchmarkCase {
 			"d.parquet", Options{}, map[string]string{"d.parquet": string(kit.Read(t, "testdata/datasets.parquet")), "beside.png": ""},
 			"578854927457349632|fake|embedded|a picture inside; 2|real|beside.png|a picture beside; 3: image missing",
 		},
+		"Arrow": {
+			"d.arrow", Options{}, map[string]string{"d.arrow": string(kit.Read(t, "testdata/datasets.arrow")), "beside.png": ""},
+			"578854927457349632|fake|in d.arrow|a picture inside; 2|real|beside.png|a picture beside; 3: image missing",
+		},
+		"Feather, compressed inside": {
+			"d.feather", Options{}, map[string]string{"d.feather": string(kit.Read(t, "testdata/datasets.feather")), "beside.png": ""},
+			"578854927457349632|fake|embedded|a picture inside; 2|real|beside.png|a picture beside; 3: image missing",
+		},
+		"WebDataset":             {"d.tar", Options{}, map[string]string{"d.tar": shard}, "00|fake|in d.tar|cat; 01|real|in d.tar|dog"},
+		"WebDataset, compressed": {"d.tar.gz", Options{}, map[string]string{"d.tar.gz": kit.Gzip(t, shard)}, "00|fake|embedded|cat; 01|real|embedded|dog"},
+		"a shard for each class": {
+			"a=d.tar b=e.tar", Options{}, map[string]string{"d.tar": kit.Tar(t, "0.png", picture(t, 1), "0.txt", "cat"), "e.tar": kit.Tar(t, "1.png", picture(t, 2), "1.txt", "dog")},
+			"0|a|in d.tar|cat; 1|b|in e.tar|dog",
+		},
+		"a file for each class": {
+			"Fake=a.csv real=b.csv.gz", Options{}, map[string]string{"a.csv": "image,text\na.png,cat\n", "b.csv.gz": kit.Gzip(t, "image,text\nb.png,dog\n"), "a.png": "", "b.png": ""},
+			"0|fake|a.png|cat; 1|real|b.png|dog",
+		},
+		"a Parquet file for a class": {"real=d.parquet", Options{}, map[string]string{"d.parquet": unlabelled.String(), "a.png": ""}, "0|real|a.png|cat"},
+		"no header": {
+			"d.csv", Options{ImageColumn: "1", TextColumn: "2", ClassColumn: "3"}, map[string]string{"d.csv": "a.png,cat,real\n", "a.png": ""}, "0|real|a.png|cat",
+		},
+		"JSON keyed by id": {"d.json", Options{}, map[string]string{"d.json": `{"k": {"image": "a.png", "text": "cat", "label": 1}}`, "a.png": ""}, "k|1|a.png|cat"},
+		"base64": {
+			"d.csv", Options{}, map[string]string{"d.csv": "image,text,label\n" + base64.StdEncoding.EncodeToString([]byte(picture(t, 1))) + ",cat,real\n"}, "0|real|embedded|cat",
+		},
+		"NewsCLIPpings": {
+			"news_clippings/data/merged/val.json", Options{}, map[string]string{
+				"news_clippings/data/merged/val.json": `{"annotations": [{"id": 1, "image_id": 1, "falsified": false},
+					{"id": 1, "image_id": 2, "falsified": true}, {"id": 3, "image_id": 1, "falsified": true}]}`,
+				"visual_news/origin/data.json": `[{"id": 2, "caption": "dog", "image_path": "./x/2.jpg"}, {"id": 1, "caption": "cat", "image_path": "./x/1.jpg"}]`,
+				"visual_news/origin/x/1.jpg":   "", "visual_news/origin/x/2.jpg": "",
+			},
+			"0|real|visual_news/origin/x/1.jpg|cat; 1|fake|visual_news/origin/x/2.jpg|cat; 2: caption missing",
+		},
+		"Weibo": {
+			".", Options{}, map[string]string{
+				"tweets/test_rumor.txt": "1" + weiboPost + "http://h/gone.jpg|http://h/a.jpg|null\n猫, \"x\"\n", "rumor_images/a.jpg": "",
+				"tweets/test_nonrumor.txt": "2" + weiboPost + "http://h/a.jpg|null\r\n狗", "nonrumor_images/a.jpg": "",
+			},
+			`2|nonrumor|nonrumor_images/a.jpg|狗; 1|rumor|rumor_images/a.jpg|猫, "x"`,
+		},
 		"xlsx": {"d.xlsx", Options{}, map[string]string{"d.xlsx": kit.Must(book.WriteToBuffer())(t).String(), "a.png": ""}, "0|true|a.png|=cat"},
 		"column flags": {
 			"d.csv", Options{Images: "far", IDColumn: "key", ImageColumn: "pic", TextColumn: "Head Line", ClassColumn: "y"},
@@ -117,7 +176,7 @@ func TestBenchmarksAreRecognised(t *testing.T) {
 	for name, c := range benchmarkCases(t) {
 		t.Run(name, func(t *testing.T) {
 			layOut(t, c.files)
-			if got := describe(kit.Must(Read(t.Context(), []string{c.data}, c.options, Pairs, 0, nil))(t)); got != c.want {
+			if got := describe(kit.Must(Read(t.Context(), strings.Fields(c.data), c.options, Pairs, 0, nil))(t)); got != c.want {
 				t.Errorf("\n got %s\nwant %s", got, c.want)
 			}
 		})
@@ -128,21 +187,23 @@ func TestCopiesReadTheSameFromAnywhere(t *testing.T) {
 	for name, c := range benchmarkCases(t) {
 		t.Run(name, func(t *testing.T) {
 			layOut(t, c.files)
-			set := kit.Must(Read(t.Context(), []string{c.data}, c.options, Pairs, 0, nil))(t)
+			set := kit.Must(Read(t.Context(), strings.Fields(c.data), c.options, Pairs, 0, nil))(t)
 			keep := map[int]string{}
 			for _, s := range set.Samples {
 				keep[s.Row] = s.Image.Path
 			}
 			source, options := set.Sources[0], c.options
 			options.Images = ""
+			format := strings.Replace(source.Format, table.WeiboFormat, "CSV", 1)
 			for _, dir := range []string{filepath.Dir(source.Path), "else/where"} {
 				path := filepath.Join(dir, "copy"+filepath.Ext(source.Path))
 				kit.OK(t, Copy(t.Context(), set.Sources, c.options, keep, path))
+				kit.OK(t, table.CompressAs(path, path))
 				copied := kit.Must(Read(t.Context(), []string{path}, options, Pairs, 0, nil))(t)
 				same := slices.EqualFunc(copied.Samples, set.Samples, func(a, b Sample) bool {
 					return a.ID == b.ID && a.Class == b.Class && a.Text == b.Text && a.Image.Hash == b.Image.Hash
 				})
-				if got := copied.Sources[0]; !same || len(copied.Skipped) > 0 || got.Format != source.Format || got.Benchmark != source.Benchmark {
+				if got := copied.Sources[0]; !same || len(copied.Skipped) > 0 || got.Format != format || got.Benchmark != source.Benchmark {
 					t.Errorf("%s is %s of %s: %s", path, got.Format, got.Benchmark, describe(copied))
 				}
 			}

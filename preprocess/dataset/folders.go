@@ -1,50 +1,89 @@
 package dataset
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
-// folderLayouts lists where Hugging Face keeps a data set's manifests. The first pattern that matches is used.
+// folderLayouts lists where a folder may keep a data set's manifests. The first pattern that matches is used.
 var folderLayouts = []string{
 	"metadata.jsonl", "metadata.csv", "metadata.parquet", "*/metadata.jsonl", "*/metadata.csv", "*/metadata.parquet",
-	"*.parquet", "data/*.parquet",
+	savedState, "*/" + savedState,
+	"[0-9][0-9][0-9][0-9][0-9].tar", // img2dataset puts a Parquet file without the images beside each shard
+	"*.parquet", "data/*.parquet", "*rumor.txt", "tweets/*rumor.txt",
+	"*[0-9].tar", "*[0-9].tar.gz", "data-*.arrow",
 }
 
-// expand replaces each folder by the manifests in it.
-func expand(paths []string) (files []string, err error) {
-	if len(paths) == 0 {
+// savedState lists the Arrow files of a folder that Hugging Face's save_to_disk wrote. Others there are only caches.
+const savedState = "state.json"
+
+// expand gives the Path and any Class of each manifest that the arguments name.
+func expand(arguments []string) (manifests []Source, err error) {
+	if len(arguments) == 0 {
 		return nil, usage.Errorf("no data was named; give a manifest such as data.csv")
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
+	for _, argument := range arguments {
+		class, path := table.ClassAndPath(argument)
+		files, err := manifestsAt(path)
+		if err != nil {
+			return nil, err
 		}
-		found := firstMatches(path, folderLayouts)
-		if found == nil {
-			hint := "name the manifest itself"
-			if tables := firstMatches(path, []string{"*.[ct]sv", "*.json*", "*.xlsx", "*.txt"}); tables != nil {
-				hint += ", such as " + safe.Shell(tables[0])
-			}
-			return nil, fmt.Errorf("%s is a folder with no metadata.jsonl, metadata.csv or Parquet file; %s", path, hint)
+		for _, file := range files {
+			manifests = append(manifests, Source{Path: file, Class: canonical(class)})
 		}
-		files = slices.Concat(files, found)
+	}
+	return manifests, nil
+}
+
+func manifestsAt(path string) (files []string, err error) {
+	if !isFolder(path) {
+		return []string{path}, nil
+	}
+	files = firstMatches(path, folderLayouts)
+	if files == nil {
+		hint := "name the manifest itself"
+		if tables := firstMatches(path, []string{"*.[ct]sv", "*.[ct]sv.*", "*.arrow", "*.tar", "*.json*", "*.xlsx", "*.txt"}); tables != nil {
+			hint += ", such as " + safe.Shell(tables[0])
+		}
+		return nil, fmt.Errorf("%s is a folder with no metadata.jsonl, metadata.csv, Parquet file, saved data set or numbered shard; %s", path, hint)
 	}
 	return files, nil
+}
+
+// savedFiles gives the files that a state lists, there or not, so that a lost one is noticed.
+func savedFiles(state string) (files []string) {
+	var saved struct {
+		Files []struct{ Filename string } `json:"_data_files"`
+	}
+	content, _ := os.ReadFile(state)
+	_ = json.Unmarshal(content, &saved) // any other state.json lists no files
+	for _, file := range saved.Files {
+		files = append(files, filepath.Join(filepath.Dir(state), filepath.Base(file.Filename)))
+	}
+	return files
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func firstMatches(dir string, patterns []string) (found []string) {
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, name := range names {
-			found = append(found, filepath.Join(dir, name))
+			if file := filepath.Join(dir, name); filepath.Base(name) == savedState {
+				found = append(found, savedFiles(file)...)
+			} else {
+				found = append(found, file)
+			}
 		}
 		if found != nil {
 			break

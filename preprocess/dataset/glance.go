@@ -14,7 +14,7 @@ func (r *reader) chooseGlanced() {
 	bySource := make([][]imageCell, len(r.Sources))
 	seen := map[imageCell]bool{}
 	for i := range r.Samples {
-		cell := imageCell{r.Samples[i].Source, r.Samples[i].Image.Path}
+		cell := r.cellOf(&r.Samples[i])
 		if !seen[cell] {
 			seen[cell] = true
 			bySource[cell.source] = append(bySource[cell.source], cell)

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -10,13 +9,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/span"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
-
-var extensions = []string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff"}
 
 const (
 	probes = 64 // cells that are tried under each possible root
@@ -27,36 +26,43 @@ const (
 // locator finds the file that an image cell means.
 type locator struct {
 	manifest, root string
-	lists          bool     // a cell may list several images
-	examples       []string // cells from all over the manifest
+	rootName       string      // the root's last name, even where it is "."
+	commas         bool        // the benchmark lists several images with commas
+	ownIDs         bool        // the rows' ids come from the manifest, so files may be named by them
+	examples       []imageCell // from all over the manifest
 	// index lists the images below the root by their stem in lower case.
-	index func() map[string][]string
+	index  func() map[string][]string
+	claims func() claims
 }
 
-// newLocator takes the root that the user gave, or else the benchmark's usual one under which most images are found.
-func newLocator(manifest string, b benchmark, root string, samples []Sample) (*locator, error) {
-	var examples []string
+// newLocator takes the root that is settled, or else the benchmark's usual one under which most images are found.
+func newLocator(manifest string, layout layout, root string, samples []Sample) (*locator, error) {
+	base := &locator{manifest: manifest, commas: layout.imageList, ownIDs: layout.id != absent}
 	for i := 0; i < len(samples); i += 1 + len(samples)/probes {
-		examples = append(examples, samples[i].Image.Path)
+		base.examples = append(base.examples, base.cellOf(&samples[i]))
 	}
-	at := func(root string) *locator {
-		return &locator{manifest, root, b.imageList, examples, sync.OnceValue(func() map[string][]string { return indexImages(root, maxIndexed) })}
+	var cells []string // the samples' own are about to be replaced by files
+	for i := range samples {
+		if cell := samples[i].Image.Path; strings.Contains(cell, "/") {
+			cells = append(cells, cell)
+		}
 	}
+	base.claims = sync.OnceValue(func() claims { return claimsOf(cells, base.commas) })
 	if root != "" {
 		if info, err := os.Stat(root); err != nil || !info.IsDir() {
-			return nil, fault.Errorf(err, "--images %s is not a folder%s", root, at(root).suggestion())
+			return nil, fault.Errorf(err, "--images %s is not a folder%s", root, base.at(root).suggestion())
 		}
-		return at(root), nil
+		return base.at(root), nil
 	}
-	best, most := at(filepath.Dir(manifest)), 0
-	for _, root := range b.imageRoots(manifest) {
-		if len(b.roots) == 1 || 2*most > len(examples) {
+	best, most := base.at(filepath.Dir(manifest)), 0
+	for _, root := range layout.imageRoots(manifest) {
+		if len(layout.roots) == 1 || 2*most > len(base.examples) {
 			break
 		}
-		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		if !isFolder(root) {
 			continue
 		}
-		l := at(root)
+		l := base.at(root)
 		if hits := l.hits(); hits > most {
 			best, most = l, hits
 		}
@@ -64,68 +70,123 @@ func newLocator(manifest string, b benchmark, root string, samples []Sample) (*l
 	return best, nil
 }
 
+// at gives a locator for the same cells under another root.
+func (l locator) at(root string) *locator {
+	l.root = root
+	l.rootName = filepath.Base(disk.Absolute(root))
+	l.index = sync.OnceValue(func() map[string][]string { return indexImages(root, maxIndexed) })
+	return &l
+}
+
+func (l *locator) cellOf(s *Sample) imageCell {
+	cell := imageCell{source: s.Source, text: s.Image.Path}
+	if l.ownIDs && strings.Contains(cell.text, "://") {
+		cell.id = s.ID
+	}
+	return cell
+}
+
 func (l *locator) hits() (n int) {
 	for _, cell := range l.examples {
-		if _, problem := l.find(cell); problem == nil {
+		if _, _, problem := l.find(cell); problem == nil {
 			n++
 		}
 	}
 	return n
 }
 
-func (l *locator) find(cell string) (file string, problem *pixels.Fault) {
-	if !l.lists {
-		return l.findOne(cell)
+// find returns the first of a cell's images that is there, and whether the cell has several.
+func (l *locator) find(cell imageCell) (file string, several bool, problem *pixels.Fault) {
+	if table.Missing(cell.text) {
+		return "", false, noImage()
 	}
-	for one := range strings.SplitSeq(cell, ",") {
-		file, problem = l.findOne(table.Trim(one))
-		if problem == nil {
-			break
+	// A file's own name may hold what looks like a separator.
+	if file, problem = l.local(cell.text); problem == nil {
+		return file, false, nil
+	}
+	names := imageNames(cell.text, l.commas)
+	problem = noImage()
+	for i, name := range names {
+		file, failure := l.findOne(name, cell.id)
+		switch {
+		case failure == nil:
+			return file, len(names) > 1, nil
+		case failure.Reason == ambiguous && !l.commas: // it is there, so going on to the next would be a guess
+			return "", false, failure
+		case i == 0, failure.Reason == ambiguous:
+			problem = failure
 		}
+	}
+	return "", false, problem
+}
+
+func noImage() *pixels.Fault {
+	return &pixels.Fault{Reason: pixels.Missing, Detail: "the row names no image"}
+}
+
+func (l *locator) findOne(name, id string) (string, *pixels.Fault) {
+	if url.MatchString(name) {
+		return l.downloaded(name, id)
+	}
+	file, problem := l.local(name)
+	if problem != nil && problem.Reason == pixels.Missing && foreignPath.MatchString(name) {
+		return l.byEnd(name)
 	}
 	return file, problem
 }
 
-func (l *locator) findOne(cell string) (string, *pixels.Fault) {
-	switch {
-	case table.Missing(cell):
-		return "", &pixels.Fault{Reason: pixels.Missing, Detail: "the row names no image"}
-	case strings.HasPrefix(cell, "http://"), strings.HasPrefix(cell, "https://"):
-		return "", &pixels.Fault{Reason: pixels.Missing, Detail: "the row gives a URL; download the images and name the files"}
-	case filepath.IsAbs(cell) && exists(cell):
-		return cell, nil
+// local takes a name for a path on this machine.
+func (l *locator) local(name string) (string, *pixels.Fault) {
+	if filepath.IsAbs(name) && exists(name) {
+		return name, nil
 	}
-	direct := filepath.Join(l.root, cell)
+	direct := filepath.Join(l.root, name)
 	if exists(direct) {
 		return direct, nil
 	}
 	// Only a bare name is looked for in other folders: real/1.png must never stand in for a missing fake/1.png.
-	found := l.index()[stem(table.Whole(cell))]
-	found = slices.DeleteFunc(slices.Clone(found), func(file string) bool {
-		return hasExtension(cell) && !strings.EqualFold(filepath.Base(file), path.Base(cell)) ||
-			strings.Contains(cell, "/") && !strings.EqualFold(filepath.Dir(file), filepath.Dir(direct))
+	found := slices.DeleteFunc(l.named(name), func(file string) bool {
+		return strings.Contains(name, "/") && !strings.EqualFold(filepath.Dir(file), filepath.Dir(direct))
 	})
+	return theOne(name, found)
+}
+
+// named lists the images anywhere below the root that have a name's last part, which may lack its extension.
+func (l *locator) named(name string) []string {
+	found := slices.Clone(l.index()[stem(table.Whole(name))])
+	return slices.DeleteFunc(found, func(file string) bool {
+		return table.HasImageEnding(name) && !strings.EqualFold(filepath.Base(file), path.Base(name))
+	})
+}
+
+func theOne(name string, found []string) (string, *pixels.Fault) {
+	// People convert these formats, and leave the original beside the copy.
+	others := slices.DeleteFunc(slices.Clone(found), func(file string) bool {
+		return slices.Contains([]string{".avif", ".heic", ".heif"}, strings.ToLower(path.Ext(file)))
+	})
+	if len(others) > 0 {
+		found = others
+	}
 	switch len(found) {
 	case 0:
-		return "", &pixels.Fault{Reason: pixels.Missing, Detail: cell}
+		return "", &pixels.Fault{Reason: pixels.Missing, Detail: clipped(name)}
 	case 1:
 		return found[0], nil
 	}
-	return "", &pixels.Fault{Reason: ambiguous, Detail: fmt.Sprintf("%s could be %s or %s; give its whole path", cell, found[0], found[1])}
+	return "", ambiguity("%s could be %s or %s; give its whole path", clipped(name), found[0], found[1])
 }
 
 func exists(file string) bool {
 	info, err := os.Stat(file)
+	if whole := span.File(file); err != nil && whole != file {
+		info, err = os.Stat(whole)
+	}
 	return err == nil && !info.IsDir() || os.IsPermission(err)
-}
-
-func hasExtension(name string) bool {
-	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
 func stem(name string) string {
 	name = strings.ToLower(path.Base(name))
-	if hasExtension(name) {
+	if table.HasImageEnding(name) {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
@@ -148,7 +209,7 @@ func indexImages(root string, limit int) map[string][]string {
 			for _, e := range entries {
 				switch name := e.Name(); {
 				case strings.HasPrefix(name, "."), name == "__MACOSX":
-				case hasExtension(name) && !e.IsDir():
+				case table.HasImageEnding(name) && !e.IsDir():
 					index[stem(name)] = append(index[stem(name)], filepath.Join(dir, name))
 				case e.IsDir() || e.Type()&fs.ModeSymlink != 0:
 					below = append(below, filepath.Join(dir, name))
@@ -166,8 +227,8 @@ func (l *locator) suggestion() string {
 	for _, dir := range []string{l.root, near, filepath.Join(near, "..")} {
 		index, votes, best := indexImages(dir, maxSearched), map[string]int{}, ""
 		for _, cell := range l.examples {
-			folders := path.Clean("/" + path.Dir(cell))
-			for _, file := range index[stem(cell)] {
+			folders := path.Clean("/" + path.Dir(cell.text))
+			for _, file := range index[stem(cell.text)] {
 				root, ok := strings.CutSuffix("/"+filepath.Dir(file), strings.TrimSuffix(folders, "/"))
 				root = filepath.Clean(strings.TrimPrefix(root, "/"))
 				if ok && root != filepath.Clean(l.root) {
@@ -180,6 +241,12 @@ func (l *locator) suggestion() string {
 		}
 		if 4*votes[best] > len(l.examples) {
 			return "; try --images " + safe.Shell(best)
+		}
+		// Names from elsewhere are found at any depth, so any folder above the images will do.
+		nearby := l.at(dir)
+		nearby.index = func() map[string][]string { return index }
+		if 4*nearby.hits() > len(l.examples) {
+			return "; try --images " + safe.Shell(dir)
 		}
 	}
 	return "; name the folder that the image paths start from with --images"

@@ -1,12 +1,12 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"os"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,13 +14,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/cache"
 	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // Reasons for skipping a row, beside those of package pixels.
@@ -45,23 +42,87 @@ type reader struct {
 	matched  map[string]bool   // which of Options.Classes have been met
 	interned map[string]string // so that rows share their classes' and groups' strings
 
+	convention convention
+	labels     map[string]string // those that were met, with their classes
+	// These count the rows that were skipped for a mark such as NA, by the mark.
+	noClasses, noCaptions map[string]int
+
 	opened map[imageCell]bool // the only images to open; nil for all
 
 	mu       sync.Mutex
-	examined map[imageCell]func() (Image, *pixels.Fault)
+	examined map[imageCell]func() examined
 }
 
-func (r *reader) readManifest(ctx context.Context, file string) error {
-	t, err := table.Open(file, hints(r.options))
+func newReader(o Options, need Need, seed int64, log io.Writer) *reader {
+	return &reader{
+		Set: &Set{options: o}, need: need, seed: seed, log: log,
+		matched: map[string]bool{}, interned: map[string]string{}, labels: map[string]string{},
+		noClasses: map[string]int{}, noCaptions: map[string]int{}, examined: map[imageCell]func() examined{},
+	}
+}
+
+func (r *reader) readManifests(ctx context.Context, manifests []Source) error {
+	for _, source := range manifests {
+		if err := r.readManifest(ctx, source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// manifest is an open table, and what is known of it.
+type manifest struct {
+	*table.Table
+	layout
+	root   string // the folder that its image paths start from, if that is settled
+	joined bool   // it has columns from a second table
+}
+
+// open opens a source. If captions are wanted, it joins the source to any second table that holds them.
+func open(ctx context.Context, source Source, o Options, captions bool) (*manifest, error) {
+	h := hints(o)
+	h.AlwaysRepair = source.Reader < readerVersion
+	t, err := table.Open(source.Path, h)
+	if err != nil {
+		return nil, err
+	}
+	m := &manifest{Table: t, root: o.Images}
+	j := recognise(t.Columns, t.Family).join
+	if own, _ := t.Find(slices.Concat([]string{o.TextColumn}, plain.text, onlyText(t.Columns))...); j != nil && own == absent && captions {
+		m.joined = true
+		m.root, err = j.find(source.Path, cmp.Or(source.Images, o.Images))
+		if err == nil {
+			err = j.extend(ctx, t, m.root, h)
+		}
+	}
+	if err == nil {
+		m.layout, err = newLayout(t, o, source.Class)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	t.Bulky = func(column int, cell string) bool { return column == m.image && isInline(cell) }
+	return m, nil
+}
+
+// readManifest reads a source of which only the Path and any Class are known.
+func (r *reader) readManifest(ctx context.Context, source Source) error {
+	source.Reader = readerVersion
+	m, err := open(ctx, source, r.options, true)
+	if errors.Is(err, fs.ErrNotExist) && r.need == Rows {
+		m, err = open(ctx, source, r.options, false) // ids and classes need no second table
+	}
 	if err != nil {
 		return err
 	}
-	defer t.Close()
-	l, err := newLayout(t, r.options)
-	if err != nil {
-		return err
-	}
-	source := Source{Path: file, Benchmark: l.name, Format: t.Format, Columns: l.describe(t), Classes: map[string]string{}}
+	defer m.Close()
+	file, l := source.Path, m.layout
+	source.Benchmark = l.name
+	source.Format = m.Format
+	source.Columns = l.describe(m.Table)
+	source.Class = l.given
+	source.Classes = map[string]string{}
 	if source.Hash, err = digest.File(file); err != nil {
 		return err
 	}
@@ -78,21 +139,16 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 	}
 
 	before, first := r.Rows(), len(r.Samples)
-	err = t.Each(func(row table.Row) error {
+	err = m.Each(func(row table.Row) error {
 		sample := Sample{Source: len(r.Sources), Line: row.Line, Row: before + source.Rows}
 		source.Rows++
 		if reason, detail := r.fill(&sample, row, l, source.Classes); reason != "" {
 			r.skip(&sample, reason, detail)
 			return ctx.Err()
 		}
-		if content, ok := row.Embedded[l.image]; ok && r.need != Rows {
-			if sample.Image.Path, err = unpack(content, source.Hash); err != nil {
-				return err
-			}
-		}
-		r.Samples = append(r.Samples, sample)
-		return ctx.Err()
+		return cmp.Or(r.add(sample, row, l, source.Hash), ctx.Err())
 	})
+	r.notes = append(r.notes, m.Warnings...)
 	switch {
 	case err != nil:
 		return err
@@ -105,7 +161,7 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 			return err
 		}
 	}
-	find, err := newLocator(file, l.benchmark, r.options.Images, r.Samples[first:])
+	find, err := newLocator(file, l, m.root, r.Samples[first:])
 	if err != nil {
 		return err
 	}
@@ -115,13 +171,36 @@ func (r *reader) readManifest(ctx context.Context, file string) error {
 	return nil
 }
 
+// add keeps a sample, and gives it the image that its row carries, if there is one.
+func (r *reader) add(s Sample, row table.Row, l layout, manifestHash string) (err error) {
+	image, problem := ownImage(row, l.image)
+	switch {
+	case r.need == Rows && isInline(s.Image.Path):
+		s.Image.Path = ""
+	case problem != nil:
+		r.skip(&s, problem.Reason, problem.Detail)
+		return nil
+	case image != nil && (r.need != Rows || image.Path != ""):
+		s.SeveralImages = image.Several
+		s.Image.Path, err = pathOf(image, manifestHash)
+	}
+	r.Samples = append(r.Samples, s)
+	return err
+}
+
+// passOver makes a finding of what would end any reading but a Survey.
+func (r *reader) passOver(err error) {
+	r.notes = append(r.notes, err.Error())
+	r.obstacle = cmp.Or(r.obstacle, err)
+}
+
 // checkLacks refuses a manifest that has no column for one of the roles, unless the caller can do without.
 func (r *reader) checkLacks(l layout, roles ...string) error {
 	for _, role := range roles {
 		switch err := l.lacks[role]; {
 		case err == nil, r.need == Rows && role != "class", r.need == Unlabelled && role == "class":
 		case r.need == Survey && len(l.lacks) < 3:
-			r.notes = append(r.notes, err.Error())
+			r.passOver(err)
 		default:
 			return err
 		}
@@ -147,7 +226,7 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 		return malformed, row.Fault
 	}
 	s.Text = cell(l.text)
-	s.Image.Path = strings.ReplaceAll(cell(l.image), `\`, "/")
+	s.Image.Path = cellText(cell(l.image))
 	if group := cell(l.group); !table.Missing(group) {
 		s.Group = r.intern(table.Whole(group))
 	}
@@ -159,22 +238,28 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 	if dir := path.Dir(s.Image.Path); l.class == absent && l.classIsFolder && dir != "." {
 		value = path.Base(dir)
 	}
-	// As a class, "None" may well mean "no manipulation".
-	if value == "None" || !table.Missing(value) {
-		value = canonical(value)
-		s.Class = r.intern(l.className(value))
-		if len(mapping) <= maxClasses {
-			mapping[value] = s.Class
-		}
+	label, class := l.given, l.given
+	if l.given == "" {
+		label, class = r.classOf(value, l)
+	}
+	s.Class = r.intern(class)
+	if class != "" && len(mapping) <= maxClasses {
+		mapping[label] = s.Class
 	}
 	switch {
+	case s.Class == "" && value != "" && (r.need != Unlabelled || l.class != absent):
+		r.noClasses[value]++
+		return noClass, "the class is " + safe.Short(value) + ", which stands for none unless --classes names it"
 	case s.Class == "" && (r.need != Unlabelled || l.class != absent):
 		return noClass, "the row has no class"
-	case !r.chosen(value, s.Class):
+	case !r.chosen(label, s.Class):
 		return notChosen, "--classes leaves it out"
 	case s.ID == "":
 		return noID, "the id is blank"
 	case table.Missing(s.Text) && r.need != Rows:
+		if s.Text != "" {
+			r.noCaptions[s.Text]++
+		}
 		return noCaption, "the caption is " + safe.Short(s.Text)
 	}
 	return "", ""
@@ -186,42 +271,4 @@ func (r *reader) intern(s string) string {
 	}
 	r.interned[s] = s
 	return s
-}
-
-// chosen applies --classes, which may give a class by its name or as the file writes it.
-func (r *reader) chosen(value, class string) bool {
-	keep := len(r.options.Classes) == 0
-	for _, wanted := range r.options.Classes {
-		if c := canonical(wanted); c == value || c == class {
-			keep = true
-			r.matched[wanted] = true
-		}
-	}
-	return keep
-}
-
-func (r *reader) checkClasses() error {
-	var classes []string
-	for _, source := range r.Sources {
-		classes = slices.AppendSeq(classes, maps.Values(source.Classes))
-	}
-	slices.Sort(classes)
-	for _, wanted := range r.options.Classes {
-		if !r.matched[wanted] {
-			return fmt.Errorf("%s: no class %q among %s; check --classes", r.Sources[0].Path, wanted, safe.List(slices.Compact(classes)))
-		}
-	}
-	return nil
-}
-
-// unpack writes an image that lies inside a manifest to the cache, so that every image is a file.
-func unpack(content []byte, manifest string) (string, error) {
-	file, err := cache.Path("images", manifest[:16], fmt.Sprintf("%x", sha256.Sum256(content)))
-	if err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(file); err == nil && info.Size() == int64(len(content)) {
-		return file, nil
-	}
-	return file, atomicfile.WriteBytes(file, content)
 }

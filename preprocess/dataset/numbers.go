@@ -20,6 +20,7 @@ func HasColumn(path string, o Options, column string) (bool, error) {
 
 // AddNumbers gives a manifest that Copy has written a further column, with one number for each of its rows.
 func AddNumbers(path string, o Options, column string, numbers []float64) error {
+	o.Encoding = "utf-8" // whatever the original's was
 	t, err := table.Open(path, hints(o))
 	if err != nil {
 		return err

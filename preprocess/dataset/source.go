@@ -19,7 +19,14 @@ type Source struct {
 	Classes   map[string]string `json:"class_mapping"` // from what the file says to the class
 	Images    string            `json:"images"`        // the folder that image paths start from
 	Rows      int               `json:"rows"`
+	// Class, unless empty, is that of all its rows, as given by CLASS=FILE or by the file's name.
+	Class string `json:"class,omitempty"`
+	// Reader numbers the rules by which it was split into rows, so that they can be found again. 0 stands for 1.
+	Reader int `json:"reader,omitempty"`
 }
+
+// readerVersion is Source.Reader for what is read now. Reader 1 applied the repairs for stray quotation marks to standard CSV too.
+const readerVersion = 2
 
 // String shows, in a few lines, every choice that was made for the user.
 func (s Source) String() string {

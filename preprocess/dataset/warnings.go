@@ -35,7 +35,7 @@ func (s *Set) SkipCounts() (byReason, byClass map[string]int) {
 
 // Warnings says what a user should know of the data before trusting a result.
 func (s *Set) Warnings() []string {
-	return slices.Concat(s.notes, s.warnOfSkips(), s.warnOfPlaceholders(), s.warnOfRoundedIDs())
+	return slices.Concat(s.notes, s.warnOfSkips(), s.warnOfSeveralImages(), s.warnOfPlaceholders(), s.warnOfRoundedIDs())
 }
 
 func (s *Set) warnOfSkips() (warnings []string) {
@@ -80,6 +80,19 @@ func (s *Set) warnOfSkips() (warnings []string) {
 		warnings = append(warnings, "the skipped rows shift the class balance ("+strings.Join(shifts, ", ")+"), so results describe only what is left")
 	}
 	return warnings
+}
+
+func (s *Set) warnOfSeveralImages() []string {
+	n := 0
+	for i := range s.Samples {
+		if s.Samples[i].SeveralImages {
+			n++
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of %d rows have several images, and only the first that is there is used", n, len(s.Samples))}
 }
 
 func merged(a, b map[string]int) map[string]int {

@@ -2,6 +2,7 @@ package moved
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -12,7 +13,9 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/digest"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/span"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // Hints is what the user says of where a run's data is now. Both may be empty.
@@ -79,6 +82,10 @@ func hashes(want string) func(string) bool {
 		if want == "" {
 			return true
 		}
+		if _, inside := span.Parse(path); inside {
+			content, err := pixels.ReadFile(path)
+			return err == nil && fmt.Sprintf("%x", sha256.Sum256(content)) == want
+		}
 		got, err := digest.File(path)
 		return err == nil && got == want
 	}
@@ -123,6 +130,16 @@ func (f *follower) images(old *run.Run, now *Followed) {
 	for i := range old.Samples {
 		s := &old.Samples[i]
 		if s.Image == "" { // a run from predictions needs none
+			continue
+		}
+		// An image that is read where it lies in its manifest goes wherever that has gone, under whatever name.
+		if part, inside := span.Parse(s.Image); inside && part.File == old.Info.Sources[s.Source].Path {
+			part.File = now.Info.Sources[s.Source].Path
+			if !exists(part.File) {
+				now.Lost = append(now.Lost, s.Image)
+			} else if part.String() != s.Image {
+				moved[i] = part.String()
+			}
 			continue
 		}
 		root := old.Info.Sources[s.Source].Images

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/span"
 )
 
 // Search looks for what was at the path old: relative to the run in runDir, and then where it was. matches recognises
@@ -34,7 +35,7 @@ func first(old string, candidates []string, matches func(path string) bool) (str
 }
 
 func exists(path string) bool {
-	_, err := os.Stat(path)
+	_, err := os.Stat(span.File(path))
 	return err == nil
 }
 

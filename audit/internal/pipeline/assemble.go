@@ -32,7 +32,10 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 		s, read := &r.Samples[i], p.Samples[row]
 		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
 		s.Folds = p.Places[row].Folds[:]
-		s.Flags = flags(placeholders[read.Image.Hash], p.Places[row].NearCopy, e.Captions[i])
+		s.Flags = flags(placeholders[read.Image.Hash], p.Places[row].NearCopy, read.SeveralImages, e.Captions[i])
+		if read.SeveralImages {
+			r.Summary.SeveralImages++
+		}
 		s.Highlights = results[i].Highlights
 		s.Rivals = []string{}
 		for _, class := range results[i].Rivals {

@@ -61,8 +61,10 @@ func sameData(was, next *run.Info) bool {
 	if next.InputHash != "" {
 		return was.InputHash == next.InputHash
 	}
-	same := func(a, b dataset.Source) bool { return a.Hash == b.Hash && maps.Equal(a.Columns, b.Columns) }
+	same := func(a, b dataset.Source) bool {
+		return a.Hash == b.Hash && a.Class == b.Class && maps.Equal(a.Columns, b.Columns)
+	}
 	a, b := was.Settings.Reading, next.Settings.Reading
 	return slices.EqualFunc(was.Sources, next.Sources, same) && slices.EqualFunc(was.Train, next.Train, same) &&
-		a.Limit == b.Limit && slices.Equal(a.Classes, b.Classes)
+		a.Limit == b.Limit && a.Encoding == b.Encoding && slices.Equal(a.Classes, b.Classes)
 }

@@ -75,7 +75,7 @@ func WarnOfScripts(samples []dataset.Sample) []string {
 }
 
 // flags lists what a reader should know of a sample before trusting its label.
-func flags(placeholder, nearCopy bool, caption CaptionFaults) (names []string) {
+func flags(placeholder, nearCopy, severalImages bool, caption CaptionFaults) (names []string) {
 	add := func(name string, set bool) {
 		if set {
 			names = append(names, name)
@@ -85,5 +85,6 @@ func flags(placeholder, nearCopy bool, caption CaptionFaults) (names []string) {
 	add("near-copy", nearCopy)
 	add("cut-caption", caption.Cut)
 	add("unread-caption", caption.Unread)
+	add("several-images", severalImages)
 	return names
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/script"
+	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -121,7 +122,11 @@ func (p *Prepared) Unchecked() (sentences []string) {
 
 // Destination checks the request's run folder.
 func (r Request) Destination() (Destination, error) {
-	inputs := slices.Concat(r.Data, r.Train, []string{r.Predictions, r.Reading.Images, r.Encoder.Features})
+	inputs := []string{r.Predictions, r.Reading.Images, r.Encoder.Features}
+	for _, argument := range slices.Concat(r.Data, r.Train) {
+		_, path := table.ClassAndPath(argument)
+		inputs = append(inputs, path)
+	}
 	if r.Lender != nil && atomicfile.Same(r.Out, r.Lender.Run.Dir) {
 		return Destination{}, fault.Errorf(output.ErrExists, "%s is the run whose detectors are used; name another folder with -o", r.Out)
 	}

@@ -1,0 +1,105 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/table"
+)
+
+// Copy writes some rows of manifests to a new one of the same format. keep holds their images' files, by Sample.Row.
+// Image cells are changed only where they would no longer lead to those files. What the rows had from outside, such as
+// the class of CLASS=FILE, is written into them.
+func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string, path string) error {
+	c := &copier{options: o, dir: filepath.Dir(path)}
+	c.moved = o.Images != "" || slices.ContainsFunc(sources, func(s Source) bool {
+		// The folder of the images may have been found by the manifest's name, which the copy does not have.
+		byName := ownName(s.Path) == s.Images || s.Class != "" && !atomicfile.Same(s.Images, c.dir)
+		return byName || !atomicfile.Same(filepath.Dir(s.Path), c.dir)
+	})
+	c.classes = slices.ContainsFunc(sources, func(s Source) bool { return s.Class != "" })
+	return atomicfile.Write(path, func(w io.Writer) error {
+		begin := func(m *manifest, _ Source) error { return c.begin(w, m) }
+		err := reread(ctx, sources, o, begin, func(number int, row table.Row) error {
+			if file, kept := keep[number]; kept {
+				return c.put(row, file)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return c.out.Close()
+	})
+}
+
+type copier struct {
+	options Options
+	dir     string
+	moved   bool // the image cells must be written anew
+	classes bool // some manifest's class is not in its rows
+
+	first, current *manifest
+	out            *table.Writer
+	cells          []func(row table.Row, image string) string // one for each column that out may change
+}
+
+// begin starts the copy at the first manifest, and checks that each later one is like it.
+func (c *copier) begin(w io.Writer, m *manifest) (err error) {
+	c.current = m
+	if c.first != nil {
+		if m.Family != c.first.Family || !slices.Equal(m.Columns, c.first.Columns) {
+			return fmt.Errorf("%s and %s differ in format or columns, so one file cannot hold rows of both; analyze and filter them apart", c.first.Path, m.Path)
+		}
+		return nil
+	}
+	c.first = m
+	var columns []string
+	change := func(column string, cell func(row table.Row, image string) string) {
+		columns = append(columns, column)
+		c.cells = append(c.cells, cell)
+	}
+	if m.joined {
+		change(m.Columns[m.text], func(row table.Row, _ string) string { return row.Cells[m.text] })
+	}
+	switch {
+	case m.image == absent, !c.moved && !m.joined, m.Family == "WebDataset":
+	case m.image == m.id: // as in Fakeddit, whose ids must stay
+		change("image_path", c.imageCell)
+	default:
+		change(m.Columns[m.image], c.imageCell)
+	}
+	if c.classes {
+		change(c.classColumn(), func(table.Row, string) string { return c.current.given })
+	}
+	c.out, err = m.Rewrite(w, columns...)
+	return err
+}
+
+// classColumn is the one from which the copy's classes will be read.
+func (c *copier) classColumn() string {
+	at, _ := c.first.Find(slices.Concat([]string{c.options.ClassColumn}, c.first.benchmark.class)...)
+	if at != absent {
+		return c.first.Columns[at]
+	}
+	return "label"
+}
+
+func (c *copier) imageCell(row table.Row, image string) string {
+	if own, _ := ownImage(row, c.first.image); own != nil || image == "" {
+		return ""
+	}
+	return table.PathFrom(c.dir, image)
+}
+
+func (c *copier) put(row table.Row, image string) error {
+	values := make([]string, len(c.cells))
+	for k, cell := range c.cells {
+		values[k] = cell(row, image)
+	}
+	return c.out.Put(row, values...)
+}
