@@ -33,7 +33,7 @@ func TestEveryLabelCanBeQuestioned(t *testing.T) {
 	const markup = `<script>alert("x")</script>`
 	cues := map[string]string{}
 	var first []string
-	editData(t, func(i int, row []string) {
+	editData(t, func(_ int, row []string) {
 		cues[row[0]] = row[4]
 		if row[4] == "logo" { // a mark in one corner, strong enough for a model with random weights
 			marked := imaging.Paste(kit.Must(imaging.Open("data/"+row[1]))(t), imaging.New(16, 16, color.NRGBA{G: 255, A: 255}), image.Pt(16, 16))
