@@ -1,6 +1,8 @@
 package models_test
 
 import (
+	"cmp"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -28,7 +30,7 @@ var leastInt8 = map[string]struct{ median, lowest float64 }{
 }
 
 func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
-	model, encoder := start(t, models.Default, "int8")
+	model, encoder := start(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), "int8")
 	pairs := readReference(t)
 	found := map[string][]float64{}
 	var first [2][]features.Item

@@ -44,7 +44,9 @@ class Vocabulary:
         pieces = [model.id_to_piece(i) for i in sorted(normal, key=model.get_score, reverse=True)]
         others = sum(bool(regex.search(r"[^\P{L}\p{Latin}]", piece)) for piece in pieces)
         self.multilingual = 10 * others > len(pieces)
-        self.common = commonest_short_words(pieces) if self.multilingual else {p[1:] for p in pieces[:200] if p[0] == "▁"}
+        self.common = (
+            commonest_short_words(pieces) if self.multilingual else {p[1:] for p in pieces[:200] if p[0] == "▁"}
+        )
 
     def spelling(self, i: int) -> bytes:
         piece: str = self.model.id_to_piece(i)

@@ -82,18 +82,26 @@ func (g *Builder) WeightsLayout() (layout []byte) {
 
 // WriteWeights writes the file that Model refers to.
 func (g *Builder) WriteWeights(w io.Writer) error {
+	// A multilingual vocabulary's embedding takes 0.8 GB, and is not to be held a second time as bytes.
+	const valuesAtOnce = 1 << 20
 	var buffer []byte
 	at := 0
 	for _, weight := range g.weights {
-		buffer = append(buffer[:0], make([]byte, weight.offset-at)...)
-		buffer = elementFormats[weight.typ].append(buffer, weight.load())
-		at += len(buffer)
-		if at != weight.offset+weight.length {
+		format := elementFormats[weight.typ]
+		values := weight.load()
+		if len(values)*format.size != weight.length {
 			return fmt.Errorf("weight %s does not have its declared shape %v", weight.name, weight.shape)
 		}
-		if _, err := w.Write(buffer); err != nil {
+		if _, err := w.Write(make([]byte, weight.offset-at)); err != nil {
 			return err
 		}
+		for part := range slices.Chunk(values, valuesAtOnce) {
+			buffer = format.append(buffer[:0], part)
+			if _, err := w.Write(buffer); err != nil {
+				return err
+			}
+		}
+		at = weight.offset + weight.length
 	}
 	return nil
 }
