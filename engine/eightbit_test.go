@@ -48,7 +48,7 @@ func multiplyIn8Bits(t *testing.T, rows, weights []float32, channels int) (map[s
 // The sizes leave remainders of the blocks, the panels, the tiles and the tasks.
 func TestEightBitProductsAreCloseToExactOnes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, size := range []struct{ rows, channels, outputs int }{{2, 5, 17}, {7, 128, 32}, {199, 300, 37}} {
+	for _, size := range []struct{ rows, channels, outputs int }{{2, 5, 17}, {7, 128, 32}, {199, 300, 37}, {13, 256, 150}} {
 		rows := noise(rng, size.rows*size.channels)
 		weights := noise(rng, size.outputs*size.channels)
 		// The first row is turned into the highest level in every channel, which would show a sum that overflows.
@@ -98,4 +98,41 @@ func TestEightBitProductsKeepZerosAndValuesThatAreNotFinite(t *testing.T) {
 func TestRowsOfTheWrongWidthAreRefused(t *testing.T) {
 	_, err := multiplyIn8Bits(t, []float32{1}, []float32{1, 2}, 2)
 	kit.WantError(t, err, "a factor for each channel")
+}
+
+// agree runs two ways of computing one thing, and says how far the first is from the second, by its length.
+func agree(t *testing.T, g *graph.Builder, ours, runtimes graph.Value, inputs map[string]Input) float64 {
+	t.Helper()
+	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
+	g.Output("own", ours)
+	g.Output("runtime", runtimes)
+	session := kit.Must(kit.Must(Start(t.Context(), Target{}, false, nil))(t).Load(g, "test"))(t)
+	defer session.Close()
+	got := kit.Must(session.RunNamed(t.Context(), inputs))(t)
+	return relativeError(got["own"], got["runtime"])
+}
+
+func TestTheGELUThatIsRoundedIsTheRuntimes(t *testing.T) {
+	const rows, channels = 5, 300
+	rng := rand.New(rand.NewPCG(3, 4))
+	values := noise(rng, rows*channels)
+	copy(values, []float32{-1e6, -40, -9, 0, 9})
+	factors := slices.Repeat([]float32{1}, channels)
+	m := eightbit.Round(noise(rng, 16*channels), factors)
+
+	g := &graph.Builder{}
+	weight := func(name string, kind graph.Type, values []float32) graph.Value {
+		return g.Weight(name, kind, []int{len(values)}, func() []float32 { return values })
+	}
+	x := g.Input("x", graph.Float32, rows, channels)
+	bias := weight("bias", graph.Float32, noise(rng, channels))
+	ones := weight("factors", graph.Float32, factors)
+	steps := weight("steps", graph.Float32, m.Steps)
+	matrix := g.Transpose(g.Reshape(weight("levels", graph.Int8, m.Levels), 16, m.Depth), 1, 0)
+	fused := g.QuantisedMatMul(g.RoundGELU(x, bias, ones), matrix, steps)
+	apart := g.QuantisedMatMul(g.RoundRows(g.TanhGELU(x, bias), ones), matrix, steps)
+	// A value on the edge between two levels may go either way.
+	if off := agree(t, g, fused, apart, map[string]Input{"x": Feed(values, rows, channels)}); !(off < 1e-3) {
+		t.Errorf("the products differ by %g of their length", off)
+	}
 }

@@ -98,7 +98,7 @@ func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 	}
 }
 
-// Processors with VNNI, and those without AVX2, take the runtime's product. They may share a store with the others.
+// Some processors take the runtime's product. They may share a store with the others.
 func TestInt8GivesTheSameFeaturesWithEitherProduct(t *testing.T) {
 	if !eightbit.UsePanels {
 		t.Skip("this processor has only the runtime's product")

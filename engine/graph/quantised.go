@@ -7,13 +7,20 @@ type Quantised struct{ levels, zero, step Value }
 
 // RoundRows multiplies the channels of float32 x by factors, turns them in blocks, and rounds each row to levels that
 // just cover it. A matrix that it meets must have been turned likewise. The operator is modbias's own.
-func (g *Builder) RoundRows(x, factors Value) Quantised {
+func (g *Builder) RoundRows(x, factors Value) Quantised { return g.rounded("RoundRows", x, factors) }
+
+// RoundGELU is RoundRows of TanhGELU(x, bias), in one pass.
+func (g *Builder) RoundGELU(x, bias, factors Value) Quantised {
+	return g.rounded("RoundGELU", x, factors, bias)
+}
+
+func (g *Builder) rounded(operator string, inputs ...Value) Quantised {
 	q := Quantised{
-		levels: Value{g.fresh("RoundRows"), Uint8},
-		step:   Value{g.fresh("RoundRows"), Float32},
+		levels: Value{g.fresh(operator), Uint8},
+		step:   Value{g.fresh(operator), Float32},
 		zero:   g.Constant(eightbit.Zero, Uint8),
 	}
-	g.body = g.body.child(graphNode, node(own, "RoundRows", []Value{x, factors}, []string{q.levels.name, q.step.name}, nil))
+	g.body = g.body.child(graphNode, node(own, operator, inputs, []string{q.levels.name, q.step.name}, nil))
 	return q
 }
 
@@ -24,7 +31,7 @@ func (g *Builder) QuantisedMatMul(x Quantised, matrix, steps Value) Value {
 }
 
 // PanelMatMul is QuantisedMatMul for what RoundRows gives, and a matrix that is laid out in panels. sums holds the sum
-// of each column. The operator is modbias's own, and needs AVX2.
+// of each column. The operator is modbias's own, and needs AVX2 at least.
 func (g *Builder) PanelMatMul(x Quantised, panels, steps, sums Value) Value {
 	return g.typed(Float32, own, "PanelMatMul", []Value{x.levels, x.step, panels, steps, sums})
 }

@@ -2,9 +2,11 @@ package eightbit
 
 import "golang.org/x/sys/cpu"
 
-// UsePanels says that our own product is the faster one here. Where the processor has wider registers, or instructions
-// for 8-bit dot products (VNNI), the runtime's is. Both give the same bits.
-var UsePanels = cpu.X86.HasAVX2 && !cpu.X86.HasAVX512BW && !cpu.X86.HasAVXVNNI
+// UsePanels says that our own product has a kernel for this processor's best instructions: AVX2 alone, or AVX-512 with
+// 8-bit dot products (VNNI). Elsewhere the runtime's product is used, which gives the same bits.
+var UsePanels = !cpu.X86.HasAMXInt8 && (cpu.X86.HasAVX512VNNI || onlyAVX2)
+
+var onlyAVX2 = cpu.X86.HasAVX2 && !cpu.X86.HasAVX512BW && !cpu.X86.HasAVXVNNI
 
 // panel is how many outputs our own product computes at a time.
 const panel = 16

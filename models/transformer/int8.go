@@ -137,3 +137,8 @@ func (q *quantised) of(g *graph.Builder, x graph.Value) func(int) graph.Value {
 	rounded := g.RoundRows(x, q.smoothing)
 	return func(i int) graph.Value { return q.matrices[i](g, rounded) }
 }
+
+// ofGELU multiplies the tanh GELU of x by the first matrix. These are a layer's widest rows, and are read only once.
+func (q *quantised) ofGELU(g *graph.Builder, x term) graph.Value {
+	return q.matrices[0](g, g.RoundGELU(x.product, x.bias, q.smoothing))
+}

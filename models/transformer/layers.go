@@ -38,6 +38,10 @@ var activations = map[string]func(g *graph.Builder, x, bias graph.Value) graph.V
 	"gelu_pytorch_tanh": (*graph.Builder).TanhGELU, "gelu_new": (*graph.Builder).TanhGELU,
 }
 
+func isTanhGELU(activation string) bool {
+	return activation == "gelu_pytorch_tanh" || activation == "gelu_new"
+}
+
 // Linear is x × weight + bias.
 type Linear struct {
 	weight product
@@ -91,6 +95,9 @@ func (m MLP) Forward(g *graph.Builder, x graph.Value) graph.Value { return m.ter
 
 func (m MLP) term(g *graph.Builder, x graph.Value) *term {
 	up := m.up.term(g, x)
+	if down, rounded := m.down.weight.(*quantised); rounded && isTanhGELU(m.activation) {
+		return &term{down.ofGELU(g, *up), m.down.bias}
+	}
 	x = activations[m.activation](g, up.product, up.bias) // the activation adds the bias itself, in one fused step
 	return m.down.term(g, x)
 }

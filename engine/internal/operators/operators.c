@@ -38,14 +38,23 @@ static void rounding_task(void *data, size_t task) {
 	free(turned);
 }
 
-static status compute_rounding(void *context, const struct tensor *inputs) {
-	const struct tensor *x = &inputs[0], *factors = &inputs[1];
+static status round_tensor(void *context, const struct tensor *x, const struct tensor *factors, const float *gelu_bias) {
 	if (elements(factors) != x->width) return failure("RoundRows needs a factor for each channel");
-	struct rounding_job job = {{x->data, factors->data, x->width, round_up(x->width, BLOCK)}, x->rows};
+	struct rounding_job job = {{x->data, factors->data, gelu_bias, x->width, round_up(x->width, BLOCK)}, x->rows};
 	TRY(make_output(context, 0, x, job.rounding.depth, (void **)&job.rounding.levels));
 	TRY(make_output(context, 1, x, 1, (void **)&job.rounding.steps));
 	TRY(in_parallel(context, count_tasks(x->rows), rounding_task, &job));
 	return job.out_of_memory ? failure("out of memory") : NULL;
+}
+
+static status compute_rounding(void *context, const struct tensor *inputs) {
+	return round_tensor(context, &inputs[0], &inputs[1], NULL);
+}
+
+static status compute_gelu_rounding(void *context, const struct tensor *inputs) {
+	const struct tensor *x = &inputs[0], *factors = &inputs[1], *bias = &inputs[2];
+	if (elements(bias) != x->width) return failure("RoundGELU needs a bias for each channel");
+	return round_tensor(context, x, factors, bias->data);
 }
 
 #ifdef __x86_64__
@@ -56,7 +65,12 @@ struct product_job {
 
 static void product_task(void *data, size_t task) {
 	struct product_job *job = data;
-	multiply_rows(&job->product, task * TASK_ROWS, task_end(task, job->rows));
+	size_t first = task * TASK_ROWS, end = task_end(task, job->rows);
+	if (__builtin_cpu_supports("avx512vnni")) {
+		multiply_with_vnni(&job->product, first, end);
+	} else {
+		multiply_with_avx2(&job->product, first, end);
+	}
 }
 
 static status compute_product(void *context, const struct tensor *inputs) {
@@ -79,6 +93,7 @@ static status compute_product(void *context, const struct tensor *inputs) {
 
 static struct definition definitions[] = {
 	{.name = "RoundRows", .inputs = {TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_rounding},
+	{.name = "RoundGELU", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_gelu_rounding},
 #ifdef __x86_64__
 	{.name = "PanelMatMul", .inputs = {TYPE_UINT8, TYPE_FLOAT, TYPE_INT8, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_product},
 #endif

@@ -11,13 +11,14 @@ enum { BLOCK = 128, PANEL = 16, ZERO = 128 };
 // A rounding turns rows of width floats into rows of depth levels, each with a step. depth is a multiple of BLOCK.
 struct rounding {
 	const float *rows, *factors;
+	const float *gelu_bias; // unless NULL, what is rounded is the GELU of each row plus this
 	size_t width, depth;
 	uint8_t *levels;
 	float *steps;
 };
 
 // round_rows does the rows from first up to end. turned has room for depth floats.
-void round_rows(const struct rounding *r, size_t first, size_t end, float *turned);
+extern void (*round_rows)(const struct rounding *r, size_t first, size_t end, float *turned);
 
 // A product multiplies rounded rows by a matrix in panels.
 struct product {
@@ -29,5 +30,6 @@ struct product {
 	float *out;
 };
 
-// multiply_rows does the rows from first up to end. It exists only on x86-64, and needs AVX2.
-void multiply_rows(const struct product *p, size_t first, size_t end);
+// These do the rows from first up to end, with the same result. They exist only on x86-64.
+void multiply_with_avx2(const struct product *p, size_t first, size_t end);
+void multiply_with_vnni(const struct product *p, size_t first, size_t end);

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "operators.h"
-
-#define INLINE static inline __attribute__((always_inline))
+#include "vector.h"
 
 enum { LANES = 8, VECTORS = BLOCK / LANES };
 
@@ -30,6 +29,13 @@ INLINE void turn(float *block) {
 			v[i + apart] = a - b;
 		}
 	}
+}
+
+// gelu is the tanh form, written as a sigmoid.
+INLINE float gelu(float x) {
+	const float linear = -2.3022082f; // -2 √(2/π) / ln 2
+	const float cubic = 0.044715f * linear;
+	return x / (1 + power_of_two(x * (linear + cubic * x * x)));
 }
 
 // peak_of is the largest magnitude. It compares bits, in whose order a NaN is largest, so that one is never lost.
@@ -62,7 +68,11 @@ INLINE void round_each(const struct rounding *r, size_t first, size_t end, float
 	const size_t width = r->width, depth = r->depth;
 	for (size_t row = first; row < end; row++) {
 		const float *x = r->rows + row * width;
-		for (size_t i = 0; i < width; i++) turned[i] = x[i] * r->factors[i];
+		if (r->gelu_bias) {
+			for (size_t i = 0; i < width; i++) turned[i] = gelu(x[i] + r->gelu_bias[i]) * r->factors[i];
+		} else {
+			for (size_t i = 0; i < width; i++) turned[i] = x[i] * r->factors[i];
+		}
 		for (size_t i = width; i < depth; i++) turned[i] = 0;
 		for (size_t at = 0; at < depth; at += BLOCK) turn(turned + at);
 		float step = peak_of(turned, depth) / (ZERO - 1) + least_step;
@@ -71,19 +81,4 @@ INLINE void round_each(const struct rounding *r, size_t first, size_t end, float
 	}
 }
 
-#ifdef __x86_64__
-// The same code, compiled for wider registers.
-__attribute__((target("avx2"))) static void round_with_avx2(const struct rounding *r, size_t first, size_t end, float *turned) {
-	round_each(r, first, end, turned);
-}
-#endif
-
-void round_rows(const struct rounding *r, size_t first, size_t end, float *turned) {
-#ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2")) {
-		round_with_avx2(r, first, end, turned);
-		return;
-	}
-#endif
-	round_each(r, first, end, turned);
-}
+FOR_EACH_PROCESSOR(round_rows, (const struct rounding *r, size_t first, size_t end, float *turned), round_each(r, first, end, turned))

@@ -79,7 +79,7 @@ INLINE void multiply_tile(const struct product *p, const struct panel *panel, si
 	UNROLLED for (int i = 0; i < ROWS; i++) write_row(panel, sums[i], p->steps[row[i]], p->out + row[i] * p->columns + panel->first);
 }
 
-AVX2 void multiply_rows(const struct product *p, size_t first, size_t end) {
+AVX2 void multiply_with_avx2(const struct product *p, size_t first, size_t end) {
 	for (size_t column = 0; column < p->columns; column += PANEL) {
 		struct panel panel = panel_at(p, column);
 		for (size_t top = first; top < end; top += ROWS) multiply_tile(p, &panel, top, end);

@@ -1,0 +1,80 @@
+// The 8-bit matrix product for AVX-512 with VNNI, in which one instruction adds four channels to a whole panel's sums.
+// The runtime's own kernel multiplies as fast, but needs two more passes over the result to apply the steps.
+#include <immintrin.h>
+#include <string.h>
+
+#include "operators.h"
+
+#define VNNI __attribute__((target("avx512f,avx512vnni")))
+#define INLINE static inline __attribute__((always_inline)) VNNI
+#define UNROLLED _Pragma("GCC unroll 8")
+
+// A tile of the result fills three quarters of the registers: ROWS rows, by a strip of PANELS panels.
+enum { ROWS = 6, PANELS = 4 };
+
+// A strip's columns, ready for the registers.
+struct strip {
+	const int8_t *weights[PANELS];
+	size_t first[PANELS];
+	__mmask16 inside[PANELS]; // the columns that the matrix has
+	__m512 steps[PANELS];
+	__m512i start[PANELS]; // takes out what the levels' offset of ZERO adds to a sum
+};
+
+INLINE struct strip strip_at(const struct product *p, size_t column) {
+	struct strip s;
+	for (int i = 0; i < PANELS; i++) {
+		size_t first = column + i * PANEL < p->columns ? column + i * PANEL : column; // past the end, the first is done again
+		size_t left = p->columns - first;
+		s.first[i] = first;
+		s.weights[i] = p->panels + first * p->depth;
+		s.inside[i] = left < PANEL ? (1 << left) - 1 : 0xFFFF;
+		s.steps[i] = _mm512_maskz_loadu_ps(s.inside[i], p->column_steps + first);
+		__m512i sums = _mm512_cvtps_epi32(_mm512_maskz_loadu_ps(s.inside[i], p->column_sums + first));
+		s.start[i] = _mm512_mullo_epi32(sums, _mm512_set1_epi32(-ZERO));
+	}
+	return s;
+}
+
+INLINE void sum_tile(const uint8_t *const rows[ROWS], const struct strip *s, size_t depth, __m512i sums[ROWS][PANELS]) {
+	for (size_t at = 0; at < depth; at += 4) {
+		__m512i weights[PANELS];
+		UNROLLED for (int i = 0; i < PANELS; i++) weights[i] = _mm512_loadu_si512(s->weights[i] + at * PANEL);
+		UNROLLED for (int row = 0; row < ROWS; row++) {
+			int32_t four;
+			memcpy(&four, rows[row] + at, sizeof four);
+			__m512i levels = _mm512_set1_epi32(four);
+			// Given the intrinsic, GCC copies each sum to another register and back.
+			UNROLLED for (int i = 0; i < PANELS; i++) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[row][i]) : "v"(levels), "v"(weights[i]));
+		}
+	}
+}
+
+INLINE void multiply_tile(const struct product *p, const struct strip *s, size_t top, size_t end) {
+	size_t row[ROWS];
+	const uint8_t *levels[ROWS];
+	__m512i sums[ROWS][PANELS];
+	UNROLLED for (int r = 0; r < ROWS; r++) {
+		row[r] = top + r < end ? top + r : end - 1; // where too few rows are left, the last is done again
+		levels[r] = p->levels + row[r] * p->depth;
+		UNROLLED for (int i = 0; i < PANELS; i++) {
+			__builtin_prefetch(p->out + row[r] * p->columns + s->first[i], 1);
+			sums[r][i] = s->start[i];
+		}
+	}
+	sum_tile(levels, s, p->depth, sums);
+	UNROLLED for (int r = 0; r < ROWS; r++) {
+		__m512 step = _mm512_set1_ps(p->steps[row[r]]);
+		UNROLLED for (int i = 0; i < PANELS; i++) {
+			__m512 values = _mm512_mul_ps(_mm512_cvtepi32_ps(sums[r][i]), s->steps[i]);
+			_mm512_mask_storeu_ps(p->out + row[r] * p->columns + s->first[i], s->inside[i], _mm512_mul_ps(values, step));
+		}
+	}
+}
+
+VNNI void multiply_with_vnni(const struct product *p, size_t first, size_t end) {
+	for (size_t column = 0; column < p->columns; column += PANELS * PANEL) {
+		struct strip strip = strip_at(p, column);
+		for (size_t top = first; top < end; top += ROWS) multiply_tile(p, &strip, top, end);
+	}
+}
