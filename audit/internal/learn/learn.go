@@ -31,11 +31,11 @@ func From(ctx context.Context, r *run.Run, gold *tune.Gold) error {
 		return err
 	}
 	var err error
-	if rule.Softmax, err = rule.fit(gold.Examples); err != nil {
+	if rule.Softmax, err = rule.fit(ctx, gold.Examples); err != nil {
 		return err
 	}
 	seed := r.Info.Settings.Rule.Seed
-	if err := rule.refit(gold.Examples, seed); err != nil {
+	if err := rule.refit(ctx, gold.Examples, seed); err != nil {
 		return err
 	}
 	crossed, err := rule.crossValidate(ctx, gold.Examples, seed)
@@ -91,17 +91,17 @@ func (rule *Rule) survey(ctx context.Context, r *run.Run) error {
 	return nil
 }
 
-func (rule *Rule) fit(examples []tune.Example) (Softmax, error) {
+func (rule *Rule) fit(ctx context.Context, examples []tune.Example) (Softmax, error) {
 	inputs, labels := make([][]float64, len(examples)), make([]int, len(examples))
 	for k, e := range examples {
 		inputs[k] = rule.inputs(e.Index, e.Class, &e.Scores)
 		labels[k] = e.Gold.Index()
 	}
-	return fitSoftmax(inputs, labels)
+	return fitSoftmax(ctx, inputs, labels)
 }
 
 // refit shows how far the rule depends on which samples happened to be labelled.
-func (rule *Rule) refit(examples []tune.Example, seed int64) error {
+func (rule *Rule) refit(ctx context.Context, examples []tune.Example, seed int64) error {
 	members, rng := groups.New(tune.Groups(examples)).Members, seeded.Rand(seed, "rule refits")
 	for range refitCount {
 		var drawn []tune.Example
@@ -110,7 +110,7 @@ func (rule *Rule) refit(examples []tune.Example, seed int64) error {
 				drawn = append(drawn, examples[k])
 			}
 		}
-		softmax, err := rule.fit(drawn)
+		softmax, err := rule.fit(ctx, drawn)
 		if err != nil {
 			return err
 		}
@@ -124,10 +124,7 @@ func (rule *Rule) crossValidate(ctx context.Context, examples []tune.Example, se
 	rng := seeded.Rand(seed, "learning")
 	for range rounds {
 		for seen, unseen := range tune.Folds(examples, rng) {
-			if err := ctx.Err(); err != nil {
-				return all, err
-			}
-			softmax, err := rule.fit(seen)
+			softmax, err := rule.fit(ctx, seen)
 			if err != nil {
 				return all, err
 			}

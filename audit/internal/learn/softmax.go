@@ -1,11 +1,13 @@
 package learn
 
 import (
-	"fmt"
+	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/optimize"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/logistic"
 )
 
 // penalty is the weight of half the sum of squares in the loss. It is scikit-learn's 1/C.
@@ -32,61 +34,33 @@ func (s *Softmax) Probabilities(x []float64) (p [3]float64) {
 
 // fitSoftmax weighs each example by the inverse square root of its label's count. Equal weights would drift toward the
 // commonest label, and the full inverse would overstate the rare ones.
-func fitSoftmax(inputs [][]float64, labels []int) (Softmax, error) {
-	var counts, weight [3]float64
+func fitSoftmax(ctx context.Context, inputs [][]float64, labels []int) (Softmax, error) {
+	var counts [3]float64
 	for _, label := range labels {
 		counts[label]++
 	}
-	total := math.Sqrt(counts[0]) + math.Sqrt(counts[1]) + math.Sqrt(counts[2])
-	for label, count := range counts {
-		weight[label] = float64(len(labels)) / total / math.Sqrt(count) // their mean over the examples is 1
-	}
-	width := len(inputs[0])
-	unpack := func(parameters []float64) (s Softmax) {
-		for label := range s {
-			if counts[label] > 0 {
-				s[label] = parameters[label*(width+1):][:width+1]
-			}
-		}
-		return s
-	}
+	// With this factor, the mean weight of the examples is 1.
+	factor := float64(len(labels)) / (math.Sqrt(counts[0]) + math.Sqrt(counts[1]) + math.Sqrt(counts[2]))
+	met := slices.Compact(slices.Sorted(slices.Values(labels)))
 
-	loss := func(parameters []float64) (sum float64) {
-		s := unpack(parameters)
-		for i, x := range inputs {
-			sum -= weight[labels[i]] * math.Log(max(s.Probabilities(x)[labels[i]], 1e-300))
-		}
-		for _, weights := range s {
-			if weights != nil {
-				sum += penalty / 2 * floats.Dot(weights[:width], weights[:width])
+	examples := make([]logistic.Example, len(inputs))
+	for i, x := range inputs {
+		examples[i].Class = slices.Index(met, labels[i])
+		examples[i].Weight = factor / math.Sqrt(counts[labels[i]]) / penalty
+		for feature, value := range x {
+			if value != 0 {
+				examples[i].Terms = append(examples[i].Terms, logistic.Term{Feature: feature, Value: value})
 			}
 		}
-		return sum / float64(len(inputs))
 	}
-	gradient := func(into, parameters []float64) {
-		clear(into)
-		s, slopes := unpack(parameters), unpack(into)
-		for i, x := range inputs {
-			errors := s.Probabilities(x)
-			errors[labels[i]]--
-			for label, slope := range slopes {
-				if slope != nil {
-					floats.AddScaled(slope[:width], weight[labels[i]]*errors[label], x)
-					slope[width] += weight[labels[i]] * errors[label]
-				}
-			}
-		}
-		for label, slope := range slopes {
-			if slope != nil {
-				floats.AddScaled(slope[:width], penalty, s[label][:width])
-			}
-		}
-		floats.Scale(1/float64(len(inputs)), into)
-	}
-
-	best, err := optimize.Minimize(optimize.Problem{Func: loss, Grad: gradient}, make([]float64, 3*(width+1)), &optimize.Settings{GradientThreshold: 1e-5}, &optimize.LBFGS{})
+	model, err := logistic.Fit(ctx, examples, len(inputs[0]), len(met))
 	if err != nil {
-		return Softmax{}, fmt.Errorf("the rule could not be fitted: %w", err)
+		return Softmax{}, err
 	}
-	return unpack(best.X), nil
+	var softmax Softmax
+	for class, label := range met {
+		slopes, intercept := model.Coefficients(class)
+		softmax[label] = append(slopes, intercept)
+	}
+	return softmax, nil
 }

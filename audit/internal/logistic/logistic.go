@@ -98,6 +98,14 @@ func (m *Model) of(feature int, all []float64) []float64 {
 	return all[(1+feature)*m.classes:][:m.classes]
 }
 
+// Coefficients gives one class's slope for each feature, and its intercept.
+func (m *Model) Coefficients(class int) (slopes []float64, intercept float64) {
+	for at := m.classes + class; at < len(m.coefficients); at += m.classes {
+		slopes = append(slopes, m.coefficients[at])
+	}
+	return slopes, m.coefficients[class]
+}
+
 // LogProbabilities gives the logarithm of each class's probability.
 func (m *Model) LogProbabilities(terms []Term) []float64 {
 	logP := make([]float64, m.classes)
