@@ -2,8 +2,11 @@ package main
 
 import (
 	"maps"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -113,4 +116,24 @@ func TestAReleasedRunIsToldHowToGetDetectors(t *testing.T) {
 	succeed(t, "analyze"+releasedData+"-o again")
 	refuse(t, failed, screen+"again", "token basis", "--features")
 	succeed(t, screen+"again --features project/store")
+}
+
+// testdata/screening is never changed. Its run has saved detectors and a learned rule, and labelled.csv is what they
+// made of new.csv when they were saved.
+func TestStoredDetectorsAndRulesStillGiveTheirLabels(t *testing.T) {
+	workspace(t, 120)
+	kit.OK(t, os.CopyFS("stored", os.DirFS(filepath.Join(packageDir, "testdata/screening"))))
+	succeed(t, "analyze stored/new.csv --detectors stored/run --model model --device cpu -o new")
+
+	rows := readCSV(t, "stored/labelled.csv")
+	bias := column(t, "new", "bias")
+	for _, name := range []string{"p_image", "p_text", "p_both", "gap_flow", "gap_causal", "p_UI", "p_UT"} {
+		got := number(t, "new", name)
+		for _, row := range rows[1:] {
+			want := kit.Must(strconv.ParseFloat(row[slices.Index(rows[0], name)], 64))(t)
+			if label := row[slices.Index(rows[0], "bias")]; bias[row[0]] != label || !(math.Abs(got[row[0]]-want) < 0.01) {
+				t.Errorf("%s is %s with %s %v, and was %s with %v", row[0], bias[row[0]], name, got[row[0]], label, want)
+			}
+		}
+	}
 }
