@@ -122,7 +122,9 @@ func TestRacingWritersAndAReader(t *testing.T) {
 func TestEncodersAndBasesAreKeptApart(t *testing.T) {
 	dir := t.TempDir()
 	kit.OK(t, open(t, dir).Put(item(1)))
-	for _, other := range []Identity{{"f" + identity.Model, "fp32", 1}, {identity.Model, "fp16", 1}, {identity.Model, "fp32", 2}} {
+	for _, other := range []Identity{
+		{"f" + identity.Model, "fp32", 1, ""}, {identity.Model, "fp16", 1, ""}, {identity.Model, "fp32", 2, ""}, {identity.Model, "fp32", 1, "head"},
+	} {
 		s := kit.Must(Open(dir, other))(t)
 		if found := kit.Must(s.Records(features.Image, "basis"))(t).Hashes(); found != nil || !reflect.DeepEqual(s.Others(), []Identity{identity}) {
 			t.Errorf("%v sees %d records, and the others %v", other, len(found), s.Others())
