@@ -13,7 +13,19 @@ import sentencepiece
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # Enough for the captions that are compared.
-SCRIPTS = "Latin Cyrillic Greek Arabic Hebrew Devanagari Han Hiragana Katakana Thai Hangul".split()
+SCRIPTS = [
+    "Latin",
+    "Cyrillic",
+    "Greek",
+    "Arabic",
+    "Hebrew",
+    "Devanagari",
+    "Han",
+    "Hiragana",
+    "Katakana",
+    "Thai",
+    "Hangul",
+]
 SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPTS))
 SHORT = regex.compile(r"\p{Han}|(?:[^\P{L}\p{Han}]\p{M}*){1,4}")
 PUNCTUATION = rf"[\p{{P}}{regex.escape(string.punctuation)}]+"

@@ -179,7 +179,7 @@ func (r *reader) add(s Sample, row table.Row, l layout, manifestHash string) (er
 		s.Image.Path = ""
 	case problem != nil:
 		r.skip(&s, problem.Reason, problem.Detail)
-		return nil
+		return nil //nolint:nilerr // a damaged image costs its row, and not the whole reading
 	case image != nil && (r.need != Rows || image.Path != ""):
 		s.SeveralImages = image.Several
 		s.Image.Path, err = pathOf(image, manifestHash)

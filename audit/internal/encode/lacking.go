@@ -33,14 +33,15 @@ func (j *Job) refuse(images, captions []input) error {
 		return nil
 	}
 	advice := "run the encode shards that did not finish"
-	if j.Store.Identity().Outdated() {
+	switch {
+	case j.Store.Identity().Outdated():
 		advice = "run encode for all rows, since this release cannot add to those features"
-	} else if j.Bases[0] == nil {
+	case j.Bases[0] == nil:
 		advice = "check --features, --model and --precision, or run encode"
 		for _, other := range j.Store.Others() {
 			advice += fmt.Sprintf(" (it has %s)", other)
 		}
-	} else if j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Records[0].Lists(in.hash, false) }) {
+	case j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Records[0].Lists(in.hash, false) }):
 		advice = "run encode with the same --views, since the causal view needs the masked passes"
 	}
 	return fault.Errorf(ErrLacking, "the feature store %s lacks %s for %s; %s, or leave --no-encode out",
