@@ -35,6 +35,7 @@ type Evaluation struct {
 	Agreement []run.Agreement `json:"view_agreement"`
 	// Tuned counts the samples that the run's thresholds were picked on, or that its rule was learned from.
 	Tuned    int      `json:"tuned_on"`
+	Learned  bool     `json:"learned,omitempty"` // whether Tuned counts the latter
 	Warnings []string `json:"warnings"`
 }
 
@@ -103,6 +104,7 @@ func (e *Evaluation) noteLearning(l *gold.Labelled, samples []int) {
 	if e.Tuned == 0 {
 		return
 	}
+	e.Learned = true
 	honest := "report the cross-validated figures of relabel --learn"
 	if l.Run != nil {
 		crossed := l.Run.Info.Learned.Validation.CrossValidated

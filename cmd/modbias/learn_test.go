@@ -61,7 +61,8 @@ func TestARuleIsLearnedFromGoldAndCarriedToOtherData(t *testing.T) {
 	}
 	wantHonest("learned", "unseen.csv")
 	for _, target := range []string{"learned", "learned/samples.csv"} {
-		kit.WantText(t, succeed(t, "evaluate "+target+" --gold seen.csv"), "warning: the rule was learned from 120 of these 120", "cross-validated")
+		kit.WantText(t, succeed(t, "evaluate "+target+" --gold seen.csv"),
+			"The rule was learned from 120 of these samples", "warning: the rule was learned from 120 of these 120", "cross-validated")
 	}
 	p := map[string]map[string]float64{"UI": number(t, "learned", "p_UI"), "MB": number(t, "learned", "p_MB"), "UT": number(t, "learned", "p_UT")}
 	for id, label := range column(t, "learned", "bias") {

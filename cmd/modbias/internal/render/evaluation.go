@@ -43,8 +43,10 @@ func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
 	if e.Rule == analyzers.Paper {
 		say("The paper rule is a reconstruction of the published method.")
 	}
-	if e.Tuned > 0 {
-		say(fmt.Sprintf("The rule was tuned on, or learned from, %d of these samples, so its figures are too good.", e.Tuned))
+	if e.Tuned > 0 && e.Learned {
+		say(fmt.Sprintf("The rule was learned from %d of these samples, so its figures are too good.", e.Tuned))
+	} else if e.Tuned > 0 {
+		say(fmt.Sprintf("The thresholds and weights were tuned on %d of these samples.", e.Tuned))
 	}
 	show(confusion(e.Methods["bias"]), w)
 	if len(e.Agreement) > 0 {
