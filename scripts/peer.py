@@ -164,8 +164,11 @@ class SigLIP(Peer):
         return {"whole": whole, "core": core, "rest": rest, "attention": seen[0], "first_token": tokens[:, 0]}
 
     def words(self, text: str) -> list[Word]:
-        ids = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"][:63]
-        return self.vocabulary.words(ids)
+        return self.vocabulary.words(text, self.pieces)
+
+    def pieces(self, text: str) -> list[int]:
+        ids: list[int] = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+        return ids[:63]
 
     def read(self, captions: list[list[int]]) -> Passes:
         end, pad = self.tokenizer.eos_token_id, self.tokenizer.pad_token_id

@@ -6,6 +6,7 @@ It works back from the pieces that transformers gave, where modbias works forwar
 import math
 import string
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import regex
@@ -20,6 +21,7 @@ SCRIPTS = [
     "Arabic",
     "Hebrew",
     "Devanagari",
+    "Tamil",
     "Han",
     "Hiragana",
     "Katakana",
@@ -27,6 +29,10 @@ SCRIPTS = [
     "Hangul",
 ]
 SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPTS))
+# The multilingual SigLIP spells these joiners as spaces. Unicode has no word boundary at them.
+JOINER = regex.compile(r"(?<=\S)[\u200c\u200d](?=\S)")
+# Half-width voicing marks are letters that belong to the katakana before them.
+KATAKANA = regex.compile(r"[\p{Katakana}ーﾞﾟ]{2}")
 SHORT = regex.compile(r"\p{Han}|(?:[^\P{L}\p{Han}]\p{M}*){1,4}")
 PUNCTUATION = rf"[\p{{P}}{regex.escape(string.punctuation)}]+"
 
@@ -44,7 +50,7 @@ def begins_word(before: str, after: str) -> bool:
     if before[-1].isspace() or after[0].isspace():
         return True
     last = regex.search(r"(?r)[\p{L}\p{N}]", before.split()[-1])
-    if not last or not after[0].isalnum() or regex.fullmatch(r"[\p{Katakana}ー]{2}", before[-1] + after[0]):
+    if not last or not after[0].isalnum() or KATAKANA.fullmatch(before[-1] + after[0]):
         return False
     return bool(regex.search(UNSPACED + "|ー", last[0] + after[0]))
 
@@ -64,8 +70,13 @@ class Vocabulary:
         piece: str = self.model.id_to_piece(i)
         return bytes([int(piece[1:-1], 16)]) if self.model.is_byte(i) else piece.replace("▁", " ").encode()
 
-    def words(self, ids: list[int]) -> list[Word]:
+    def words(self, caption: str, tokenize: Callable[[str], list[int]]) -> list[Word]:
+        ids = tokenize(caption)
         spellings = [self.spelling(i) for i in ids]
+        for joiner in JOINER.finditer(caption):
+            at = len(tokenize(caption[: joiner.start()]))
+            if at < len(ids) and self.model.normalize(f"a{joiner[0]}b").endswith("▁b"):
+                spellings[at] = spellings[at].replace(b" ", joiner[0].encode(), 1)
         split: list[list[int]] = []
         word = b""
         for at, i in enumerate(ids):

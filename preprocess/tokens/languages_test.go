@@ -66,6 +66,16 @@ func TestScriptsWithoutSpacesAreCutIntoWords(t *testing.T) {
 	}
 }
 
+func TestNoWordEndsAtAJoinerOrAVoicingMark(t *testing.T) {
+	for _, path := range []string{smallSigLIP2, smallMultilingual} {
+		for _, word := range []string{"ｶﾞｯｺｳ", "👨\u200d👩\u200d👧", "నేపాల్\u200cలో"} {
+			if got := spell(t, openVocabulary(t, path), word); got != word {
+				t.Errorf("%s cuts %q into %q", path, word, got)
+			}
+		}
+	}
+}
+
 func TestFunctionWordsAreTheCommonShortOnesOfEachAlphabet(t *testing.T) {
 	// The commonest come first. Each alphabet has four short words, of which two count.
 	const ranked = "▁because ing ▁The ▁the ▁und ▁cat ▁dog ▁và ▁của ▁mèo ▁chó ▁на ▁не ▁кот ▁дом 可以 的 了 猫 狗"
