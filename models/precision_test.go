@@ -18,8 +18,8 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// leastInt8 bounds the cosines to transformers. The bounds lie a little below what docs/performance.md gives for 200
-// pairs. Masked passes get more room, because each side picks its own core.
+// leastInt8 bounds the cosines to transformers. Masked passes get more room, because each side picks its own core.
+// docs/performance.md gives the cosines for a larger set of pairs.
 var leastInt8 = map[string]struct{ median, lowest float64 }{
 	"image whole": {0.995, 0.985},
 	"image core":  {0.96, 0.88},
