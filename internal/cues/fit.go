@@ -41,7 +41,8 @@ func Fit(ctx context.Context, rows []Row, classes int) (*Fitted, error) {
 	}
 	f.rememberMotifs()
 	f.addProblems(classes)
-	if err := f.fitProblems(ctx); err != nil {
+	f.fitMatches()
+	if err := f.fitMotifs(ctx); err != nil {
 		return nil, err
 	}
 	if err := f.fitProbes(ctx); err != nil {
@@ -71,26 +72,29 @@ func (f *Fitted) addProblems(classes int) {
 	}
 }
 
-// fitProblems fits and scores everything but the probes.
-func (f *Fitted) fitProblems(ctx context.Context) error {
+// fitMatches finds which way each problem reads the match, and begins the rows' scores with it.
+func (f *Fitted) fitMatches() {
 	for t := range f.Model.Problems {
 		problem := &f.Model.Problems[t]
 		problem.MatchSign = f.direction(problem.Class, func(r *Reading) float64 { return r.Match })
 		problem.CoreMatchSign = f.direction(problem.Class, func(r *Reading) float64 { return r.CoreMatch })
-		for family := range Families {
-			problem.Motifs[family] = motifs.Fit(f.Memory.Motifs[family], f.Model.motifCount(family), problem.Class)
-		}
-		err := parallel.For(ctx, len(f.Readings), func(i int) error {
-			own := []int{f.Memory.Groups.Of[i]}
+		for i := range f.Readings {
 			f.Scores[t][i] = problem.matches(&f.Readings[i])
-			f.Scores[t][i].Motif = f.Memory.motifScores(problem, &f.Readings[i], own)
-			return nil
-		})
-		if err != nil {
-			return err
 		}
 	}
-	return nil
+}
+
+func (f *Fitted) fitMotifs(ctx context.Context) error {
+	return parallel.For(ctx, len(f.Model.Problems)*int(Families), func(k int) error {
+		t, family := k/int(Families), Family(k%int(Families))
+		problem, memory := &f.Model.Problems[t], f.Memory.Motifs[family]
+		problem.Motifs[family] = motifs.Fit(memory, f.Model.motifCount(family), problem.Class)
+		ofRow := func(i int) []int32 { return f.Readings[i].Motifs[family] }
+		for i, score := range problem.Motifs[family].ScoreFitRows(memory, f.Memory.Groups, problem.Class, ofRow) {
+			f.Scores[t][i].Motif[family] = score
+		}
+		return nil
+	})
 }
 
 // direction is the sign that makes a value rise with the class.

@@ -31,8 +31,7 @@ func (mem *Memory) Score(m *Model, r *Reading, without []int) []Scores {
 			if len(r.Coordinates[part]) == 0 {
 				continue
 			}
-			probe := mem.Probes[t][part].Without(mem.Data[part], mem.Groups, groups)
-			scores[t].Probe[part] = probe.Score(r.Coordinates[part])
+			scores[t].Probe[part] = mem.Probes[t][part].Score(r.Coordinates[part], mem.Data[part], mem.Groups, groups)
 		}
 	}
 	return scores

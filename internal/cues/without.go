@@ -16,15 +16,20 @@ type Variant struct {
 func (mem *Memory) Without(m *Model, ids []int) []Variant {
 	leftOut := mem.Groups.Find(ids)
 	variants := make([]Variant, len(m.Problems))
-	for t := range variants {
-		problem, v := &m.Problems[t], &variants[t]
-		for part := range Parts {
-			if mem.Data[part].X.Cols > 0 {
-				v.Probes[part] = mem.Probes[t][part].Without(mem.Data[part], mem.Groups, leftOut)
-			}
+	for part, data := range mem.Data {
+		if data.X.Cols == 0 {
+			continue
 		}
-		for family := range Families {
-			v.Motifs[family] = problem.Motifs[family].Lacking(mem.Motifs[family].Pick(leftOut), problem.Class)
+		absent := data.Absent(mem.Groups, leftOut)
+		for t := range variants {
+			variants[t].Probes[part] = mem.Probes[t][part].Lacking(data, absent)
+		}
+	}
+	for family, memory := range mem.Motifs {
+		absent := memory.Pick(leftOut)
+		for t := range variants {
+			problem := &m.Problems[t]
+			variants[t].Motifs[family] = problem.Motifs[family].Lacking(absent, problem.Class)
 		}
 	}
 	return variants

@@ -1,8 +1,6 @@
 package views
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/internal/cues"
@@ -13,14 +11,20 @@ import (
 // detector is written once, as a function from a row's raw scores to its sources, which serves to fit and to score.
 type source struct {
 	name   string
-	scores []float64
-	forms  []calibration.Form
+	count  int
+	scores [mostScores]float64
+	forms  [mostScores]calibration.Form
 }
+
+// mostScores is the room in a source. Sources are made for every row, class and refit, and so must not allocate.
+const mostScores = 4
 
 // offer adds scores that a calibration may use in the given form.
 func (s source) offer(form calibration.Form, scores ...float64) source {
-	s.scores = append(s.scores, scores...)
-	s.forms = append(s.forms, slices.Repeat([]calibration.Form{form}, len(scores))...)
+	for _, score := range scores {
+		s.scores[s.count], s.forms[s.count] = score, form
+		s.count++
+	}
 	return s
 }
 
@@ -43,15 +47,15 @@ func fromBoth(match float64) source { return source{name: "cross"}.offer(calibra
 func calibrate(t Training, of func(row int) []source) calibration.Calibration {
 	var sources []calibration.Source
 	for _, s := range of(0) {
-		inputs := make([]calibration.Input, len(s.forms))
-		for k, form := range s.forms {
+		inputs := make([]calibration.Input, s.count)
+		for k, form := range s.forms[:s.count] {
 			inputs[k] = calibration.Input{Form: form, Values: make([]float64, len(t.Sign))}
 		}
 		sources = append(sources, calibration.Source{Name: s.name, Inputs: inputs})
 	}
 	for row := range t.Sign {
 		for j, s := range of(row) {
-			for k, score := range s.scores {
+			for k, score := range s.scores[:s.count] {
 				sources[j].Inputs[k].Values[row] = score
 			}
 		}
@@ -63,7 +67,7 @@ func calibrate(t Training, of func(row int) []source) calibration.Calibration {
 func terms(c *calibration.Calibration, sources []source, sign float64) []float64 {
 	all := make([]float64, len(sources))
 	for j, s := range sources {
-		all[j] = sign * c.Term(s.name, s.scores...)
+		all[j] = sign * c.Term(s.name, s.scores[:s.count]...)
 	}
 	return all
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/modality-bias-eval/modbias/internal/cues/groups"
 )
 
 // shifts are the effects that a motif may have, in log odds. The first is that of a motif which is no cue.
@@ -68,17 +70,18 @@ func (t *Tally) add(in bool, weight float64) {
 // fitPrior learns how common each effect is, by expectation-maximisation. It adds twenty imagined motifs that are
 // no cue, so that a handful of real ones cannot make cues seem common.
 func (w *Weights) fitPrior() (logPrior byShift) {
-	likelihoods := make([]byShift, len(w.Tallies))
-	for motif, tally := range w.Tallies {
-		likelihoods[motif] = w.posterior(tally, byShift{})
+	tallies, motifs := distinct(w.Tallies)
+	likelihoods := make([]byShift, len(tallies))
+	for i, tally := range tallies {
+		likelihoods[i] = w.posterior(tally, byShift{})
 	}
 	prior := noCueAnd(0.99, 0.01/6)
 	for range 50 {
 		counts := noCueAnd(20, 0.02)
-		for _, likelihood := range likelihoods {
-			total := floats.Dot(likelihood[:], prior[:])
+		for i, likelihood := range likelihoods {
+			scale := motifs[i] / floats.Dot(likelihood[:], prior[:])
 			for k := range counts {
-				counts[k] += prior[k] * likelihood[k] / total
+				counts[k] += prior[k] * likelihood[k] * scale
 			}
 		}
 		floats.ScaleTo(prior[:], 1/floats.Sum(counts[:]), counts[:])
@@ -87,6 +90,19 @@ func (w *Weights) fitPrior() (logPrior byShift) {
 		logPrior[k] = math.Log(p)
 	}
 	return logPrior
+}
+
+// distinct lists each tally once, and counts the motifs that have it.
+func distinct(all []Tally) (tallies []Tally, motifs []float64) {
+	place := map[Tally]int{}
+	for _, tally := range all {
+		if _, seen := place[tally]; !seen {
+			place[tally] = len(tallies)
+			tallies, motifs = append(tallies, tally), append(motifs, 0)
+		}
+		motifs[place[tally]]++
+	}
+	return tallies, motifs
 }
 
 func noCueAnd(noCue, eachOther float64) (values byShift) {
@@ -125,9 +141,13 @@ func logit(p float64) float64 { return math.Log(p / (1 - p)) }
 // Score is a row's strongest motif for the class plus its strongest against, in log odds. Motifs overlap, so
 // adding them all would count one cue many times. The given groups are taken out of every tally first.
 func (w *Weights) Score(motifs []int32, class int, without []Group) float64 {
+	return strongest(motifs, func(motif int32) float64 { return w.Without(motif, class, without) })
+}
+
+func strongest(motifs []int32, evidenceOf func(motif int32) float64) float64 {
 	var most, least float64
 	for _, motif := range motifs {
-		evidence := w.Without(motif, class, without)
+		evidence := evidenceOf(motif)
 		most = max(most, evidence)
 		least = min(least, evidence)
 	}
@@ -146,4 +166,26 @@ func (w *Weights) Without(motif int32, class int, without []Group) float64 {
 		return w.Evidence[motif]
 	}
 	return w.evidence(tally)
+}
+
+// ScoreFitRows is Score for each fit row without its own group. motifs gives a row's motifs.
+func (w *Weights) ScoreFitRows(memory Memory, partition groups.Partition, class int, motifs func(row int) []int32) []float64 {
+	// A motif's rows are mostly groups of their own, and each of those takes the same from its tally.
+	lessOne := make([][2]float64, len(w.Tallies))
+	for motif, t := range w.Tallies {
+		lessOne[motif] = [2]float64{w.evidence(Tally{t.In - 1, t.Out}), w.evidence(Tally{t.In, t.Out - 1})}
+	}
+	scores := make([]float64, len(partition.Of))
+	for row, group := range partition.Of {
+		own := memory[group : group+1]
+		switch classes := own[0].Classes; {
+		case len(classes) > 1:
+			scores[row] = w.Score(motifs(row), class, own)
+		case classes[0] == class:
+			scores[row] = strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][0] })
+		default:
+			scores[row] = strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][1] })
+		}
+	}
+	return scores
 }

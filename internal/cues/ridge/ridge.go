@@ -58,16 +58,24 @@ func Fit(data Data, partition groups.Partition, in []bool) (Probe, Memory, []flo
 	sums := newMemory(data, in)
 	candidates := make([]Memory, penalties)
 	scores := make([][]float64, penalties)
+	inverses := make([][]float64, penalties)
 	meanSquare := floats.Sum(data.Scatter) / float64(len(in))
 	for k := range candidates {
 		candidates[k] = sums
 		candidates[k].Penalty = meanSquare * math.Pow(10, float64(k)/2-1)
 		candidates[k].Large = make([]Probe, len(partition.Members))
 		scores[k] = make([]float64, len(in))
+		inverses[k] = inverseDiagonal(data.Scatter, candidates[k].Penalty)
 	}
 
 	for group, rows := range partition.Members {
-		left := sums.leaveOut(data, rows)
+		left := sums.leaveOut(data.absent(rows))
+		if len(rows) == 1 {
+			for k, inverse := range inverses {
+				scores[k][rows[0]] = left.scoreLackingOne(data.X.Row(rows[0]), inverse)
+			}
+			continue
+		}
 		for k, candidate := range candidates {
 			probe := left.solve(data.Scatter, candidate.Penalty)
 			for _, row := range rows {
@@ -81,16 +89,17 @@ func Fit(data Data, partition groups.Partition, in []bool) (Probe, Memory, []flo
 
 	best := bestCorrelated(scores, in)
 	memory := candidates[best]
-	return memory.Without(data, partition, nil), memory, scores[best]
+	return memory.Lacking(data, Absent{}), memory, scores[best]
 }
 
 func newMemory(data Data, in []bool) Memory {
 	m := Memory{In: in, SumIn: make([]float64, data.X.Cols), SumAll: make([]float64, data.X.Cols)}
 	for row := range in {
-		x := widen(data.X.Row(row))
-		floats.Add(m.SumAll, x)
+		for j, x := range data.X.Row(row) {
+			m.SumAll[j] += float64(x)
+		}
 		if in[row] {
-			floats.Add(m.SumIn, x)
+			floats.Add(m.SumIn, widen(data.X.Row(row)))
 			m.Count++
 		}
 	}
@@ -111,14 +120,43 @@ func bestCorrelated(scores [][]float64, in []bool) int {
 	return floats.MaxIdx(merits)
 }
 
-// Without returns the probe that never saw the given groups, each of which must be named once.
-func (m *Memory) Without(data Data, partition groups.Partition, without []int) Probe {
+// Score scores a row as if the given groups, each of which must be named once, had not been learned from. A copy of
+// a fit row gets exactly that row's score.
+func (m *Memory) Score(coordinates []float32, data Data, partition groups.Partition, without []int) float64 {
 	if len(without) == 1 && len(partition.Members[without[0]]) >= large {
-		return m.Large[without[0]]
+		return m.Large[without[0]].Score(coordinates)
 	}
+	absent := data.Absent(partition, without)
+	if len(absent.rows) == 1 {
+		return m.leaveOut(absent).scoreLackingOne(coordinates, inverseDiagonal(data.Scatter, m.Penalty))
+	}
+	return m.Lacking(data, absent).Score(coordinates)
+}
+
+// Lacking returns the probe that never saw some rows.
+func (m *Memory) Lacking(data Data, absent Absent) Probe {
+	return m.leaveOut(absent).solve(data.Scatter, m.Penalty)
+}
+
+// Absent is rows that are to be left out. All problems can share it.
+type Absent struct {
+	rows []int
+	x    [][]float64 // their coordinates
+}
+
+// Absent gathers the rows of some groups, each of which must be named once.
+func (d Data) Absent(partition groups.Partition, without []int) Absent {
 	var rows []int
 	for _, group := range without {
 		rows = append(rows, partition.Members[group]...)
 	}
-	return m.leaveOut(data, rows).solve(data.Scatter, m.Penalty)
+	return d.absent(rows)
+}
+
+func (d Data) absent(rows []int) Absent {
+	a := Absent{rows, make([][]float64, len(rows))}
+	for k, row := range rows {
+		a.x[k] = widen(d.X.Row(row))
+	}
+	return a
 }

@@ -19,25 +19,49 @@ type equations struct {
 
 // leaveOut takes rows out of the sums. The class is centred without them too: with few groups, the mean over all
 // rows would give theirs away.
-func (m *Memory) leaveOut(data Data, rows []int) equations {
-	e := equations{leftOut: make([][]float64, len(rows)), moment: slices.Clone(m.SumIn)}
+func (m *Memory) leaveOut(absent Absent) equations {
+	e := equations{leftOut: absent.x, moment: slices.Clone(m.SumIn)}
 	sumAll := slices.Clone(m.SumAll)
 	count := m.Count
-	for k, row := range rows {
-		x := widen(data.X.Row(row))
-		e.leftOut[k] = x
+	for k, row := range absent.rows {
+		x := absent.x[k]
 		floats.Sub(sumAll, x)
 		if m.In[row] {
 			floats.Sub(e.moment, x)
 			count--
 		}
 	}
-	remaining := len(m.In) - len(rows)
+	remaining := len(m.In) - len(absent.rows)
 	if count == 0 || count == remaining { // one class is left, and nothing to learn
-		return equations{moment: make([]float64, len(m.SumIn))}
+		clear(e.moment)
+		return e
 	}
 	floats.AddScaled(e.moment, -float64(count)/float64(remaining), sumAll)
 	return e
+}
+
+// scoreLackingOne scores some coordinates z when a single row x is left out, as it is for most groups. With D⁻¹ as
+// the inverse diagonal, the formula of Sherman and Morrison needs no weights:
+//
+//	zᵀ D⁻¹ moment + zᵀ D⁻¹ x × xᵀ D⁻¹ moment / (1 − xᵀ D⁻¹ x)
+func (e equations) scoreLackingOne(z []float32, inverse []float64) float64 {
+	var zMoment, zx, xMoment, xx float64
+	for j, x := range e.leftOut[0] {
+		scaledMoment, scaledX := inverse[j]*e.moment[j], inverse[j]*x
+		zMoment += float64(z[j]) * scaledMoment
+		zx += float64(z[j]) * scaledX
+		xMoment += x * scaledMoment
+		xx += x * scaledX
+	}
+	return zMoment + zx*xMoment/(1-xx)
+}
+
+func inverseDiagonal(scatter []float64, penalty float64) []float64 {
+	inverse := make([]float64, len(scatter))
+	for j, s := range scatter {
+		inverse[j] = 1 / (s + penalty)
+	}
+	return inverse
 }
 
 // solve uses conjugate gradients, preconditioned by the diagonal. They are exact after one step for each row left
