@@ -4,13 +4,16 @@ encode   all passes in fp32 and int8 against transformers in fp32 and bf16, and 
          evaluations; a plain matrix product
 decode   decoding and resizing on one core, against Pillow
 start    the time from starting the process to its first batch, with warm caches
+classes  the fit with twenty classes against two; the manifest must be a CSV with a label column of two classes
 scale    time and memory of analyze on generated features; it needs Go, and 42 KB of disk a row
 """
 
 import argparse
+import csv
 import itertools
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -70,6 +73,25 @@ def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     print(f"from the start of the process to the first batch: {spread(seconds)} s")
 
 
+def classes(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
+    """Each of the two classes is dealt into ten. Both sides share one store, and only their fit is timed."""
+    with args.manifest.open(newline="", encoding="utf-8") as f:
+        rows = list(csv.DictReader(f))
+    with (dealt := folder / "twenty.csv").open("w", newline="", encoding="utf-8") as f:
+        writer = csv.DictWriter(f, rows[0])
+        writer.writeheader()
+        writer.writerows(row | {"label": f"{row['label']}-{n % 10}"} for n, row in enumerate(rows))
+
+    def fit(manifest: Path) -> float:
+        flags = ["--model", args.model, "--features", folder / "store", *shlex.split(args.flags)]
+        modbias("analyze", manifest, "--images", args.manifest.parent, "-o", folder / "run", "--overwrite", *flags)
+        return float(json.loads((folder / "run/run.json").read_text())["seconds"]["fit"])
+
+    two, twenty = zip(*[(fit(args.manifest), fit(dealt)) for _round in range(args.rounds)], strict=True)
+    ratios = [b / a for a, b in zip(two, twenty, strict=True)]
+    print(f"fit: two classes {spread(list(two))} s, twenty {spread(list(twenty))} s, time ratio {spread(ratios)}")
+
+
 def scale(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
     for rows in args.rows:
         data = folder / str(rows)
@@ -85,7 +107,7 @@ def scale(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (encode, decode, start, scale)}
+    parts = {part.__name__: part for part in (encode, decode, start, classes, scale)}
     parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("manifest", type=Path, help="a CSV with image and text columns, or Fakeddit's TSV")
     parser.add_argument("--only", nargs="+", choices=parts, default=["encode", "decode", "start"])
@@ -94,6 +116,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--evaluations", type=int, default=32, help="how many of MM-SHAP's to time")
+    parser.add_argument("--flags", default="", help="for classes: more flags of analyze, such as a full --features")
     parser.add_argument("--rows", type=int, nargs="+", default=[68_000, 680_000], help="for scale")
     args = parser.parse_args()
 

@@ -18,6 +18,20 @@ type Rows struct {
 	Pairs []features.Pair
 	Match []float64 // how well each row's image and caption agree
 	Sign  []float64 // each row's side of the problem
+	// Classes is how many classes the data set has. With more than two, the rows outside the problem's are thinned out.
+	Classes int
+}
+
+// outsidersPerMember is how many rows of other classes an epoch sees for each row of the problem's own.
+const outsidersPerMember = 2
+
+// outsiderChance is the share of the other classes' rows that an epoch sees. Each class has networks of its own, so
+// without this the work would grow with the number of classes. A small class counts as one of average size.
+func (r Rows) outsiderChance() float32 {
+	rows := float64(len(r.Sign))
+	members := (rows + floats.Sum(r.Sign)) / 2
+	average := rows / float64(max(2, r.Classes))
+	return float32(min(1, outsidersPerMember*max(members, average)/(rows-members)))
 }
 
 // CrossFit trains a network without each fold. It also gives each row's net flow from either modality, by the
@@ -25,8 +39,12 @@ type Rows struct {
 func (r Rows) CrossFit(ctx context.Context, folds []int, seed int64) (networks [detect.Folds]*Network, net [][2]float64, err error) {
 	spread := stat.PopStdDev(r.Match, nil) + 1e-9
 	examples := make([]example, len(r.Pairs))
+	outsiderChance := r.outsiderChance()
 	for i := range r.Pairs {
-		examples[i] = example{newSample(&r.Pairs[i]), float32(r.Match[i] / spread), float32(r.Sign[i])}
+		examples[i] = example{newSample(&r.Pairs[i]), float32(r.Match[i] / spread), float32(r.Sign[i]), 1}
+		if r.Sign[i] < 0 {
+			examples[i].chance = outsiderChance
+		}
 	}
 	widths := [2]int{r.Pairs[0][features.Image].Width(), r.Pairs[0][features.Text].Width()}
 
@@ -42,9 +60,10 @@ func (r Rows) CrossFit(ctx context.Context, folds []int, seed int64) (networks [
 		if err != nil {
 			return err
 		}
+		var p pass
 		for i, own := range folds {
 			if own == fold {
-				flows := networks[fold].Flow(&r.Pairs[i])
+				flows := networks[fold].flow(&examples[i].sample, &p)
 				net[i] = [2]float64{floats.Sum(flows[features.Image]), floats.Sum(flows[features.Text])}
 			}
 		}

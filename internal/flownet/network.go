@@ -66,29 +66,43 @@ func (n *Network) forward(s *sample, p *pass) float32 {
 		width := len(weights) / lanes
 		mulAdd(p.of(m, s), s.vectors[m], width, 1, weights)
 	}
+	p.attend(s.prior)
 	var logit float32
-	for h := range heads {
-		peak := float32(math.Inf(-1))
-		for t, prior := range s.prior {
-			p.token(t)[h] += prior
-			if p.token(t)[h] > peak {
-				peak = p.token(t)[h]
-			}
-		}
-		var total float32
-		for t := range s.prior {
-			p.token(t)[h] = float32(math.Exp(float64(p.token(t)[h] - peak)))
-			total += p.token(t)[h]
-		}
-		p.output[h] = 0
-		for t := range s.prior {
-			token := p.token(t)
-			token[h] /= total
-			p.output[h] += token[h] * token[heads+h]
-		}
-		logit += p.output[h]
+	for _, output := range p.output {
+		logit += output
 	}
 	return logit
+}
+
+// attend turns the tokens' scores into attention, and adds up each head's output.
+func (p *pass) attend(prior []float32) {
+	const lowest = -math.MaxFloat32
+	peak := [heads]float32{lowest, lowest, lowest, lowest}
+	for t, share := range prior {
+		token := p.token(t)
+		for h := range heads {
+			token[h] += share
+			if token[h] > peak[h] {
+				peak[h] = token[h]
+			}
+		}
+	}
+	var total, output [heads]float32
+	for t := range prior {
+		token := p.token(t)
+		for h := range heads {
+			token[h] = float32(math.Exp(float64(token[h] - peak[h])))
+			total[h] += token[h]
+		}
+	}
+	for t := range prior {
+		token := p.token(t)
+		for h := range heads {
+			token[h] /= total[h]
+			output[h] += token[h] * token[heads+h]
+		}
+	}
+	p.output = output
 }
 
 // backward adds slope × ∂logit/∂weights to gradient. It uses the pass up.
@@ -109,12 +123,16 @@ func (p *pass) backward(s *sample, slope float32, gradient *Network) {
 // so the derivative is the token's value.
 func (n *Network) Flow(pair *features.Pair) [2][]float64 {
 	s := newSample(pair)
-	var p pass
-	n.forward(&s, &p)
+	return n.flow(&s, &pass{})
+}
+
+func (n *Network) flow(s *sample, p *pass) [2][]float64 {
+	n.forward(s, p)
 	flows := make([]float64, len(s.prior))
 	for t := range flows {
+		token := p.token(t)
 		for h := range heads {
-			flows[t] += float64(p.token(t)[h] * p.token(t)[heads+h])
+			flows[t] += float64(token[h] * token[heads+h])
 		}
 	}
 	return [2][]float64{flows[:s.split], flows[s.split:]}

@@ -22,6 +22,7 @@ const (
 type example struct {
 	sample
 	match, sign float32
+	chance      float32 // of being learned from in an epoch
 }
 
 // train fits a network by Adam on the logistic loss. Match has a weight of its own, so that the tokens need not
@@ -57,8 +58,12 @@ func train(ctx context.Context, examples []*example, widths [2]int, rng *rand.Ra
 			}
 			var directGradient [2]float32
 			for _, e := range batch {
+				if e.chance < 1 && rng.Float32() >= e.chance {
+					continue
+				}
 				logit := network.forward(&e.sample, &p) + direct[0]*e.match + direct[1]
 				slope := -e.sign * float32(detect.Sigmoid(float64(-e.sign*logit))) / float32(len(batch))
+				slope /= e.chance // it stands in for those that were passed over
 				p.backward(&e.sample, slope, &gradient)
 				directGradient[0] += slope * e.match
 				directGradient[1] += slope

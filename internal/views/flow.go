@@ -47,6 +47,8 @@ type FlowScorer struct {
 	Networks    [detect.Splits][detect.Folds]*flownet.Network // each trained without its fold
 	Splits      []int                                         // those whose networks count
 	Calibration calibration.Calibration
+
+	net [detect.Splits][][2]float64 // each fit row's net flow from either modality, which only the refits need
 }
 
 // flowSources takes a row's net flow from each modality, as a mean over the splits.
@@ -56,14 +58,11 @@ func flowSources(raw *cues.Scores, net [2]float64) []source {
 
 // fitFlow trains a network for each fold of each split, and calibrates the flows of the rows that they did not see.
 func fitFlow(ctx context.Context, t Training) (Scorer, error) {
-	rows := flownet.Rows{Pairs: t.Pairs, Sign: t.Sign}
+	rows := flownet.Rows{Pairs: t.Pairs, Sign: t.Sign, Classes: t.Classes}
 	for i := range t.Raw {
 		rows.Match = append(rows.Match, t.Raw[i].Match)
 	}
-	var (
-		f   FlowScorer
-		net [detect.Splits][][2]float64
-	)
+	var f FlowScorer
 	// A split alone has work for only five cores, so all splits run at once.
 	splits, ctx := errgroup.WithContext(ctx)
 	for split := range detect.Splits {
@@ -73,7 +72,7 @@ func fitFlow(ctx context.Context, t Training) (Scorer, error) {
 		}
 		f.Splits = append(f.Splits, split)
 		splits.Go(func() (err error) {
-			f.Networks[split], net[split], err = rows.CrossFit(ctx, folds, t.Seed+int64(split))
+			f.Networks[split], f.net[split], err = rows.CrossFit(ctx, folds, t.Seed+int64(split))
 			return err
 		})
 	}
@@ -82,7 +81,7 @@ func fitFlow(ctx context.Context, t Training) (Scorer, error) {
 	}
 	f.Calibration = calibrate(t, func(row int) []source {
 		var mean [2]float64
-		for _, byRow := range net {
+		for _, byRow := range f.net {
 			floats.AddScaled(mean[:], 1.0/detect.Splits, byRow[row][:])
 		}
 		return flowSources(&t.Raw[row], mean)
@@ -94,12 +93,9 @@ func fitFlow(ctx context.Context, t Training) (Scorer, error) {
 // another start, so a refit takes one split's alone, and calibrates them again.
 func refitFlow(t Training, fitted Scorer, number int) Scorer {
 	f := fitted.(FlowScorer)
-	f.Splits = []int{number % detect.Splits}
-	net := make([][2]float64, len(t.Raw))
-	for row := range net {
-		net[row] = ScoreTokens(f.unseeing(t.Folds[row]), &t.Pairs[row], &Scores{})
-	}
-	f.Calibration = calibrate(t, func(row int) []source { return flowSources(&t.Raw[row], net[row]) })
+	split := number % detect.Splits
+	f.Splits = []int{split}
+	f.Calibration = calibrate(t, func(row int) []source { return flowSources(&t.Raw[row], f.net[split][t.Drawn[row]]) })
 	return f
 }
 

@@ -76,6 +76,9 @@ type Training struct {
 	Raw   []cues.Scores        // each row's, from detectors that never saw its group
 	Pairs []features.Pair      // each row's tokens; nil unless some view needs them
 	Seed  int64
+
+	Classes int   // of the data set
+	Drawn   []int // in a refit, which row of the fit each row is
 }
 
 // Sample is what a view is shown of the row that it scores.

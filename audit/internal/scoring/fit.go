@@ -50,6 +50,7 @@ func Fit(ctx context.Context, data Data, groups *Groups, chosen views.Set, seed 
 		defer bar.Add(1)
 		t := training(fitted, groups, k)
 		t.Pairs = pairs
+		t.Classes = data.Classes
 		t.Seed = seeded.Rand(seed, fmt.Sprint("problem ", k)).Int64()
 		d.Judges[k], err = fitJudge(ctx, t, chosen)
 		return err

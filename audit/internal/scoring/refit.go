@@ -78,7 +78,8 @@ func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, e
 }
 
 // training is one problem over the given fit rows, with the refit's raw scores.
-func (f refitter) training(r *Refit, problem int, rows []int) (t views.Training) {
+func (f refitter) training(r *Refit, problem int, rows []int) views.Training {
+	t := views.Training{Classes: f.detectors.Classes, Drawn: rows}
 	learned := &f.fitted.Model.Problems[problem]
 	for _, row := range rows {
 		place := f.groups.Place(row)
