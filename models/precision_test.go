@@ -68,6 +68,24 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 	}
 }
 
+// On one core, only rounding tells the two precisions apart, so the bounds are tighter.
+func TestInt8MasksAsFP32DoesOnTheSameCore(t *testing.T) {
+	model, encoder := start(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), "int8")
+	var images [][]uint8
+	for _, pair := range readReference(t) {
+		images = append(images, kit.Must(model.Pixels().Prepare(kit.Read(t, pair.File)))(t))
+	}
+	core, rest := models.CosinesOnOneCore(t, encoder, images)
+	for name, all := range map[string][]float64{"core": core, "rest": rest} {
+		slices.Sort(all)
+		lowest, median := all[0], all[len(all)/2]
+		t.Logf("image %s lowest cosine %.4f, median %.4f, of %d", name, lowest, median, len(all))
+		if !(median >= 0.99 && median < 0.99999 && lowest >= 0.95) {
+			t.Errorf("the %s's cosines to fp32 should have a median of 0.99 or more but not 1, and none under 0.95", name)
+		}
+	}
+}
+
 func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	pairs := readReference(t)[:4]
