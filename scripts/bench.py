@@ -25,7 +25,7 @@ from PIL import Image
 
 from bench_encode import empty_store, encode, instruction_set
 from peer import MODEL, Pair, open_rgb, read_pairs
-from timing import BINARY, modbias, spread, write_manifest
+from timing import BINARY, modbias, spread, time_encode, write_manifest
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL_MODEL = ROOT / "models/testdata/checkpoints/siglip"
@@ -63,13 +63,9 @@ def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     """modbias says that it is encoding when the tower is loaded and the first image is decoded."""
     manifest, seconds = write_manifest(folder / "one.csv", pairs[:1]), []
     for _ in range(args.rounds):
-        store, began = empty_store(folder, "fp32", pairs, args.model), time.perf_counter()
-        command = [BINARY, "encode", str(manifest), "--features", str(store), "--model", args.model, "--device", "cpu"]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-            lines = [(line, time.perf_counter() - began) for line in process.stderr or []]
-        if process.returncode:
-            raise SystemExit("".join(line for line, _ in lines))
-        seconds.append(next(at for line, at in lines if line.startswith("Encoding")))
+        store = empty_store(folder, "fp32", pairs, args.model)
+        loaded, _ended = time_encode(manifest, "--features", store, "--model", args.model, "--device", "cpu")
+        seconds.append(loaded[0])
     print(f"from the start of the process to the first batch: {spread(seconds)} s")
 
 

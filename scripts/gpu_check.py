@@ -5,18 +5,17 @@ must be in MODBIAS_CACHE.
 
 import argparse
 import os
-import random
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from checkpoints import WORDS, build
-from peer import Pair, load_peer
+from checkpoints import build
+from gpu_speed import compare_speed, multiply
+from peer import Pair
 from reference_pixels import scene
-from timing import modbias, time_peer, write_manifest
+from timing import modbias, write_manifest
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "SigLIP B/16": ("siglip", {"text_config": {"vocab_size": 32000}, "vision_config": {"image_size": 224}}),
@@ -26,12 +25,11 @@ COMPARED = 24  # pairs: the fewest that can be analysed, and a few more
 LEAST_COSINE = {"fp32": 0.9999, "fp16": 0.999}
 
 
-def draw_pairs(folder: Path, n: int) -> list[Pair]:
-    rng, pairs = random.Random(0), []
-    for i in range(n):
-        scene(320, 240, i).save(path := folder / f"{i}.jpg")
-        pairs.append(Pair(path, " ".join(rng.choices(WORDS.split(), k=rng.randint(4, 14)))))
-    return pairs
+def draw_images(folder: Path) -> list[Path]:
+    paths = [folder / f"{i}.jpg" for i in range(COMPARED)]
+    for seed, path in enumerate(paths):
+        scene(320, 240, seed).save(path)
+    return paths
 
 
 def embeddings(folder: Path, manifest: Path, *flags: object) -> Any:
@@ -66,21 +64,16 @@ def check(folder: Path, name: str, pairs: list[Pair], args: argparse.Namespace) 
     want = embeddings(folder, few, "--model", model, "--device", "cpu")
     flags = ["--model", model, "--device", args.device, "--batch", args.batch]
     sound = [agrees(embeddings(folder, few, *flags, "--precision", p), want, p) for p in LEAST_COSINE]
-
-    many = write_manifest(folder / "many.csv", pairs)
-    stages = modbias("profile", many, *flags, "--precision", "fp16", "--sample", len(pairs))["stages"]
-    timed = [s for s in stages if s["name"] in ("decode", "tokenize") or s["passes"]]
-    peer = load_peer(str(model), args.device, torch.float16)
-    time_peer(peer, pairs[: args.batch], args.batch)
-    ours, theirs = 1 / sum(s["seconds"] / s["items"] for s in timed), len(pairs) / time_peer(peer, pairs, args.batch)
-    print(f"  pairs a second in fp16, with decoding: modbias {ours:.1f}, transformers {theirs:.1f}")
+    compare_speed(folder, model, pairs, args)
     return all(sound)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("gpu-check", description=__doc__)
     parser.add_argument("--device", default="cuda:0", help="cpu tries the script itself")
-    parser.add_argument("--pairs", type=int, default=1024, help="how many to time")
+    parser.add_argument("--pairs", type=int, default=16384, help="how many to time")
+    parser.add_argument("--photos", type=Path, help="a folder of JPEGs, to use in place of drawn pictures")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batch", type=int, default=64)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     args = parser.parse_args()
@@ -94,7 +87,8 @@ def main() -> None:
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "modbias")
         (folder / "runtime").symlink_to(Path(os.environ.get("MODBIAS_CACHE") or cache).resolve() / "runtime")
         os.environ["MODBIAS_CACHE"] = name
-        pairs = draw_pairs(folder, max(args.pairs, COMPARED))
+        images = sorted(args.photos.glob("*.jp*g")) if args.photos else draw_images(folder)
+        pairs = multiply(folder, images, max(args.pairs, COMPARED))
         if not all([check(folder, model, pairs, args) for model in args.models]):
             raise SystemExit("gpu-check failed")
     print("gpu-check passed")

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import statistics
 import subprocess
 import time
@@ -22,6 +23,18 @@ def modbias(*args: object, env: dict[str, str] | None = None, binary: str = BINA
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
     return json.loads(done.stdout)
+
+
+def time_encode(*args: object) -> tuple[list[float], float]:
+    """Runs encode. It gives the seconds until each tower is loaded, and those until the process ends."""
+    command = [BINARY, "encode", *map(str, args)]
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        lines = [(line, time.perf_counter() - began) for line in process.stderr or []]
+    ended = time.perf_counter() - began
+    if process.returncode:
+        raise SystemExit("".join(line for line, _ in lines))
+    return [at for line, at in lines if re.match(r"Encoding \d", line)], ended
 
 
 def spread(values: list[float]) -> str:
