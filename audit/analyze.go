@@ -13,7 +13,7 @@ import (
 // On first use it downloads ONNX Runtime and the model. If the folder holds the same analysis by an earlier
 // run.Method, it returns that run with a warning, and writes nothing unless Overwrite is set.
 func Analyze(ctx context.Context, o Options) (*run.Run, error) {
-	request, err := o.request()
+	request, err := o.request(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pipeline.Keep(r, encoded.Plan, detectors, memory); err != nil {
+	if err := pipeline.Keep(r, encoded.Plan, detectors, memory, results); err != nil {
 		return nil, err
 	}
 	watch.Lap("score")

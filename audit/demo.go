@@ -27,7 +27,7 @@ type DemoOptions struct {
 func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	analysis := Options{Out: o.Out, Encoding: o.Encoding, Seed: o.Seed, Overwrite: o.Overwrite, Log: o.Log}
 	// What would stop the analysis should do so before anything is drawn.
-	request, err := analysis.request()
+	request, err := analysis.request(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,6 +6,7 @@
 package audit
 
 import (
+	"context"
 	"io"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/encode"
@@ -61,7 +62,7 @@ type Labelling struct {
 }
 
 // request checks the options.
-func (o Options) request() (r pipeline.Request, err error) {
+func (o Options) request(ctx context.Context) (r pipeline.Request, err error) {
 	r = pipeline.Request{
 		Input:   pipeline.Input{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed},
 		Encoder: encode.Choice(o.Encoding), Sample: o.Sample, Predictions: o.Predictions, NoEncode: o.NoEncode,
@@ -81,7 +82,7 @@ func (o Options) request() (r pipeline.Request, err error) {
 		return r, err
 	}
 	if o.Detectors != "" {
-		return o.borrowing(r)
+		return o.borrowing(ctx, r)
 	}
 	possible := views.Table
 	if o.Predictions != "" {
@@ -92,11 +93,13 @@ func (o Options) request() (r pipeline.Request, err error) {
 }
 
 // borrowing completes a request with another run's detectors, and lays the options over that run's model and rule.
-func (o Options) borrowing(r pipeline.Request) (_ pipeline.Request, err error) {
+func (o Options) borrowing(ctx context.Context, r pipeline.Request) (_ pipeline.Request, err error) {
 	if r.Lender, err = pipeline.OpenLender(o.Detectors); err != nil {
 		return r, err
 	}
-	r.Encoder = r.Lender.Encoder(r.Encoder)
+	if r, err = r.Lender.Complete(ctx, r); err != nil {
+		return r, err
+	}
 	if r.Views, err = views.Select(r.Lender.Detectors.Views); err != nil {
 		return r, err
 	}

@@ -16,7 +16,7 @@ func Validate(ctx context.Context, o Options) error {
 // Preflight runs the checks with which Analyze begins, for a job that will wait in a queue. It writes no run. To stay
 // quick it opens only some hundreds of images, and it returns sentences that say what it therefore could not check.
 func Preflight(ctx context.Context, o Options) (unchecked []string, err error) {
-	request, err := o.request()
+	request, err := o.request(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -18,24 +18,44 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// leastInt8 bounds the cosines to transformers. Masked passes get more room, because each side picks its own core.
-// docs/performance.md gives the cosines for a larger set of pairs.
+// leastInt8 bounds the cosines to transformers. docs/performance.md gives those of a larger set of pairs.
+//
+// Rounding may move a token across the core's edge, and a masked pass then sees another input: two exchanged patches
+// can take transformers itself to 0.61. So the lowest cosine is that of the passes which saw the same tokens, and
+// mostExchanged bounds how far the cores differ.
 var leastInt8 = map[string]struct{ median, lowest float64 }{
 	"image whole": {0.995, 0.985},
-	"image core":  {0.96, 0.88},
-	"image rest":  {0.96, 0.69},
+	"image core":  {0.96, 0.95},
+	"image rest":  {0.96, 0.95},
 	"text whole":  {0.995, 0.995},
-	"text core":   {0.995, 0.88},
-	"text rest":   {0.995, 0.90},
+	"text core":   {0.995, 0.99},
+	"text rest":   {0.995, 0.99},
+}
+
+const mostExchanged = 0.1 // of an image's core
+
+// exchanged is the share of one item's core that is not in the other's.
+func exchanged(a, b features.Item) float64 {
+	size, lost := 0.0, 0.0
+	for i, token := range a.Tokens {
+		if token.InCore {
+			size++
+		}
+		if token.InCore && !b.Tokens[i].InCore {
+			lost++
+		}
+	}
+	return lost / size
 }
 
 func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 	model, encoder := start(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), "int8")
+	_, single := start(t, cmp.Or(os.Getenv("MODBIAS_MODEL"), models.Default), "fp32") // it picks the cores that transformers does
 	pairs := readReference(t)
-	found := map[string][]float64{}
+	found, onSameInput := map[string][]float64{}, map[string][]float64{}
 	var first [2][]features.Item
 	for batch := range slices.Chunk(pairs, 8) {
-		both := encode(t, model, encoder, batch, identity(model))
+		both, exact := encode(t, model, encoder, batch, identity(model)), encode(t, model, single, batch, identity(model))
 		if first[0] == nil {
 			first = both
 		}
@@ -43,17 +63,24 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 			for i, got := range items {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
 				name := features.Modality(m).String()
-				found[name+" whole"] = append(found[name+" whole"], cosine(got.Whole, want.Whole))
-				found[name+" core"] = append(found[name+" core"], cosine(got.Core, want.Core))
-				found[name+" rest"] = append(found[name+" rest"], cosine(got.Rest, want.Rest))
+				share := exchanged(exact[m][i], got)
+				if features.Modality(m) == features.Image && share > mostExchanged {
+					t.Errorf("%s: int8 exchanges %.2f of the core", batch[i].File, share)
+				}
+				for pass, c := range map[string]float64{" whole": cosine(got.Whole, want.Whole), " core": cosine(got.Core, want.Core), " rest": cosine(got.Rest, want.Rest)} {
+					found[name+pass] = append(found[name+pass], c)
+					if pass == " whole" || sameCore(exact[m][i], got) {
+						onSameInput[name+pass] = append(onSameInput[name+pass], c)
+					}
+				}
 			}
 		}
 	}
 	for name, least := range leastInt8 {
 		all := slices.Sorted(slices.Values(found[name]))
-		lowest := all[0]
+		lowest := slices.Min(append(onSameInput[name], 1))
 		median := all[len(all)/2]
-		t.Logf("%-12s lowest cosine %.4f, median %.4f, of %d", name, lowest, median, len(all))
+		t.Logf("%-12s lowest cosine %.4f, median %.4f, of %d; lowest %.4f of %d on the same input", name, all[0], median, len(all), lowest, len(onSameInput[name]))
 		if !(median >= least.median && median < 0.99999) {
 			t.Errorf("%s: the median cosine to transformers is %.5f, and should be at least %v but not 1", name, median, least.median)
 		}

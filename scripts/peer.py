@@ -45,9 +45,12 @@ def read_pairs(manifest: Path, limit: int | None = None) -> list[Pair]:
 
 
 def open_rgb(path: Path) -> Image.Image:
-    """Opens an image as transformers.image_utils.load_image does."""
+    """Opens an image as transformers.image_utils.load_image does, but lays any transparency on white."""
     with Image.open(path) as image:
-        return ImageOps.exif_transpose(image).convert("RGB")
+        upright = ImageOps.exif_transpose(image)
+    if upright.has_transparency_data:
+        upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
+    return upright.convert("RGB")
 
 
 def core_size(n: int) -> int:

@@ -81,6 +81,11 @@ def variants() -> dict[str, tuple[Image.Image, dict[str, Any]]]:
         "moving-part.webp": (framed, {"lossless": True, "save_all": True, "append_images": [rgba]}),
         "rgb.bmp": (rgb, {}),
         "rgb.tiff": (rgb, {}),
+        "cmyk.tiff": (Image.merge("CMYK", (*rgb.split(), rgba.getchannel("A"))), {"compression": "tiff_lzw"}),
+        "alpha.tiff": (rgba, {}),
+        "opaque-alpha.png": (rgb.convert("RGBA"), {}),
+        "keyed.png": (rgb, {"transparency": rgb.getpixel((0, 0))}),
+        "moving-alpha.webp": (rgba, {"quality": 90, "save_all": True, "append_images": [framed]}),
     }
     return found | {f"turned{n}.jpg": (rgb, {"exif": turned(n)}) for n in range(2, 9)}
 
@@ -109,6 +114,12 @@ def draw_avif() -> None:
     for name, options in cases.items():
         rgb.save(folder / f"{name}.avif", subsampling="4:4:4", **options)
         open_rgb(folder / f"{name}.avif").save(folder / f"{name}.png")
+    for mode in ("RGB", "YCbCr"):  # so do decoders of JPEG inside TIFF
+        rgb.convert(mode).save(folder / f"{mode}.tiff", compression="jpeg", quality=95)
+        open_rgb(folder / f"{mode}.tiff").save(folder / f"{mode}.png")
+    rgb.putalpha(Image.linear_gradient("L").resize(rgb.size))
+    rgb.save(folder / "alpha.avif", subsampling="4:4:4")
+    open_rgb(folder / "alpha.avif").save(folder / "alpha.png")
 
 
 def draw() -> None:

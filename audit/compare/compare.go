@@ -62,6 +62,7 @@ func Runs(runs []*run.Run, names []string) (*Result, error) {
 			result.warn("%s: %s", names[i], warning)
 		}
 	}
+	result.Warnings = append(result.Warnings, WarnOfMethods(runs, names)...)
 	for i := range runs {
 		for j := i + 1; j < len(runs); j++ {
 			result.addPair(runs[i], runs[j], [2]string{names[i], names[j]})
@@ -70,6 +71,25 @@ func Runs(runs []*run.Run, names []string) (*Result, error) {
 	var err error
 	result.Settings, err = differingSettings(runs)
 	return result, err
+}
+
+// WarnOfMethods says if some runs were scored by an earlier method than others. Predictions are scored alike by all.
+func WarnOfMethods(runs []*run.Run, names []string) []string {
+	var older, newer []string
+	for i, r := range runs {
+		switch {
+		case r.Info.Settings.Predictions != "":
+		case r.Info.Method < run.Method:
+			older = append(older, names[i])
+		default:
+			newer = append(newer, names[i])
+		}
+	}
+	if older == nil || newer == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("these runs mix methods, and their figures do not belong together: method 1 (%s) misses quiet cues and near copies, which method %d (%s) finds; run analyze again for the former, into another folder",
+		safe.List(older), run.Method, safe.List(newer))}
 }
 
 func (r *Result) warn(format string, args ...any) {

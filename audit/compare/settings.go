@@ -25,7 +25,7 @@ type Setting struct {
 // another form. All else is a setting, so one that is added to run.json is compared without a change here.
 var passedOver = []string{
 	"format", "created", "seconds", "files", "scores", "classes", "features.dir", "reading.images",
-	"input_hash", "sources", "train", "model.name", "model.hash", "predictions",
+	"input_hash", "sources", "train", "model.name", "model.dir", "model.hash", "predictions",
 	"calibration.accuracy_before", "calibration.accuracy_tuned", "calibration.accuracy_cross_validated",
 	"calibration.validation", "calibration.warnings", "learned.validation", "learned.warnings",
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
@@ -97,14 +99,15 @@ type array struct {
 type kind struct {
 	name, numpy, safetensors string
 	size                     int
+	arrow                    arrow.DataType
 }
 
 var (
-	text    = kind{"string", "<U", "U8", 1}
-	boolean = kind{"bool", "|b1", "BOOL", 1}
-	integer = kind{"int64", "<i8", "I64", 8}
-	single  = kind{"float32", "<f4", "F32", 4}
-	double  = kind{"float64", "<f8", "F64", 8}
+	text    = kind{"string", "<U", "U8", 1, arrow.BinaryTypes.String}
+	boolean = kind{"bool", "|b1", "BOOL", 1, arrow.FixedWidthTypes.Boolean}
+	integer = kind{"int64", "<i8", "I64", 8, arrow.PrimitiveTypes.Int64}
+	single  = kind{"float32", "<f4", "F32", 4, arrow.PrimitiveTypes.Float32}
+	double  = kind{"float64", "<f8", "F64", 8, arrow.PrimitiveTypes.Float64}
 )
 
 func (s *sheet) read(a array, dst []byte, i int) ([]byte, error) {

@@ -3,73 +3,70 @@ package export
 import (
 	"io"
 	"os"
-	"reflect"
-	"slices"
-	"strconv"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/apache/arrow-go/v18/arrow"
+	columns "github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
-// groupBytes is about the size of a row group, which the writer holds in memory.
-const groupBytes = 32 << 20
+// batchRows is how many rows are held at a time. With its tokens, a row may have a megabyte.
+const batchRows = 64
 
 // writeParquet makes a column of each array. One with further axes becomes nested lists.
 func writeParquet(w io.Writer, s *sheet) error {
-	// A schema keeps its columns' order only when it is made from a struct.
-	types := map[kind]any{text: "", boolean: false, integer: int64(0), single: float32(0), double: float64(0)}
-	fields, rowBytes := make([]reflect.StructField, len(s.arrays)), 0
-	for i, a := range s.arrays {
-		typ, tag := reflect.TypeOf(types[a.kind]), `parquet:"`+a.name+`"`
+	var fields []arrow.Field
+	for _, a := range s.arrays {
+		kind := a.kind.arrow
 		for range a.shape {
-			typ, tag = reflect.SliceOf(typ), `parquet:"`+a.name+`,list"`
+			kind = arrow.ListOfNonNullable(kind)
 		}
-		if len(a.shape) == 2 {
-			tag += ` parquet-element:",list"`
-		}
-		fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: typ, Tag: reflect.StructTag(tag)}
-		rowBytes += a.kind.size * elements(a.shape)
+		fields = append(fields, arrow.Field{Name: a.name, Type: kind})
 	}
-	schema := parquet.NewSchema("modbias", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
-	out := parquet.NewWriter(w, schema, parquet.MaxRowsPerRowGroup(int64(1+groupBytes/rowBytes)), parquet.Compression(&parquet.Snappy))
-
-	var row parquet.Row
-	cells := make([][]byte, len(s.arrays))
+	schema := arrow.NewSchema(fields, nil)
+	out, err := table.NewParquetWriter(w, schema)
+	if err != nil {
+		return err
+	}
+	batch := columns.NewRecordBuilder(memory.DefaultAllocator, schema)
+	var cell []byte
 	for i := range s.rows {
-		row = row[:0]
 		for column, a := range s.arrays {
-			var err error
-			if cells[column], err = s.read(a, cells[column], i); err != nil {
+			if cell, err = s.read(a, cell, i); err != nil {
 				return err
 			}
-			row = appendValues(row, a, cells[column], column)
+			appendCell(batch.Field(column), a.shape, cell)
 		}
-		if _, err := out.WriteRows([]parquet.Row{row}); err != nil {
-			return err
+		if (i+1)%batchRows == 0 || i+1 == s.rows {
+			if err := out.Write(batch.NewRecordBatch()); err != nil {
+				return err
+			}
 		}
 	}
 	return out.Close()
 }
 
-func appendValues(row parquet.Row, a array, cell []byte, column int) parquet.Row {
-	if a.kind == text {
-		return append(row, parquet.ByteArrayValue(cell).Level(0, 0, column))
-	}
-	physical := map[kind]parquet.Kind{boolean: parquet.Boolean, integer: parquet.Int64, single: parquet.Float, double: parquet.Double}[a.kind]
-	depth, at := len(a.shape), 0
-	for element := range slices.Chunk(cell, a.kind.size) {
-		// The repetition level is the depth of the innermost list that the value continues.
-		repeated := depth
-		if at == 0 {
-			repeated = 0
-		} else if at%a.shape[depth-1] == 0 {
-			repeated = depth - 1
+// appendCell adds one row's bytes of an array that has the given further axes.
+func appendCell(column columns.Builder, shape []int, cell []byte) {
+	switch column := column.(type) {
+	case *columns.ListBuilder:
+		column.Append(true)
+		for k := range shape[0] {
+			size := len(cell) / shape[0]
+			appendCell(column.ValueBuilder(), shape[1:], cell[k*size:][:size])
 		}
-		row = append(row, physical.Value(element).Level(repeated, depth, column))
-		at++
+	case *columns.StringBuilder:
+		column.Append(string(cell))
+	case *columns.BooleanBuilder:
+		column.Append(cell[0] != 0)
+	case *columns.Int64Builder:
+		column.Append(arrow.GetData[int64](cell)[0])
+	case *columns.Float32Builder:
+		column.Append(arrow.GetData[float32](cell)[0])
+	case *columns.Float64Builder:
+		column.Append(arrow.GetData[float64](cell)[0])
 	}
-	return row
 }
 
 func namesInParquet(file *os.File, _ int64) ([]string, error) {

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/modality-bias-eval/modbias/audit/compare"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/plots"
 	"github.com/modality-bias-eval/modbias/audit/internal/summary"
@@ -91,7 +92,10 @@ func draw(runs []plots.Run, width vg.Length) []*plots.Figure {
 // warnings says what a figure's caption would have to.
 func warnings(runs []plots.Run) []string {
 	all := []string{}
+	var plain []*run.Run
+	var names []string
 	for _, r := range runs {
+		plain, names = append(plain, r.Run), append(names, r.Name)
 		for _, warning := range summary.WarnOfChance(&r.Info) {
 			all = append(all, r.Name+": "+warning)
 		}
@@ -103,7 +107,7 @@ func warnings(runs []plots.Run) []string {
 			all = append(all, r.Name+" is labelled by a learned rule, which has no threshold, so its shares are not drawn against epsilon")
 		}
 	}
-	return all
+	return append(all, compare.WarnOfMethods(plain, names)...)
 }
 
 // warnOfLeftovers names figures that are in the folder from other runs, and that a paper would go on including.

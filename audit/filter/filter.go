@@ -5,6 +5,7 @@ package filter
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
@@ -12,10 +13,12 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // Result compares what was kept with the whole.
@@ -96,6 +99,11 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 		files = append(files, o.Control)
 		rows = append(rows, j.control(kept))
 	}
+	for _, file := range rows {
+		if err := checkImages(ctx, file.samples); err != nil {
+			return nil, err
+		}
+	}
 	if err := j.checkAll(ctx, rows, result); err != nil {
 		return nil, err
 	}
@@ -121,8 +129,10 @@ func newJob(ctx context.Context, r *run.Run, o Options) (j *job, err error) {
 	for i := range r.Samples {
 		j.all.samples = append(j.all.samples, &r.Samples[i])
 	}
+	if err := dataset.CheckCopy(ctx, r.Info.Sources, r.Info.Settings.Reading); err != nil {
+		return nil, err
+	}
 	if o.Weights {
-		// A manifest that cannot be opened is reported when it is read, with the way out.
 		manifest := r.Info.Sources[0].Path
 		if taken, _ := dataset.HasColumn(manifest, r.Info.Settings.Reading, o.weightColumn()); taken {
 			return nil, usage.Errorf("%s has a column %s already; name another with --weight-column", manifest, safe.Short(o.weightColumn()))
@@ -132,6 +142,20 @@ func newJob(ctx context.Context, r *run.Run, o Options) (j *job, err error) {
 		return nil, err
 	}
 	return j, j.findSecondModel(ctx)
+}
+
+// checkImages refuses an image that is not the one that was labelled. One that is gone gets a warning elsewhere.
+func checkImages(ctx context.Context, samples []*run.Sample) error {
+	return parallel.For(ctx, len(samples), func(i int) error {
+		s := samples[i]
+		if s.ImageHash == "" { // a run from predictions never opened it
+			return nil
+		}
+		if content, err := pixels.ReadFile(s.Image); err == nil && sha256.Sum256(content) != s.Picture().Hash {
+			return fmt.Errorf("%s has changed since the run, so the label of %s is not that of this image; put it back, or run analyze again", s.Image, safe.Short(s.ID))
+		}
+		return nil
+	})
 }
 
 // checkAll measures the whole run, the rows that were kept, and any control after them.
@@ -156,12 +180,12 @@ func (j *job) checkAll(ctx context.Context, rows []selection, result *Result) (e
 }
 
 func (j *job) write(ctx context.Context, rows selection, path string) error {
-	images := map[int]string{}
+	chosen := map[int]dataset.Chosen{}
 	for _, s := range rows.samples {
-		images[s.Row] = s.Image
+		chosen[s.Row] = dataset.Chosen{Image: s.Image, Text: s.Text}
 	}
 	reading := j.run.Info.Settings.Reading
-	if err := dataset.Copy(ctx, j.run.Info.Sources, reading, images, path); err != nil || rows.weights == nil {
+	if err := dataset.Copy(ctx, j.run.Info.Sources, reading, chosen, path); err != nil || rows.weights == nil {
 		return err
 	}
 	return dataset.AddNumbers(path, reading, j.weightColumn(), rows.weights)

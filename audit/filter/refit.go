@@ -3,6 +3,7 @@ package filter
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
@@ -29,6 +30,10 @@ func (j *job) ownEncoder() (*encoder, error) {
 		return nil, err
 	}
 	textured := !j.run.Info.Features.Untextured && store.Textured()
+	if !textured && !j.run.Info.Features.Untextured && j.run.Info.Method >= run.Method {
+		store.Close()
+		return nil, fmt.Errorf("the feature store of %s has lost the texture of some images; run its analyze command again, which adds it", j.run.Dir)
+	}
 	return &encoder{positions: store.Positions, close: store.Close, pair: func(s *run.Sample) (features.Pair, error) {
 		pair, err := store.Pair(s)
 		if !textured {
@@ -40,7 +45,8 @@ func (j *job) ownEncoder() (*encoder, error) {
 
 // asRead is a sample as analyze would read it again.
 func asRead(s *run.Sample) dataset.Sample {
-	image := dataset.Image{Path: s.Image, Hash: runstore.Key(s, features.Image), Bytes: 1} // any size marks it as opened
+	image := s.Picture()
+	image.Bytes = 1 // any size marks it as opened
 	return dataset.Sample{ID: s.ID, Class: s.Class, Text: s.Text, Image: image}
 }
 

@@ -122,24 +122,16 @@ func (j *job) freshScores(ctx context.Context) (scores, error) {
 		asked = 1 // the other class's odds follow
 	}
 	all := scores{rows: map[*run.Sample]balance.Row{}, shortcuts: len(f.detectors.Shortcuts)}
-	data := f.data
-	data.Rows = slices.Clone(data.Rows)
-	for class := range asked {
-		// A row's scores are of the class that it is said to have, and nothing else in them depends on that.
-		for i := range data.Rows {
-			data.Rows[i].Class = class
+	byClass, carried, err := scoring.Probabilities(ctx, f.detectors, f.memory, f.data, f.plan.Label)
+	if err != nil {
+		return scores{}, err
+	}
+	for i, row := range f.plan.Label {
+		scored := balance.Row{Carries: carried[i]}
+		for _, p := range byClass[i][:asked] {
+			scored.Scores = append(scored.Scores, logOdds(p.Image), logOdds(p.Text))
 		}
-		results, err := scoring.Score(ctx, f.detectors, f.memory, data, f.plan.Label, j.Log)
-		if err != nil {
-			return scores{}, err
-		}
-		for i, result := range results {
-			s := j.all.samples[f.plan.Samples[f.plan.Label[i]].Row]
-			row := all.rows[s]
-			row.Scores = append(row.Scores, logOdds(result.Scores.PImage), logOdds(result.Scores.PText))
-			row.Carries = result.Carried
-			all.rows[s] = row
-		}
+		all.rows[j.all.samples[f.plan.Samples[row].Row]] = scored
 	}
 	return all, nil
 }

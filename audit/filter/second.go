@@ -88,7 +88,7 @@ func fillStore(ctx context.Context, encoding *encode.Job, dir string, samples []
 		return err
 	}
 	for _, row := range rows {
-		if fault := faults[row.Image.Hash]; fault != nil {
+		if fault := faults[row.Image.Key()]; fault != nil {
 			return fmt.Errorf("--check-model cannot read %s (%w); put it back, or name the images' folder with --images", row.Image.Path, fault)
 		}
 	}

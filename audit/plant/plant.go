@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -118,9 +119,12 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 // tables makes data.csv and gold.csv.
 func tables(rows []row) [][]byte {
 	var data, gold bytes.Buffer
-	_ = table.WriteCSV(&data, []string{"id", "image", "text", "label", "cue"}, len(rows), func(i int) []string {
-		return []string{rows[i].id, rows[i].image, rows[i].text, classes[rows[i].class], rows[i].cue}
-	})
+	// A manifest is read back as it stands, so an apostrophe that guards against spreadsheets would become part of a caption.
+	manifest := [][]string{{"id", "image", "text", "label", "cue"}}
+	for _, r := range rows {
+		manifest = append(manifest, []string{r.id, r.image, r.text, classes[r.class], r.cue})
+	}
+	_ = csv.NewWriter(&data).WriteAll(manifest)
 	_ = table.WriteCSV(&gold, []string{"id", "bias"}, len(rows), func(i int) []string { return []string{rows[i].id, string(rows[i].bias)} })
 	return [][]byte{data.Bytes(), gold.Bytes()}
 }

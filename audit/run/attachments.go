@@ -3,7 +3,6 @@ package run
 import (
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/internal/fault"
@@ -36,15 +35,21 @@ func (r *Run) Attachment(name string) ([]byte, error) {
 	return load()
 }
 
-// storedAttachments finds those that run.json lists.
-func storedAttachments(dir string, files map[string]string) map[string]attachment {
+// storedAttachments opens those that run.json lists, so that they can still be read after another run has taken this
+// one's place. The files are closed when the Run is collected.
+func storedAttachments(from, dir string, files map[string]string) map[string]attachment {
 	found := map[string]attachment{}
-	for name := range files {
-		if !slices.Contains(rundir.Attachments, name) {
+	for _, name := range rundir.Attachments {
+		want, listed := files[name]
+		if !listed {
 			continue
 		}
+		file, missing := rundir.Open(from, name)
 		found[name] = func() (content []byte, err error) {
-			err = readChecked(dir, name, files[name], func(in io.Reader) (err error) {
+			if missing != nil {
+				return nil, damaged(dir, name, missing)
+			}
+			err = readChecked(file, want, func(in io.Reader) (err error) {
 				content, err = io.ReadAll(in)
 				return err
 			})

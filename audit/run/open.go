@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,19 +41,16 @@ func Open(dir string) (*Run, error) {
 			return nil, err
 		}
 		r, err := readState(dir, info)
-		if err == nil {
-			return r, nil
-		}
-		// State that does not fit run.json is damaged, unless a writer has put another run.json in its place.
+		// What was read is one run, or is damaged, unless a writer has put another run.json in its place.
 		_, after, _ := readInfo(dir)
 		if after == nil || os.SameFile(before, after) && before.ModTime().Equal(after.ModTime()) {
-			return nil, err
+			return r, err
 		}
 	}
 }
 
 func readState(dir string, info *Info) (*Run, error) {
-	r := &Run{Dir: dir, Info: *info, attachments: storedAttachments(dir, info.Files)}
+	r := &Run{Dir: dir, Info: *info, attachments: storedAttachments(dir, dir, info.Files)}
 	var scores tensor.Dense
 	readers := map[string]func(io.Reader) error{
 		summaryState:  func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
@@ -68,7 +66,11 @@ func readState(dir string, info *Info) (*Run, error) {
 		readers[basesState] = func(in io.Reader) error { return gob.NewDecoder(in).Decode(&r.TokenBases) }
 	}
 	for name, read := range readers {
-		if err := readChecked(dir, name, info.Files[name], read); err != nil {
+		file, err := rundir.Open(dir, name)
+		if err == nil {
+			err = errors.Join(readChecked(file, info.Files[name], read), file.Close())
+		}
+		if err != nil {
 			return nil, damaged(dir, name, err)
 		}
 	}
@@ -136,14 +138,9 @@ func parseInfo(dir string, data []byte) (*Info, error) {
 var errNewer = errors.New("the run is from a later release")
 
 // readChecked hashes and reads through one handle, so that both see the same file even if it is replaced.
-func readChecked(dir, name, want string, read func(io.Reader) error) error {
-	f, err := rundir.Open(dir, name)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
+func readChecked(f *os.File, want string, read func(io.Reader) error) error {
 	sum := sha256.New()
-	size, err := io.Copy(sum, f)
+	size, err := io.Copy(sum, io.NewSectionReader(f, 0, math.MaxInt64))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"encoding/hex"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -46,7 +47,7 @@ type Sample struct {
 	Bias  analyzers.Label `json:"bias"`
 	Kind  analyzers.Kind  `json:"kind,omitempty"`
 	Group int             `json:"group"`
-	Folds []int           `json:"folds,omitempty"` // one for each split
+	Folds []int           `json:"folds,omitempty"` // one for each split; -1 where its copies lie in several
 	// Shortcuts holds the ids of the named shortcuts that it carries, the strongest first.
 	Shortcuts []string `json:"shortcuts,omitempty"`
 	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption, unread-caption and several-images
@@ -65,15 +66,24 @@ type Sample struct {
 	// It is nil in runs of the first release.
 	Rivals []string `json:"rivals,omitzero"`
 
-	Text      string            `json:"text"`
-	Image     string            `json:"image"` // an absolute path
-	ImageHash string            `json:"image_sha256,omitempty"`
-	Source    int               `json:"source"` // its manifest, as an index of Info.Sources
-	Line      int               `json:"line"`
-	Row       int               `json:"row"`          // its place among the rows of all manifests, from 0
-	By        map[string]string `json:"by,omitempty"` // its values in the columns that results are broken down by
+	Text        string            `json:"text"`
+	Image       string            `json:"image"` // an absolute path
+	ImageHash   string            `json:"image_sha256,omitempty"`
+	Transparent bool              `json:"transparent,omitempty"` // its image was laid on a ground
+	Source      int               `json:"source"`                // its manifest, as an index of Info.Sources
+	Line        int               `json:"line"`
+	Row         int               `json:"row"`          // its place among the rows of all manifests, from 0
+	By          map[string]string `json:"by,omitempty"` // its values in the columns that results are broken down by
 
 	Scores analyzers.Scores `json:"-"`
+}
+
+// Picture is the sample's image, as far as a run knows it. A run from predictions has only its path.
+func (s *Sample) Picture() dataset.Image {
+	image := dataset.Image{Path: s.Image, Transparent: s.Transparent}
+	hash, _ := hex.DecodeString(s.ImageHash) // a wrong hash matches no file and no record
+	copy(image.Hash[:], hash)
+	return image
 }
 
 // Info is run.json: what was run, on what.
@@ -124,7 +134,8 @@ type Settings struct {
 // Model identifies a checkpoint.
 type Model struct {
 	Name     string `json:"name"`
-	Revision string `json:"revision,omitempty"`
+	Revision string `json:"revision,omitempty"` // of a model from the hub
+	Dir      string `json:"dir,omitempty"`      // of any other, as an absolute path
 	Hash     string `json:"hash"`
 	// Crop, unless 0, says that the model sees a square at each image's centre, of this share of the shorter side.
 	Crop float64 `json:"crop,omitempty"`

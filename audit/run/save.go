@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,13 +31,12 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	staging := atomicfile.TempName(r.Dir)
 	defer os.RemoveAll(staging)
 
-	summary := func(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
 	writers := map[string]func(io.Writer) error{
-		rundir.Samples: r.writeSamples, rundir.Skipped: r.writeSkipped, rundir.Summary: summary, rundir.Report: report,
-		summaryState: summary, rundir.Scores: r.Scores().WriteNpy,
+		rundir.Report: report, summaryState: r.writeSummary, rundir.Scores: r.Scores().WriteNpy,
 		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
 		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
 	}
+	maps.Copy(writers, r.editable())
 	if r.Networks != nil {
 		writers[networkState] = r.Networks.WriteNpy
 	}
@@ -68,12 +68,23 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	if err := atomicfile.WriteJSON(filepath.Join(staging, rundir.Info), r.Info); err != nil {
 		return atomicfile.Blame(err, filepath.Join(r.Dir, rundir.Info))
 	}
+	if err := allow(); err != nil { // so that a refusal leaves no copies behind
+		return err
+	}
+	notices, err := r.copyEdited(staging)
+	if err != nil {
+		return err
+	}
+	attachments := storedAttachments(staging, r.Dir, r.Info.Files)
 	if err := rundir.Commit(staging, r.Dir, allow); err != nil {
 		return err
 	}
-	r.attachments = storedAttachments(r.Dir, r.Info.Files)
+	r.attachments = attachments
+	r.Summary.Warnings = append(r.Summary.Warnings, notices...)
 	return nil
 }
+
+func (r *Run) writeSummary(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
 
 func writeLines[T any](w io.Writer, values []T) error {
 	encoder := json.NewEncoder(w)

@@ -127,9 +127,19 @@ func TestStoredDetectorsAndRulesStillGiveTheirLabels(t *testing.T) {
 
 	rows := readCSV(t, "stored/labelled.csv")
 	bias := column(t, "new", "bias")
+	// These have copies in several folds, and their stored flow is that of networks which had seen one.
+	leaked := []string{"scene-163", "scene-164", "scene-168", "scene-169"}
+	for _, s := range kit.Must(run.Open("new"))(t).Samples {
+		if slices.Contains(s.Folds, -1) != slices.Contains(leaked, s.ID) {
+			t.Errorf("%s has the folds %v", s.ID, s.Folds)
+		}
+	}
 	for _, name := range []string{"p_image", "p_text", "p_both", "gap_flow", "gap_causal", "p_UI", "p_UT"} {
 		got := number(t, "new", name)
 		for _, row := range rows[1:] {
+			if name == "gap_flow" && slices.Contains(leaked, row[0]) {
+				continue
+			}
 			want := kit.Must(strconv.ParseFloat(row[slices.Index(rows[0], name)], 64))(t)
 			if label := row[slices.Index(rows[0], "bias")]; bias[row[0]] != label || !(math.Abs(got[row[0]]-want) < 0.01) {
 				t.Errorf("%s is %s with %s %v, and was %s with %v", row[0], bias[row[0]], name, got[row[0]], label, want)

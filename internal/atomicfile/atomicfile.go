@@ -156,25 +156,52 @@ func Together(paths []string, write func(i int, temporary string) error) error {
 			return Blame(err, path)
 		}
 	}
-	var undo []func()
+	// A second name keeps each old file at hand. It lacks the usual prefix, or its age would get it swept.
+	earlier := make([]string, len(paths))
 	for i, path := range paths {
-		// A second name keeps the old file at hand. It lacks the usual prefix, or its age would get it swept.
-		earlier := filepath.Join(filepath.Dir(path), ".modbias-old-"+rand.Text())
-		backup := os.Link(path, earlier)
-		defer os.Remove(earlier)
+		if info, err := os.Lstat(path); err != nil || info.IsDir() { // no file can take a folder's place
+			continue
+		}
+		earlier[i] = filepath.Join(filepath.Dir(path), ".modbias-old-"+rand.Text())
+		defer os.Remove(earlier[i])
+		if link(path, earlier[i]) == nil {
+			continue
+		}
+		if err := Copy(path, earlier[i]); err != nil { // some file systems have no hard links
+			return Blame(err, path)
+		}
+	}
+	for i, path := range paths {
 		if err := os.Rename(made[i], path); err != nil {
-			for _, step := range undo {
-				step()
-			}
+			restore(paths[:i], earlier)
 			return Explain(path, err)
 		}
-		undo = append(undo, func() {
-			if errors.Is(backup, fs.ErrNotExist) {
-				_ = os.Remove(path)
-			} else {
-				_ = os.Rename(earlier, path)
-			}
-		})
 	}
 	return nil
+}
+
+// link is a variable so that a test can stand in for a file system without hard links.
+var link = os.Link
+
+func restore(paths, earlier []string) {
+	for i, path := range paths {
+		if earlier[i] == "" {
+			_ = os.Remove(path)
+		} else {
+			_ = os.Rename(earlier[i], path)
+		}
+	}
+}
+
+// Copy replaces the file to with a copy of from.
+func Copy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return Fill(to, func(f *os.File) error {
+		_, err := io.Copy(f, source)
+		return err
+	})
 }

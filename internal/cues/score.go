@@ -48,10 +48,10 @@ func (mem *Memory) motifScores(problem *Problem, r *Reading, without []int) (sco
 	return scores
 }
 
-// StrongestPhrase finds the caption's motif that speaks most for one side of a problem (+1 or -1), as if the group
-// with the given id had not been learned from. It also gives what that motif adds to the score, which is 0 if none does.
-func (mem *Memory) StrongestPhrase(problem *Problem, r *Reading, side float64, without int) (motif int32, evidence float64) {
-	groups := mem.Motifs[Phrases].Pick(mem.Groups.Find([]int{without}))
+// StrongestPhrase finds the caption's motif that speaks most for one side of a problem (+1 or -1), as if the groups
+// with the given ids had not been learned from. It also gives what that motif adds to the score, which is 0 if none does.
+func (mem *Memory) StrongestPhrase(problem *Problem, r *Reading, side float64, without []int) (motif int32, evidence float64) {
+	groups := mem.Motifs[Phrases].Pick(mem.Groups.Find(without))
 	for _, candidate := range r.Motifs[Phrases] {
 		its := problem.Motifs[Phrases].Without(candidate, problem.Class, groups)
 		if side*its > side*evidence {

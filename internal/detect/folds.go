@@ -11,6 +11,8 @@ const (
 	Folds = 5
 	// Splits is the number of splits that scores are averaged over.
 	Splits = 3
+	// NoFold is the fold of a row whose copies lie in several. Whatever lacks only one fold has seen some of them.
+	NoFold = -1
 )
 
 // Split assigns each row a fold, so that no group straddles two and each stratum is spread evenly.

@@ -23,7 +23,8 @@ const headSize = 1 << 16
 // binaryFormats are tried on a file's first bytes, after any decompression.
 var binaryFormats = []format{
 	{startsWith("PAR1"), (*Table).startParquet},
-	{startsWith(arrowFileMark, arrowStreamMark), (*Table).startArrow},
+	{startsWith(arrowFileMark), (*Table).startFeather},
+	{startsWith(arrowStreamMark), (*Table).startArrowStream},
 	{isTar, (*Table).startWebDataset},
 	{startsWith("PK\x03\x04"), (*Table).startWorkbook},
 	{startsWith("\xD0\xCF\x11\xE0"), refuse("this is an old or a password-protected Excel file; save it as plain .xlsx or CSV")},

@@ -6,7 +6,7 @@ import (
 )
 
 // CopyWithNumbers copies the whole table with a further column, which holds one number for each row.
-// In JSON, Parquet and Arrow these are numbers and not text.
+// In a format that has types, these are numbers and not text.
 func (t *Table) CopyWithNumbers(w io.Writer, column string, numbers []float64) error {
 	c := t.changeOf([]string{column})
 	c.numbers = true

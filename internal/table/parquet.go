@@ -1,109 +1,81 @@
 package table
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
+	"context"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
-// Parquet stores each part of a nested field apart, as a leaf. A leaf says which column of the table its values go to.
-type leaf struct {
-	column   int // -1 for a leaf that is not read
-	embedded bool
-}
+const (
+	parquetBatch = 256      // rows that are read at a time; each may hold an image
+	groupBytes   = 32 << 20 // about the size of a row group, which the writer holds in memory
+)
 
-// startParquet makes a column of each top-level field. An image of Hugging Face's, a struct of bytes and path,
-// gives its path as the cell and its bytes as embedded content.
+// startParquet reads the file as Arrow batches, so that both formats give their types the same meaning.
 func (t *Table) startParquet(in input, _ Hints) error {
 	in, err := t.seekable(in)
 	if err != nil {
 		return err
 	}
-	file, err := parquet.OpenFile(in.file, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	properties := parquet.NewReaderProperties(bounded)
+	properties.BufferedStreamEnabled = true // or else a whole row group is held in memory
+	stored, err := file.NewParquetReader(io.NewSectionReader(in.file, 0, in.size), file.WithReadProps(properties))
 	if err != nil {
 		return damaged("Parquet", err)
 	}
-	columns, leaves := parquetColumns(file.Schema())
-	if err := t.setColumns(columns); err != nil {
-		return err
+	reader, err := pqarrow.NewFileReader(stored, pqarrow.ArrowReadProperties{BatchSize: parquetBatch}, bounded)
+	if err != nil {
+		return damaged("Parquet", err)
 	}
-	t.Format = "Parquet"
-	features, _ := file.Lookup("huggingface")
-	t.Names = classLabels(features, columns)
-	t.Family = "Parquet"
-	t.rewrite = rewriteParquet(file, columns, leaves)
+	batches, err := reader.GetRecordReader(context.Background(), nil, nil)
+	if err != nil {
+		return damaged("Parquet", err)
+	}
+	// Arrow's own copy of the schema is left out, since a copy of the table may have other columns.
+	metadata := map[string]string{}
+	for _, entry := range stored.MetaData().KeyValueMetadata() {
+		metadata[entry.Key] = entry.GetValue()
+	}
+	delete(metadata, "ARROW:schema")
+	schema := arrow.NewSchema(batches.Schema().Fields(), new(arrow.MetadataFrom(metadata)))
 
-	reader := parquet.NewReader(file)
-	rows := make([]parquet.Row, 1)
-	line := 0
-	t.next = func() (Row, error) {
-		switch n, err := reader.ReadRows(rows); {
-		case n == 0 && errors.Is(err, io.EOF) && int64(line) == file.NumRows():
-			return Row{}, io.EOF
-		case n == 0:
-			return Row{}, damaged("Parquet", err)
+	t.rewrite = t.rewriteBatches(NewParquetWriter, false)
+	left := stored.NumRows()
+	return t.startBatches("Parquet", schema, nil, func() (arrow.RecordBatch, error) {
+		if left <= 0 {
+			return nil, io.EOF
 		}
-		line++
-		row := Row{Line: line, Cells: make([]string, len(columns)), values: rows[0]}
-		for _, value := range rows[0] {
-			switch l := leaves[value.Column()]; {
-			case l.column < 0 || value.IsNull():
-			case l.embedded, value.Kind() == parquet.ByteArray && !utf8.Valid(value.ByteArray()): // a column of plain bytes
-				row.embed(l.column, Embedded{Content: value.ByteArray()})
-			case value.RepetitionLevel() > 0:
-				row.Cells[l.column] += ", " + valueText(value)
-			default:
-				row.Cells[l.column] = valueText(value)
-			}
+		batch, err := batches.Read()
+		if batch == nil || err != nil {
+			return nil, asCause(cmp.Or(err, io.EOF))
 		}
-		return row, nil
-	}
-	return nil
+		left -= batch.NumRows()
+		return batch, nil
+	})
 }
 
-func parquetColumns(schema *parquet.Schema) (columns []string, leaves []leaf) {
-	for _, path := range schema.Columns() {
-		if !slices.Contains(columns, path[0]) {
-			columns = append(columns, path[0])
-		}
-		l := leaf{column: slices.Index(columns, path[0])}
-		switch strings.Join(path[1:], ".") {
-		case "bytes", "list.element.bytes", "list.item.bytes":
-			l.embedded = true
-		case "", "path", "list.element", "list.item", "list.element.path", "list.item.path":
-		default:
-			l.column = -1
-		}
-		leaves = append(leaves, l)
-	}
-	return columns, leaves
+// NewParquetWriter writes Arrow batches as a Parquet file.
+func NewParquetWriter(w io.Writer, schema *arrow.Schema) (BatchWriter, error) {
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
+	unclosable := struct{ io.Writer }{w}
+	out, err := pqarrow.NewFileWriter(schema, unclosable, properties, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	return parquetWriter{out}, err
 }
 
-func valueText(v parquet.Value) string {
-	if v.Kind() == parquet.Double { // String rounds these to float32
-		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
-	}
-	return strings.Clone(v.String())
-}
+// parquetWriter gathers small batches into row groups.
+type parquetWriter struct{ *pqarrow.FileWriter }
 
-// classLabels reads the names that Hugging Face's datasets library stores for its ClassLabel columns.
-func classLabels(features string, columns []string) map[int][]string {
-	var metadata struct {
-		Info struct{ Features map[string]json.RawMessage }
-	}
-	_ = json.Unmarshal([]byte(features), &metadata) // without names, classes keep their numbers
-	names := map[int][]string{}
-	for i, column := range columns {
-		var feature struct{ Names []string }
-		if json.Unmarshal(metadata.Info.Features[column], &feature) == nil {
-			names[i] = feature.Names
+func (w parquetWriter) Write(batch arrow.RecordBatch) error {
+	if w.RowGroupTotalBytesWritten()+w.RowGroupTotalCompressedBytes() > groupBytes {
+		if err := w.NewBufferedRowGroupChecked(); err != nil {
+			return err
 		}
 	}
-	return names
+	return w.WriteBuffered(batch)
 }

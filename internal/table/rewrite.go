@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
 // A Writer writes rows that were read from a table again, in that table's format. Text is always UTF-8, and title
@@ -83,8 +83,26 @@ func (c change) object(object []byte, values []string) []byte {
 	return object
 }
 
-func cannotHold(column, value string) error {
-	return fmt.Errorf("the column %s is not one of text, so it cannot hold %q; change its type or drop it, and run analyze again", column, value)
+const filterApart = "analyze and filter the files apart"
+
+// CheckJoin refuses a table whose rows cannot go into a Writer of this one's unchanged.
+func (t *Table) CheckJoin(other *Table) (err error) {
+	switch {
+	case t.Family != other.Family:
+		err = fmt.Errorf("the first is %s, and the second %s", t.Family, other.Family)
+	case !slices.Equal(t.Columns, other.Columns):
+		at := 0
+		for at < min(len(t.Columns), len(other.Columns)) && t.Columns[at] == other.Columns[at] {
+			at++
+		}
+		err = fmt.Errorf("their columns differ, from [%s] in the first and [%s] in the second on", safe.List(t.Columns[at:]), safe.List(other.Columns[at:]))
+	case t.schema != nil:
+		err = t.checkTypes(other)
+	}
+	if err != nil {
+		return fmt.Errorf("one file cannot hold rows of both %s and %s: %w; make them alike, or %s", t.Path, other.Path, err, filterApart)
+	}
+	return nil
 }
 
 func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
@@ -93,6 +111,9 @@ func (d *delimited) rewrite(w io.Writer, c change) (*Writer, error) {
 	put := out.Write
 	if d.unquoted { // encoding/csv would quote a caption of MediaEval's tweets.txt, whose readers take the marks for text
 		put = func(cells []string) error {
+			if at := slices.IndexFunc(cells, func(cell string) bool { return strings.ContainsAny(cell, "\t\r\n") }); at >= 0 {
+				return fmt.Errorf("the column %s has a tab or a line break, which a file without quoting cannot hold; %s", safe.Short(c.columns[at]), filterApart)
+			}
 			_, err := io.WriteString(w, strings.Join(cells, d.separator)+"\n")
 			return err
 		}
@@ -150,32 +171,4 @@ func withField(object []byte, key string, value json.RawMessage) []byte {
 		comma = ""
 	}
 	return fmt.Appendf(nil, "%s%s%s: %s}", object[:len(object)-1], comma, quotedKey, value)
-}
-
-func rewriteWorkbook(w io.Writer, c change) (*Writer, error) {
-	book := excelize.NewFile()
-	out, err := book.NewStreamWriter(book.GetSheetName(0))
-	if err != nil {
-		_ = book.Close()
-		return nil, err
-	}
-	line := 0
-	put := func(cells []string) error {
-		values := make([]any, len(cells))
-		for i, cell := range cells {
-			values[i] = cell
-		}
-		line++
-		return out.SetRow(fmt.Sprint("A", line), values)
-	}
-	return &Writer{
-		Put: func(row Row, values ...string) error { return put(c.cells(row, values)) },
-		Close: func() error {
-			defer book.Close()
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			return book.Write(w)
-		},
-	}, c.header(put)
 }

@@ -14,7 +14,6 @@ import (
 	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/parquet-go/parquet-go"
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
@@ -62,8 +61,9 @@ type Table struct {
 	Warnings []string
 
 	files   []*os.File
-	charset string // as the user named it
-	added   int    // columns at the end that derive fills
+	schema  *arrow.Schema // of an Arrow or Parquet file
+	charset string        // as the user named it
+	added   int           // columns at the end that derive fills
 	derive  func(cells []string)
 	next    func() (Row, error) // io.EOF after the last row
 	rewrite func(io.Writer, change) (*Writer, error)
@@ -77,12 +77,11 @@ type Row struct {
 	// Fault says why the row cannot be read. Its cells are then empty, or not to be trusted.
 	Fault string
 
-	object  []byte            // as a JSON file has it
-	key     string            // likewise
-	values  parquet.Row       // as a Parquet file has it
-	members []member          // as a WebDataset shard has it
-	batch   arrow.RecordBatch // as an Arrow file has it, at index
-	index   int
+	object  []byte      // as a JSON file has it
+	key     string      // likewise
+	members []member    // as a WebDataset shard has it
+	typed   []sheetCell // as a workbook has it
+	inBatch batchRow    // as an Arrow or Parquet file has it
 }
 
 // Open reads a table's header.

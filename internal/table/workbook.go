@@ -10,7 +10,7 @@ import (
 // maxWorkbook limits an xlsx file both as it is and unpacked, since it is held in memory.
 const maxWorkbook = 1 << 30
 
-// startWorkbook reads the sheet whose header names most of what the caller needs, with cells as Excel shows them.
+// startWorkbook reads the sheet whose header names most of what the caller needs.
 func (t *Table) startWorkbook(in input, hints Hints) error {
 	in, err := t.seekable(in)
 	if err != nil {
@@ -60,6 +60,7 @@ func (t *Table) startWorkbook(in input, hints Hints) error {
 		row, err := next()
 		// A sheet leaves empty cells out, and a note beside the table shifts nothing.
 		row.Cells = resized(row.Cells, len(best.columns))
+		row.typed = row.typed[:min(len(row.typed), len(row.Cells))]
 		return row, err
 	}
 	return nil
@@ -71,6 +72,8 @@ func sheetRows(book *excelize.File, sheet string) func() (Row, error) {
 	unreadable := func(err error) error {
 		return fmt.Errorf("sheet %q cannot be read at row %d (%w); save the workbook again", sheet, line, err)
 	}
+	properties, _ := book.GetWorkbookProps() // without them, the defaults hold
+	reader := cellReader{book, sheet, properties.Date1904 != nil && *properties.Date1904, map[int]*numberFormat{}}
 	rows, err := book.Rows(sheet)
 	if err != nil {
 		return func() (Row, error) { return Row{}, unreadable(err) }
@@ -83,10 +86,14 @@ func sheetRows(book *excelize.File, sheet string) func() (Row, error) {
 			}
 			return Row{}, io.EOF
 		}
-		cells, err := rows.Columns()
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		typed := make([]sheetCell, len(cells))
+		for i := 0; i < len(cells) && err == nil; i++ {
+			cells[i], typed[i], err = reader.read(i, line, cells[i])
+		}
 		if err != nil {
 			return Row{}, unreadable(err)
 		}
-		return Row{Line: line, Cells: cells}, nil
+		return Row{Line: line, Cells: cells, typed: typed}, nil
 	}
 }

@@ -102,15 +102,22 @@ func refitFlow(t Training, fitted Scorer, number int) Scorer {
 // unseeing lists the networks that were trained without a row's folds.
 func (f FlowScorer) unseeing(folds [detect.Splits]int) (networks []*flownet.Network) {
 	for _, split := range f.Splits {
-		networks = append(networks, f.Networks[split][folds[split]])
+		if folds[split] != detect.NoFold {
+			networks = append(networks, f.Networks[split][folds[split]])
+		}
 	}
 	return networks
 }
 
 // Score fills in the view's columns.
 func (f FlowScorer) Score(s Sample, out *Scores) {
-	net := ScoreTokens(f.unseeing(s.Folds), s.Pair, out)
-	evidence := terms(&f.Calibration, flowSources(s.Raw, net), s.Sign)
+	var evidence []float64
+	if networks := f.unseeing(s.Folds); networks != nil {
+		evidence = terms(&f.Calibration, flowSources(s.Raw, ScoreTokens(networks, s.Pair, out)), s.Sign)
+	} else {
+		// Every network has seen a copy of this row. The joint detector, which can leave out any groups, stands in.
+		evidence = terms(&s.Coalitions.Both, wholePair(s.Raw), s.Sign)
+	}
 	out.FlowImage, out.FlowText, out.FlowMatch = evidence[0], evidence[1], evidence[2]
 	out.GapFlow = DampedGap(out.FlowImage, out.FlowText, out.FlowMatch)
 }

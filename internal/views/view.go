@@ -83,10 +83,11 @@ type Training struct {
 
 // Sample is what a view is shown of the row that it scores.
 type Sample struct {
-	Pair  *features.Pair
-	Raw   *cues.Scores
-	Folds [detect.Splits]int
-	Sign  float64 // of the sample's class in the problem
+	Pair       *features.Pair
+	Raw        *cues.Scores
+	Folds      [detect.Splits]int
+	Sign       float64 // of the sample's class in the problem
+	Coalitions *Coalitions
 }
 
 // A Scorer is a fitted view. It must be plain data with exported fields, so that detectors can be written and read.

@@ -21,6 +21,10 @@ import (
 func (s *Source) fetch(ctx context.Context, name string) error {
 	header := credentials()
 	found, size, err := download.Head(ctx, s.address(name), header, s.log)
+	if status, ok := errors.AsType[*download.StatusError](err); ok && status.Code == http.StatusUnauthorized && header != nil {
+		header = nil // the hub refuses a stale token even for a public model
+		found, size, err = download.Head(ctx, s.address(name), header, s.log)
+	}
 	if err != nil {
 		return s.explain(ctx, name, err)
 	}
@@ -90,7 +94,7 @@ func (s *Source) explain(ctx context.Context, name string, err error) error {
 		case reason == "EntryNotFound", reason == "" && status.Code == http.StatusNotFound && s.commit != "":
 			return s.absent(err, name)
 		case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden, status.Code == http.StatusNotFound:
-			return fmt.Errorf("model %s is neither a folder nor on the hub (%w); check its spelling, or set HF_TOKEN if it is private", s.name, err)
+			return fmt.Errorf("model %s is neither a folder nor on the hub (%w); check its spelling, or set HF_TOKEN to a valid token if it is private", s.name, err)
 		}
 	}
 	return fmt.Errorf("cannot reach the hub for %s of model %s: %w; check the network and HF_ENDPOINT, or pass a model's folder to --model", name, s.name, err)

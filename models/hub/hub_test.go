@@ -45,6 +45,8 @@ func serve(t *testing.T) string {
 		case strings.HasPrefix(r.URL.Path, "/gated/"):
 			h.Set("X-Error-Code", "GatedRepo")
 			w.WriteHeader(http.StatusForbidden)
+		case strings.HasPrefix(r.URL.Path, "/public/") && r.Header.Get("Authorization") == "":
+			fmt.Fprint(w, "hello\n")
 		case !strings.HasPrefix(r.URL.Path, "/owner/model/resolve/") || r.Header.Get("Authorization") != "Bearer secret":
 			w.WriteHeader(http.StatusUnauthorized)
 		case name == "unexplained":
@@ -178,4 +180,11 @@ func TestACopyServesAnotherMachine(t *testing.T) {
 		kit.OK(t, there.Verify(path, weightsHash))
 		kit.WantError(t, there.Verify(path, strings.Repeat("0", 64)), "does not match its checksum")
 	}
+}
+
+func TestAStaleTokenDoesNotBlockAPublicModel(t *testing.T) {
+	serve(t)
+	t.Setenv("HF_TOKEN", "stale")
+	path := kit.Must(kit.Must(Open("public/model", false, nil))(t).File(t.Context(), "small"))(t)
+	kit.WantText(t, string(kit.Read(t, path)), "hello")
 }

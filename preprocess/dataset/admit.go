@@ -52,6 +52,9 @@ func (r *reader) admit(ctx context.Context) error {
 			switch {
 			case faults[k] != nil:
 				r.skip(sample, faults[k].Reason, faults[k].Detail)
+			case taken && sample.Source != r.Samples[first].Source && !sameSample(sample, &r.Samples[first]):
+				return fmt.Errorf("%s line %d has the id %s, which %s gives to another sample; if each file counts its own rows, number them all afresh with --id-column none",
+					r.Sources[sample.Source].Path, sample.Line, safe.Short(sample.ID), r.place(&r.Samples[first], sample))
 			case taken:
 				r.skip(sample, duplicate, r.place(&r.Samples[first], sample)+" has it too")
 			default:
@@ -71,6 +74,11 @@ func (r *reader) admit(ctx context.Context) error {
 		r.dropUnsoundManifests()
 	}
 	return nil
+}
+
+// sameSample compares the images only if both have been opened.
+func sameSample(a, b *Sample) bool {
+	return a.Text == b.Text && a.Class == b.Class && (a.Image.Hash == b.Image.Hash || a.Image.Bytes == 0 || b.Image.Bytes == 0)
 }
 
 // order is the order in which rows are admitted: a seeded one if only some are wanted.
@@ -152,7 +160,7 @@ func (r *reader) examine(cell imageCell) examined {
 		}
 		return examined{fault: &pixels.Fault{Reason: fault.Reason, Detail: name + ": " + fault.Detail}}
 	}
-	return examined{image: Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content)}, several: several}
+	return examined{image: Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content), pixels.Transparent(content, info)}, several: several}
 }
 
 // checkRoots refuses a manifest none of whose images is there, and says where they might be.

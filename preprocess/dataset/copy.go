@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -8,14 +9,18 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
-// Copy writes some rows of manifests to a new one of the same format. keep holds their images' files, by Sample.Row.
+// Chosen is a row to copy, as it was when it was analysed.
+type Chosen struct{ Image, Text string }
+
+// Copy writes some rows of manifests to a new one of the same format. keep holds them by Sample.Row.
 // Image cells are changed only where they would no longer lead to those files. What the rows had from outside, such as
 // the class of CLASS=FILE, is written into them.
-func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string, path string) error {
-	c := &copier{options: o, dir: filepath.Dir(path)}
+func Copy(ctx context.Context, sources []Source, o Options, keep map[int]Chosen, path string) error {
+	c := &copier{options: o, dir: filepath.Dir(path), keys: map[string]bool{}}
 	c.moved = o.Images != "" || slices.ContainsFunc(sources, func(s Source) bool {
 		// The folder of the images may have been found by the manifest's name, which the copy does not have.
 		byName := ownName(s.Path) == s.Images || s.Class != "" && !atomicfile.Same(s.Images, c.dir)
@@ -25,8 +30,8 @@ func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string,
 	return atomicfile.Write(path, func(w io.Writer) error {
 		begin := func(m *manifest, _ Source) error { return c.begin(w, m) }
 		err := reread(ctx, sources, o, begin, func(number int, row table.Row) error {
-			if file, kept := keep[number]; kept {
-				return c.put(row, file)
+			if chosen, kept := keep[number]; kept {
+				return c.put(row, chosen)
 			}
 			return nil
 		})
@@ -37,6 +42,26 @@ func Copy(ctx context.Context, sources []Source, o Options, keep map[int]string,
 	})
 }
 
+// CheckCopy refuses manifests whose rows Copy could not write into one file. It reads only their headers.
+func CheckCopy(ctx context.Context, sources []Source, o Options) error {
+	var first *manifest
+	for _, source := range sources {
+		if err := source.checkUnchanged(); err != nil {
+			return err
+		}
+		m, err := open(ctx, source, o, false)
+		if err != nil {
+			return err
+		}
+		m.Close()
+		first = cmp.Or(first, m)
+		if err := first.CheckJoin(m.Table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 type copier struct {
 	options Options
 	dir     string
@@ -44,6 +69,7 @@ type copier struct {
 	classes bool // some manifest's class is not in its rows
 
 	first, current *manifest
+	keys           map[string]bool // that have been written, in a format that tells rows apart by them
 	out            *table.Writer
 	cells          []func(row table.Row, image string) string // one for each column that out may change
 }
@@ -52,10 +78,7 @@ type copier struct {
 func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 	c.current = m
 	if c.first != nil {
-		if m.Family != c.first.Family || !slices.Equal(m.Columns, c.first.Columns) {
-			return fmt.Errorf("%s and %s differ in format or columns, so one file cannot hold rows of both; analyze and filter them apart", c.first.Path, m.Path)
-		}
-		return nil
+		return c.first.CheckJoin(m.Table)
 	}
 	c.first = m
 	var columns []string
@@ -63,11 +86,11 @@ func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 		columns = append(columns, column)
 		c.cells = append(c.cells, cell)
 	}
-	if m.joined {
+	if m.joined != "" {
 		change(m.Columns[m.text], func(row table.Row, _ string) string { return row.Cells[m.text] })
 	}
 	switch {
-	case m.image == absent, !c.moved && !m.joined, m.Family == "WebDataset":
+	case m.image == absent, !c.moved && m.joined == "", m.Family == "WebDataset":
 	case m.image == m.id: // as in Fakeddit, whose ids must stay
 		change("image_path", c.imageCell)
 	default:
@@ -96,10 +119,21 @@ func (c *copier) imageCell(row table.Row, image string) string {
 	return table.PathFrom(c.dir, image)
 }
 
-func (c *copier) put(row table.Row, image string) error {
+func (c *copier) put(row table.Row, chosen Chosen) error {
+	m := c.current
+	if m.joined != "" && table.Trim(row.Cells[m.text]) != chosen.Text {
+		return fmt.Errorf("%s has changed since the run: it gives %s line %d another caption; put it back, or run analyze again", m.joined, m.Path, row.Line)
+	}
+	if m.KeyColumn != "" {
+		key := row.Cells[slices.Index(m.Columns, m.KeyColumn)]
+		if c.keys[key] {
+			return fmt.Errorf("%s line %d: an earlier row has %s in the column %s too, and one file cannot hold both; analyze and filter the files apart", m.Path, row.Line, safe.Short(key), m.KeyColumn)
+		}
+		c.keys[key] = true
+	}
 	values := make([]string, len(c.cells))
 	for k, cell := range c.cells {
-		values[k] = cell(row, image)
+		values[k] = cell(row, chosen.Image)
 	}
 	return c.out.Put(row, values...)
 }

@@ -66,6 +66,16 @@ type Image struct {
 	Format        string
 	Width, Height int
 	Bytes         int
+	Transparent   bool
+}
+
+// Key is what a feature store knows the image by. A transparent picture's is not its hash, under which a store may
+// hold the features of its colours without a ground.
+func (img Image) Key() [sha256.Size]byte {
+	if img.Transparent {
+		return sha256.Sum256(append([]byte("on a ground"), img.Hash[:]...))
+	}
+	return img.Hash
 }
 
 // Skip is a row that is left out.

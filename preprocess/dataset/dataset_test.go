@@ -188,9 +188,9 @@ func TestCopiesReadTheSameFromAnywhere(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			layOut(t, c.files)
 			set := kit.Must(Read(t.Context(), strings.Fields(c.data), c.options, Pairs, 0, nil))(t)
-			keep := map[int]string{}
+			keep := map[int]Chosen{}
 			for _, s := range set.Samples {
-				keep[s.Row] = s.Image.Path
+				keep[s.Row] = Chosen{s.Image.Path, s.Text}
 			}
 			source, options := set.Sources[0], c.options
 			options.Images = ""

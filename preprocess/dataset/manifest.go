@@ -75,7 +75,7 @@ type manifest struct {
 	*table.Table
 	layout
 	root   string // the folder that its image paths start from, if that is settled
-	joined bool   // it has columns from a second table
+	joined string // the second table, if it has columns from one
 }
 
 // open opens a source. If captions are wanted, it joins the source to any second table that holds them.
@@ -89,9 +89,9 @@ func open(ctx context.Context, source Source, o Options, captions bool) (*manife
 	m := &manifest{Table: t, root: o.Images}
 	j := recognise(t.Columns, t.Family).join
 	if own, _ := t.Find(slices.Concat([]string{o.TextColumn}, plain.text, onlyText(t.Columns))...); j != nil && own == absent && captions {
-		m.joined = true
 		m.root, err = j.find(source.Path, cmp.Or(source.Images, o.Images))
 		if err == nil {
+			m.joined = filepath.Join(m.root, j.file)
 			err = j.extend(ctx, t, m.root, h)
 		}
 	}
@@ -148,7 +148,7 @@ func (r *reader) readManifest(ctx context.Context, source Source) error {
 		}
 		return cmp.Or(r.add(sample, row, l, source.Hash), ctx.Err())
 	})
-	r.notes = append(r.notes, m.Warnings...)
+	r.notes = slices.Concat(r.notes, m.Warnings, warnOfWeights(m.Table))
 	switch {
 	case err != nil:
 		return err

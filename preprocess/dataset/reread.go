@@ -14,8 +14,8 @@ import (
 func reread(ctx context.Context, sources []Source, o Options, begin func(*manifest, Source) error, visit func(int, table.Row) error) error {
 	number := -1
 	for _, source := range sources {
-		if hash, err := digest.File(source.Path); err != nil || hash != source.Hash {
-			return fault.Errorf(err, "%s is gone or has changed since the run; put it back, name its new place with --data, or run analyze again", source.Path)
+		if err := source.checkUnchanged(); err != nil {
+			return err
 		}
 		m, err := open(ctx, source, o, source.Columns["text"] != "")
 		if err != nil {
@@ -78,4 +78,11 @@ func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool)
 		return err
 	})
 	return paths, err
+}
+
+func (s Source) checkUnchanged() error {
+	if hash, err := digest.File(s.Path); err != nil || hash != s.Hash {
+		return fault.Errorf(err, "%s is gone or has changed since the run; put it back, name its new place with --data, or run analyze again", s.Path)
+	}
+	return nil
 }

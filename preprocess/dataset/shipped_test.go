@@ -122,7 +122,7 @@ func TestShapesOfManifests(t *testing.T) {
 			"578854927457349632|fake|in data-0.arrow|a picture inside; 2: image missing; 3: image missing", "",
 		},
 		"a saved data set that lacks a file": {"ds", Options{}, one("ds/state.json", state), "error: data-0.arrow: there is no such file", ""},
-		"Arrow, cut between batches":         {"d.arrow", Options{}, one("d.arrow", arrow[:len(arrow)-8]), "error: cut short", ""},
+		"Arrow, cut inside a batch":          {"d.arrow", Options{}, one("d.arrow", arrow[:len(arrow)-16]), "error: cut short", ""},
 		"img2dataset's folder": {
 			"out", Options{}, map[string]string{"out/00000.parquet": "PAR1", "out/00000.tar": kit.Tar(t, "k.0.png", picture(t, 1), "k.1.png", picture(t, 2), "k.cls", "1\n", "k.txt", "cat")},
 			"k|1|in 00000.tar|cat", "1 of 1 rows have several images",

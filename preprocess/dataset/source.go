@@ -31,7 +31,7 @@ const readerVersion = 2
 // String shows, in a few lines, every choice that was made for the user.
 func (s Source) String() string {
 	var columns, classes []string
-	for _, role := range []string{"id", "image", "text", "class", "group"} {
+	for _, role := range roles {
 		if column, ok := s.Columns[role]; ok {
 			columns = append(columns, role+" = "+safe.Line(column))
 		} else if role == "id" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/internal/table"
 )
 
 const (
@@ -162,4 +163,16 @@ func (s *Set) warnOfRoundedIDs() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("ids such as %s look rounded by a spreadsheet; use the original file, or save that column as text", s.Samples[at].ID)}
+}
+
+// warnOfWeights looks for a column such as filter --weights writes.
+func warnOfWeights(t *table.Table) []string {
+	at := slices.IndexFunc(t.Columns, func(column string) bool {
+		return strings.HasSuffix(strings.TrimSuffix(table.Key(column), "s"), "weight")
+	})
+	if at < 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: the column %s is not used, and every row counts once; the figures under the weights are those that filter --weights prints",
+		t.Path, safe.Short(t.Columns[at]))}
 }

@@ -48,7 +48,7 @@ func decodeAVIF(content []byte, info Info) (*image.NRGBA, error) {
 	if !isPicture(decoded) {
 		return nil, errors.New("its pixels cannot be decoded")
 	}
-	img := toRGB(decoded, info)
+	img := toRGBA(decoded, info)
 	for _, orientation := range turnsOfAVIF(content) {
 		img = upright(img, orientation)
 	}

@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/hhrutter/tiff"
+
 	"github.com/gen2brain/avif"
 	_ "golang.org/x/image/webp" // imaging registers the other formats
 
@@ -120,6 +122,10 @@ func header(content []byte) (config image.Config, format string, err error) {
 	if isAVIF(content) {
 		config, err = avif.DecodeConfig(bytes.NewReader(content))
 		return config, "avif", err
+	}
+	if bytes.HasPrefix(content, []byte("II*\x00")) || bytes.HasPrefix(content, []byte("MM\x00*")) {
+		config, err = tiff.DecodeConfig(bytes.NewReader(content))
+		return config, "tiff", err
 	}
 	if !jpeg.Is(content) {
 		return image.DecodeConfig(bytes.NewReader(content))

@@ -1,10 +1,13 @@
 // Package pixels turns image files into the pixels that a model's reference processor makes of them:
-// those of Pillow's exif_transpose, convert("RGB") and resize, with any centre crop.
+// those of Pillow's exif_transpose, convert("RGB") and resize, with any centre crop. Only transparency is treated
+// otherwise: it is laid on a ground, where that processor drops it.
 package pixels
 
 import (
 	"bytes"
 	"image"
+
+	"github.com/hhrutter/tiff"
 
 	"github.com/disintegration/imaging"
 
@@ -36,7 +39,15 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 
 // Decode reads a JPEG, PNG, GIF, WebP, AVIF, BMP or TIFF, whatever its name says, and returns it upright and opaque.
 // Of an animation it gives the first frame. Its errors are of type *Fault.
-func Decode(content []byte) (img *image.NRGBA, err error) {
+func Decode(content []byte) (*image.NRGBA, error) {
+	img, err := decode(content)
+	if err == nil {
+		layOnGround(img)
+	}
+	return img, err
+}
+
+func decode(content []byte) (img *image.NRGBA, err error) {
 	defer func() {
 		if recover() != nil { // no scraped file may take a run of hours down
 			img, err = nil, refusal(Damaged, "its decoder failed")
@@ -61,6 +72,12 @@ func decodeAs(content []byte, info Info) (*image.NRGBA, error) {
 			return nil, err
 		}
 		return fromJPEG(planes), nil
+	case info.Format == "tiff": // imaging's decoder knows neither CMYK nor JPEG compression
+		decoded, err := tiff.Decode(bytes.NewReader(content))
+		if err != nil {
+			return nil, err
+		}
+		return toRGBA(decoded, info), nil
 	case info.Format == "avif":
 		return decodeAVIF(content, info)
 	case info.Format == "webp" && webpChunk(skip(content, webpHeader), "ANMF") != nil:
@@ -70,5 +87,5 @@ func decodeAs(content []byte, info Info) (*image.NRGBA, error) {
 	if err != nil {
 		return nil, err
 	}
-	return toRGB(decoded, info), nil
+	return toRGBA(decoded, info), nil
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/image/bmp"
@@ -53,7 +54,7 @@ func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
 	grey := image.NewGray16(image.Rect(0, 0, 1, 1))
 	colour := image.NewNRGBA64(image.Rect(0, 0, 1, 1))
 	grey.SetGray16(0, 0, color.Gray16{Y: 0x4080})
-	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0})
+	colour.SetNRGBA64(0, 0, color.NRGBA64{R: 0x1080, G: 0x8080, B: 0xF080, A: 0xFFFF})
 	for img, want := range map[image.Image][]uint8{grey: {0x40, 0x40, 0x40}, colour: {0x10, 0x80, 0xF0}} {
 		if got := kit.Must(Recipe{Size: 1}.Prepare(encodePNG(t, img)))(t); !bytes.Equal(got, want) {
 			t.Errorf("%T gives %x, want %x", img, got, want)
@@ -61,13 +62,35 @@ func TestSixteenBitsAreScaledNotClipped(t *testing.T) {
 	}
 }
 
-func TestAVIFIsUprightAndCloseToPillows(t *testing.T) {
-	for _, name := range []string{"turned1", "turned2", "turned5", "turned6", "moving"} {
-		got := kit.Must(Decode(kit.Read(t, "testdata/avif", name+".avif")))(t)
-		want := kit.Must(Decode(kit.Read(t, "testdata/avif", name+".png")))(t)
+func TestAVIFAndJPEGInTIFFAreUprightAndCloseToPillows(t *testing.T) {
+	for _, name := range []string{"turned1.avif", "turned2.avif", "turned5.avif", "turned6.avif", "moving.avif", "alpha.avif", "RGB.tiff", "YCbCr.tiff"} {
+		got := kit.Must(Decode(kit.Read(t, "testdata/avif", name)))(t)
+		want := kit.Must(Decode(kit.Read(t, "testdata/avif", strings.TrimSuffix(name, filepath.Ext(name))+".png")))(t)
 		near := func(a, b uint8) bool { return max(a, b)-min(a, b) <= 3 }
 		if got.Rect != want.Rect || !slices.EqualFunc(got.Pix, want.Pix, near) {
 			t.Errorf("%s differs from Pillow's", name)
+		}
+	}
+}
+
+func TestInkOfAnyColourShowsOnItsGround(t *testing.T) {
+	for ink, want := range map[color.NRGBA][2]uint8{{0, 0, 0, 255}: {0, 255}, {255, 255, 255, 255}: {255, 0}, {0, 0, 0, 0}: {255, 255}} {
+		img := image.NewNRGBA(image.Rect(0, 0, 2, 1))
+		img.SetNRGBA(0, 0, ink)
+		if got := kit.Must(Decode(encodePNG(t, img)))(t); [2]uint8{got.Pix[0], got.Pix[4]} != want || !got.Opaque() {
+			t.Errorf("the ink %v gives %v, want the reds %v", ink, got.Pix, want)
+		}
+	}
+}
+
+func TestOnlyPicturesThatNeedAGroundAreTransparent(t *testing.T) {
+	transparent := []string{
+		"alpha.png", "alpha.tiff", "alpha.webp", "avif/alpha.avif", "grey-alpha.png", "keyed.png", "moving-alpha.webp", "moving-part.webp", "palette.gif", "palette.png",
+	}
+	for _, name := range kit.Files(t, "testdata") {
+		content := kit.Read(t, "testdata", name)
+		if info, err := Check(content); err == nil && Transparent(content, info) != slices.Contains(transparent, name) {
+			t.Errorf("%s: Transparent is %v", name, Transparent(content, info))
 		}
 	}
 }

@@ -3,47 +3,48 @@ package pixels
 import (
 	"image"
 	"image/color"
+	"slices"
 
 	"github.com/disintegration/imaging"
 )
 
-// toRGB converts anything but a JPEG as Pillow does. Alpha is dropped, not blended.
-func toRGB(decoded image.Image, info Info) *image.NRGBA {
+// toRGBA converts anything but a JPEG as Pillow does.
+func toRGBA(decoded image.Image, info Info) *image.NRGBA {
 	switch img := decoded.(type) {
 	case *image.YCbCr:
 		return fromWebP(img)
 	case *image.NYCbCrA:
-		return fromWebP(&img.YCbCr)
+		out := fromWebP(&img.YCbCr)
+		for y := range out.Rect.Dy() {
+			for x := range out.Rect.Dx() {
+				out.Pix[out.PixOffset(x, y)+3] = img.A[img.AOffset(x, y)]
+			}
+		}
+		return out
 	case *image.Paletted:
 		return fromPalette(img, info)
+	case *image.CMYK:
+		out := &image.NRGBA{Pix: img.Pix, Stride: img.Stride, Rect: img.Rect}
+		for ink := range slices.Chunk(out.Pix, 4) {
+			set(ink, 0, printed(ink[0], ^ink[3]), printed(ink[1], ^ink[3]), printed(ink[2], ^ink[3]))
+		}
+		return out
 	}
-	out := imaging.Clone(decoded)
-	for i := 3; i < len(out.Pix); i += 4 {
-		out.Pix[i] = 255
-	}
-	return out
+	return imaging.Clone(decoded)
 }
 
 // fromPalette does not go through imaging, which panics in a goroutine of its own on an index past the palette.
 func fromPalette(img *image.Paletted, info Info) *image.NRGBA {
-	var table [256][4]uint8
-	// Go blanks a GIF's transparent colour in the frame's palette; the header's still has it.
-	header, _ := info.model.(color.Palette)
-	for i := range table {
-		var c color.NRGBA
-		if i < len(img.Palette) {
-			c, _ = color.NRGBAModel.Convert(img.Palette[i]).(color.NRGBA)
-		}
-		if c.A == 0 && info.Format == "gif" && i < len(header) {
-			c, _ = color.NRGBAModel.Convert(header[i]).(color.NRGBA)
-		}
-		table[i] = [4]uint8{c.R, c.G, c.B, 255}
+	table := slices.Repeat([]color.NRGBA{{A: 255}}, 256)
+	for i, c := range img.Palette[:min(len(img.Palette), len(table))] {
+		table[i], _ = color.NRGBAModel.Convert(c).(color.NRGBA)
 	}
-	// A GIF's first frame may cover only part of its canvas.
-	out := image.NewNRGBA(image.Rect(0, 0, info.Width, info.Height))
-	for y := range info.Height {
-		for x := range info.Width {
-			copy(out.Pix[y*out.Stride+4*x:], table[img.ColorIndexAt(x, y)][:])
+	// A GIF's first frame may cover only part of its canvas. The rest has the transparent colour, or else the first.
+	rest := max(0, slices.IndexFunc(table, func(c color.NRGBA) bool { return c.A == 0 }))
+	out := imaging.New(info.Width, info.Height, table[rest])
+	for y := img.Rect.Min.Y; y < img.Rect.Max.Y; y++ {
+		for x := img.Rect.Min.X; x < img.Rect.Max.X; x++ {
+			out.SetNRGBA(x, y, table[img.ColorIndexAt(x, y)])
 		}
 	}
 	return out

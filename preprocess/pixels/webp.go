@@ -30,13 +30,18 @@ func webpChunk(chunks []byte, names ...string) []byte {
 }
 
 // firstFrame decodes an animated WebP, which x/image cannot. A frame holds the same chunk as a still file does, so it
-// is given a file's header. It may cover only part of the canvas, whose rest is black, as Pillow has it.
+// is given a file's header. It may cover only part of the canvas, whose rest is transparent or else black.
 func firstFrame(content []byte, info Info) (*image.NRGBA, error) {
 	const frameHeader = chunkHeader + 16
 	frame := webpChunk(skip(content, webpHeader), "ANMF")
 	picture := webpChunk(skip(frame, frameHeader), "VP8 ", "VP8L")
 	if picture == nil {
 		return nil, errors.New("its first frame has no picture")
+	}
+	const hasAlpha = 0x10 // among the flags that begin a VP8X chunk
+	if alpha := webpChunk(skip(frame, frameHeader), "ALPH"); alpha != nil {
+		size := frame[chunkHeader+6:][:6]
+		picture = slices.Concat([]byte("VP8X\x0A\x00\x00\x00"), []byte{hasAlpha, 0, 0, 0}, size, alpha, picture)
 	}
 	still := binary.LittleEndian.AppendUint32([]byte("RIFF"), uint32(len("WEBP")+len(picture)))
 	still = slices.Concat(still, []byte("WEBP"), picture)
@@ -53,5 +58,9 @@ func firstFrame(content []byte, info Info) (*image.NRGBA, error) {
 	if err != nil {
 		return nil, err
 	}
-	return imaging.Paste(imaging.New(info.Width, info.Height, image.Black), toRGB(decoded, info), corner), nil
+	canvas := image.Black
+	if webpChunk(skip(content, webpHeader), "VP8X")[chunkHeader]&hasAlpha != 0 {
+		canvas = image.Transparent
+	}
+	return imaging.Paste(imaging.New(info.Width, info.Height, canvas), toRGBA(decoded, info), corner), nil
 }

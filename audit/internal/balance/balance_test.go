@@ -1,6 +1,7 @@
 package balance
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -183,5 +184,24 @@ func TestTheTreeFindsWhatAFullSearchFinds(t *testing.T) {
 	}
 	if len(free) == 0 || len(free) > 200 {
 		t.Errorf("%d rows were out of reach", len(free))
+	}
+}
+
+// countingContext counts the steps of a fit, each of which asks whether to stop.
+type countingContext struct {
+	context.Context
+	asked int
+}
+
+func (c *countingContext) Err() error {
+	c.asked++
+	return c.Context.Err()
+}
+
+func TestClassesWithNothingInCommonAreGivenUpAfterAFewSteps(t *testing.T) {
+	ctx := &countingContext{Context: t.Context()}
+	rows := kit.Must(normal(3, slices.Repeat([]int{40}, 50)...).standardised().draw(ctx))(t)
+	if rows != nil || ctx.asked > 100 {
+		t.Errorf("%d rows are drawn, after %d steps", len(rows), ctx.asked)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/logistic"
 )
 
 // drawErrors allows for the many pairs of classes and the many scores in which random rows can differ.
@@ -13,11 +15,28 @@ const drawErrors = 3.5
 // so many scores that no row has a close neighbour, and even the nearest leans toward its own class.
 //
 // A row is kept with the probability of the least likely class at its scores, over that of its own.
-func (d Data) draw(ctx context.Context) ([]int, error) {
-	logProbabilities, err := d.fitClasses(ctx)
-	if err != nil {
-		return nil, err
+func (d Data) draw(ctx context.Context) (rows []int, err error) {
+	// A model only grows surer as it is fitted. So where a few steps leave a class without a row, so would all.
+	const firstLook = 20
+	for _, steps := range []int{firstLook, logistic.Converge} {
+		logProbabilities, err := d.fitClasses(ctx, steps)
+		if err != nil {
+			return nil, err
+		}
+		if rows = d.thin(logProbabilities); rows == nil {
+			return nil, nil
+		}
 	}
+	t := newTally(d)
+	t.add(rows, 1)
+	if !t.alike(drawErrors) {
+		return nil, nil
+	}
+	return rows, nil
+}
+
+// thin gives equally many rows of each class.
+func (d Data) thin(logProbabilities func(row int) []float64) []int {
 	drawn, fewest := make([][]int, d.Classes), len(d.Rows)
 	for class, rows := range d.byClass() {
 		owed := 0.0 // the rows are in a random order, so adding up their chances is a draw
@@ -35,10 +54,5 @@ func (d Data) draw(ctx context.Context) ([]int, error) {
 	for _, ofClass := range drawn {
 		rows = append(rows, ofClass[:fewest]...)
 	}
-	t := newTally(d)
-	t.add(rows, 1)
-	if fewest == 0 || !t.alike(drawErrors) {
-		return nil, nil
-	}
-	return rows, nil
+	return rows
 }

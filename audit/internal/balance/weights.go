@@ -20,7 +20,7 @@ const mostLearned = 100000
 // probability of each class from a row's scores, and with two classes the row weighs as much as that of the other class.
 // So no row can weigh a great deal, as one does under inverse probabilities.
 func (d Data) Weights(ctx context.Context) ([]float64, error) {
-	logProbabilities, err := d.standardised().fitClasses(ctx)
+	logProbabilities, err := d.standardised().fitClasses(ctx, logistic.Converge)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (d Data) Weights(ctx context.Context) ([]float64, error) {
 }
 
 // fitClasses returns what gives the logarithm of each class's probability from a row's scores.
-func (d Data) fitClasses(ctx context.Context) (func(row int) []float64, error) {
+func (d Data) fitClasses(ctx context.Context, steps int) (func(row int) []float64, error) {
 	knots := d.knots()
 	var examples []logistic.Example
 	for class, rows := range d.byClass() {
@@ -47,7 +47,7 @@ func (d Data) fitClasses(ctx context.Context) (func(row int) []float64, error) {
 			examples = append(examples, logistic.Example{Terms: d.terms(row, knots), Class: class, Weight: 1})
 		}
 	}
-	model, err := logistic.Fit(ctx, examples, d.Shortcuts+d.scores()*(1+len(knotsAt)), d.Classes)
+	model, err := logistic.Fit(ctx, examples, d.Shortcuts+d.scores()*(1+len(knotsAt)), d.Classes, steps)
 	return func(row int) []float64 { return model.LogProbabilities(d.terms(row, knots)) }, err
 }
 

@@ -49,7 +49,7 @@ type Count struct {
 // Key is what the store knows a sample's image or caption by.
 func Key(s *dataset.Sample, m features.Modality) store.Hash {
 	if m == features.Image {
-		return s.Image.Hash
+		return s.Image.Key()
 	}
 	return store.CaptionHash(s.Text)
 }

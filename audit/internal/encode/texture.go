@@ -6,6 +6,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -17,7 +18,8 @@ import (
 func (j *Job) CanWrite() bool { return !j.ReadOnly && atomicfile.Probe(j.Store.Dir()) == nil }
 
 // addTexture gives texture to the images that a store holds without it, by a short pass over the tower's first
-// layers. If it cannot write, it notes that it must do without. faults holds the images that cannot be used, and gains more.
+// layers. If it cannot write, it does without only where no image has any.
+// faults holds the images that cannot be used, and gains more.
 func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults map[store.Hash]*pixels.Fault) error {
 	records := j.Records[features.Image]
 	if records == nil {
@@ -31,8 +33,12 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 		return err
 	}
 	if !j.CanWrite() {
-		j.Untextured = len(lacking)
-		return nil
+		if len(lacking) == len(inputs) { // as in a store of format 1
+			j.Untextured = len(lacking)
+			return nil
+		}
+		return fault.Errorf(ErrLacking, "the feature store %s lacks the texture of %d of %d images (first id %q); run encode, or leave --no-encode out, with permission to write to the store",
+			j.Store.Root(), len(lacking), len(inputs), lacking[0].sample.ID)
 	}
 
 	short := &Job{Setup: j.Setup, Store: j.Store}

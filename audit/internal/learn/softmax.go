@@ -53,7 +53,7 @@ func fitSoftmax(ctx context.Context, inputs [][]float64, labels []int) (Softmax,
 			}
 		}
 	}
-	model, err := logistic.Fit(ctx, examples, len(inputs[0]), len(met))
+	model, err := logistic.Fit(ctx, examples, len(inputs[0]), len(met), logistic.Converge)
 	if err != nil {
 		return Softmax{}, err
 	}

@@ -30,8 +30,11 @@ type Model struct {
 	coefficients []float64
 }
 
-// Fit learns from examples whose features and classes are numbered from 0.
-func Fit(ctx context.Context, examples []Example, features, classes int) (*Model, error) {
+// Converge is a number of steps in which Fit reaches the minimum.
+const Converge = 1000
+
+// Fit learns from examples whose features and classes are numbered from 0, in at most some steps.
+func Fit(ctx context.Context, examples []Example, features, classes, steps int) (*Model, error) {
 	size := (1 + features) * classes
 	// The optimiser asks for the loss and then for the gradient at the same place, and one pass gives both.
 	gradient := make([]float64, size)
@@ -50,7 +53,7 @@ func Fit(ctx context.Context, examples []Example, features, classes int) (*Model
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
-	settings := &optimize.Settings{GradientThreshold: 1e-6, MajorIterations: 1000}
+	settings := &optimize.Settings{GradientThreshold: 1e-6, MajorIterations: steps}
 	found, err := optimize.Minimize(problem, make([]float64, size), settings, &optimize.LBFGS{})
 	switch {
 	case ctx.Err() != nil:

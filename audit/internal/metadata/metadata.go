@@ -38,7 +38,10 @@ var fields = []struct {
 // Without ownIDs the ids are row numbers, whose length says nothing. It returns nil if only repeats are labelled,
 // or if nothing is fitted.
 func Baseline(ctx context.Context, p *plan.Plan, ownIDs bool) (*run.Metadata, error) {
-	scored := slices.DeleteFunc(slices.Clone(p.Label), func(row int) bool { _, forced := p.Forced[row]; return forced })
+	scored := slices.DeleteFunc(slices.Clone(p.Label), func(row int) bool {
+		_, forced := p.Forced[row]
+		return forced || p.Places[row].Folds[0] == detect.NoFold
+	})
 	if len(scored) == 0 || p.Borrows() {
 		return nil, nil
 	}

@@ -7,10 +7,7 @@ import (
 
 	"github.com/disintegration/imaging"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
@@ -18,7 +15,7 @@ func read(s *run.Sample) ([]byte, error) {
 	if s.ImageHash == "" { // a run from predictions never opened it
 		return pixels.ReadFile(s.Image)
 	}
-	return dataset.Image{Path: s.Image, Hash: runstore.Key(s, features.Image)}.Content()
+	return s.Picture().Content()
 }
 
 // Open decodes a sample's image, and says how large its file is.

@@ -31,6 +31,7 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 	for i, row := range p.Label {
 		s, read := &r.Samples[i], p.Samples[row]
 		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
+		s.Transparent = read.Image.Transparent
 		s.Folds = p.Places[row].Folds[:]
 		s.Flags = flags(placeholders[read.Image.Hash], p.Places[row].NearCopy, read.SeveralImages, e.Captions[i])
 		if read.SeveralImages {

@@ -3,21 +3,27 @@ package pipeline
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
+	"io/fs"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
 	"github.com/modality-bias-eval/modbias/audit/internal/learn"
+	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/atomicfile"
 	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
+	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // Keep attaches to a run all that it takes to label other rows with its detectors.
-func Keep(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, memory *scoring.Memory) error {
+func Keep(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, memory *scoring.Memory, results []scoring.Result) error {
+	memory.Groups.Index.Remember(p.Unfitted(results))
 	known := p.Known()
 	known.GroupCounts = r.Summary.Groups // these count near copies as one group
 	var content bytes.Buffer
@@ -32,6 +38,7 @@ type Lender struct {
 	Detectors *scoring.Detectors
 	Memory    scoring.Memory
 	known     plan.Known
+	warnings  []string
 }
 
 // OpenLender reads what Keep has attached.
@@ -59,16 +66,44 @@ func OpenLender(dir string) (*Lender, error) {
 	return l, nil
 }
 
-// Encoder fills in what the user has left open with the lender's model and masking, and with its precision if the device has that.
-func (l *Lender) Encoder(choice encode.Choice) encode.Choice {
-	choice.Model = cmp.Or(choice.Model, l.Run.Info.Model.Name)
-	choice.Masking = cmp.Or(choice.Masking, l.Run.Info.Features.Masking)
-	same := choice
-	same.Precision = l.Run.Info.Precision
-	if _, err := same.Target(); err == nil && cmp.Or(choice.Precision, "auto") == "auto" {
-		return same
+// Complete fills in what the user has left open with the lender's columns, model and masking, and with its precision
+// if the device has that.
+func (l *Lender) Complete(ctx context.Context, r Request) (_ Request, err error) {
+	info := &l.Run.Info
+	if r.Reading, l.warnings, err = r.Reading.Inherit(r.Data, info.Settings.Reading, info.Sources[0]); err != nil {
+		return r, err
 	}
-	return choice
+	if r.Encoder.Model == "" {
+		if r.Encoder.Model, err = l.findModel(ctx); err != nil {
+			return r, err
+		}
+	}
+	r.Encoder.Masking = cmp.Or(r.Encoder.Masking, info.Features.Masking)
+	same := r.Encoder
+	same.Precision = info.Precision
+	if _, err := same.Target(); err == nil && cmp.Or(r.Encoder.Precision, "auto") == "auto" {
+		r.Encoder = same
+	}
+	return r, nil
+}
+
+// findModel gives a hub model's name. A folder is looked for around the run, as its data is, and known by its hash.
+func (l *Lender) findModel(ctx context.Context) (string, error) {
+	model := l.Run.Info.Model
+	if model.Revision != "" {
+		return model.Name, nil
+	}
+	dir, found := moved.Search(l.Run.Dir, cmp.Or(model.Dir, model.Name), func(dir string) bool {
+		candidate, err := models.Load(ctx, dir, true, nil)
+		return err == nil && candidate.Hash == model.Hash
+	})
+	switch {
+	case !found:
+		return "", fault.Errorf(fs.ErrNotExist, "%s was made with the model in the folder %s, which was not found; name its place with --model", l.Run.Dir, safe.Line(dir))
+	case atomicfile.Same(dir, model.Name):
+		return model.Name, nil
+	}
+	return dir, nil
 }
 
 // describe adds to run.json where the detectors, and what there is of the rule, come from.
@@ -105,10 +140,10 @@ func encodingAge(info *run.Info) int {
 	return features.EncodingIn(info.Precision) - info.Features.Encoding
 }
 
-// Warnings says where the new rows' features may differ from those that the detectors know.
+// Warnings says where the new rows' columns or features may differ from those that the detectors know.
 func (l *Lender) Warnings(info *run.Info) []string {
 	if info.Precision == l.Run.Info.Precision {
-		return nil
+		return l.warnings
 	}
-	return []string{fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", l.Run.Info.Precision, info.Precision)}
+	return append(l.warnings, fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", l.Run.Info.Precision, info.Precision))
 }

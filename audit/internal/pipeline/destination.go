@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -76,6 +77,9 @@ func (d Destination) keptNotice() string {
 
 // Save labels a run's samples by its rule, sums them up, and writes it.
 func (d Destination) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
+	if err := d.checkBreakdowns(r); err != nil {
+		return nil, err
+	}
 	r.Dir = d.dir
 	r.Info.Version = Version()
 	r.Info.Created = time.Now().UTC().Truncate(time.Second)
@@ -92,6 +96,18 @@ func (d Destination) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// checkBreakdowns compares the values of the --by columns, which run.json does not cover.
+func (d Destination) checkBreakdowns(next *run.Run) error {
+	if d.overwrite || d.previous == nil || len(next.Info.Settings.Reading.By) == 0 {
+		return nil
+	}
+	old, err := run.Open(d.dir)
+	if err != nil || slices.EqualFunc(old.Samples, next.Samples, func(a, b run.Sample) bool { return maps.Equal(a.By, b.By) }) {
+		return nil //nolint:nilerr // the same analysis may replace a run whose state is damaged
+	}
+	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in the values of its --by columns; name another folder with -o, or pass --overwrite", d.dir)
 }
 
 // stillAllows looks again, since another job may have saved a run to the folder meanwhile. --overwrite was leave to

@@ -82,6 +82,9 @@ func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store
 // withEncoder adds to run.json what makes the features, and where they are kept.
 func withEncoder(info run.Info, choice encode.Choice, job *encode.Job) (run.Info, error) {
 	info.Model = run.Model{Name: choice.ModelName(), Revision: job.Model.Revision, Hash: job.Model.Hash}
+	if job.Model.Revision == "" {
+		info.Model.Dir = disk.Absolute(choice.Model)
+	}
 	if recipe := job.Model.Pixels(); recipe.Shortest > 0 {
 		info.Model.Crop = float64(recipe.Size) / float64(recipe.Shortest)
 	}

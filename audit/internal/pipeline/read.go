@@ -76,7 +76,7 @@ func (s Sets) hash() string {
 	for _, set := range s.All() {
 		for i := range set.Samples {
 			row := &set.Samples[i]
-			fmt.Fprintf(sum, "%q %q %q %x %q\n", row.ID, row.Class, row.Text, row.Image.Hash, row.Group)
+			fmt.Fprintf(sum, "%q %q %q %x %q\n", row.ID, row.Class, row.Text, row.Image.Key(), row.Group)
 		}
 		fmt.Fprintln(sum)
 	}
@@ -87,7 +87,7 @@ func (s Sets) hash() string {
 func (s Sets) drop(faults map[store.Hash]*pixels.Fault) error {
 	for _, set := range s.All() {
 		err := set.Drop(func(row *dataset.Sample) (reason, detail string) {
-			if fault := faults[row.Image.Hash]; fault != nil {
+			if fault := faults[row.Image.Key()]; fault != nil {
 				return fault.Reason, row.Image.Path + ": " + fault.Detail
 			}
 			return "", ""

@@ -76,10 +76,6 @@ func (p *Plan) Warnings() (warnings []string) {
 	if n := p.NearCopies(); n > 0 && p.Borrows() {
 		warnings = append(warnings, fmt.Sprintf("of %d labelled rows, %d are copies or near copies of rows that the detectors were made on; each has the flag near-copy, and is scored without those rows", len(p.Label), n))
 	}
-	if n := p.countLabelled(func(place scoring.Place) bool { return place.Divided }); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d rows have copies in several groups of the rows learned from; "+
-			"the flow view and the metadata baseline leave out only the nearest of those groups", n))
-	}
 	return warnings
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/internal/cues/copies"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -59,13 +60,18 @@ func (p *Plan) remember(rows []int) *Known {
 	return k
 }
 
-// Known is what must be saved with the detectors. Only groups with a row in the fit can be left out of them.
-func (p *Plan) Known() *Known {
-	inFit := map[int]bool{}
-	for _, row := range p.Fit {
-		inFit[p.Rows[row].Group] = true
+// Known is what must be saved with the detectors. It also has the rows that a capped fit leaves out, so that their
+// copies are recognised.
+func (p *Plan) Known() *Known { return p.remember(p.eligible) }
+
+// Unfitted gives the sketches of the labelled rows that could have been learned from, and were not.
+func (p *Plan) Unfitted(results []scoring.Result) (sketches []copies.Sketches) {
+	for i, row := range p.Label {
+		if _, eligible := slices.BinarySearch(p.eligible, row); eligible && results[i].Sketches != nil {
+			sketches = append(sketches, *results[i].Sketches)
+		}
 	}
-	return p.remember(slices.DeleteFunc(slices.Clone(p.eligible), func(row int) bool { return !inFit[p.Rows[row].Group] }))
+	return sketches
 }
 
 // lookUp finds each row of the data among the known rows, by itself. So a row gets the same label whichever rows are
@@ -134,7 +140,9 @@ func (p *Plan) withBorrowedPlaces(results []scoring.Result) *Plan {
 	for i, row := range p.Label {
 		_, repeat := p.Forced[row]
 		placed.Places[row] = results[i].Place
-		placed.Places[row].NearCopy = results[i].Copy || repeat
+		ties := tiesOf(p.Samples[row])
+		exact := slices.ContainsFunc(ties[:tag], func(t Tie) bool { _, known := p.borrowed.Groups[t]; return known })
+		placed.Places[row].NearCopy = results[i].Copy || exact || repeat
 	}
 	placed.mergeGroups()
 	return &placed

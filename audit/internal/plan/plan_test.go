@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -86,5 +87,13 @@ func TestGivenScoresAreNeverForced(t *testing.T) {
 	}
 	if p := Given(data, 0, 0); p.Repeats()[0].Shortcut || len(p.Forced) > 0 || p.GroupCounts["c0"] != 100 {
 		t.Errorf("the repeats are %+v, and the groups %v", p.Repeats(), p.GroupCounts)
+	}
+}
+
+func TestCopiesOfRowsOutsideACappedFitAreFlagged(t *testing.T) {
+	known := kit.Must(New(unrelated("data", MaxFit, 1000), nil, 0, 0))(t).Known()
+	screened := kit.Must(Against(unrelated("data", MaxFit, 1010), known, 0, 0))(t)
+	if got := screened.WithPlaces(nil, make([]scoring.Result, len(screened.Label))).NearCopies(); got != MaxFit+1000 {
+		t.Errorf("%d rows are flagged", got)
 	}
 }

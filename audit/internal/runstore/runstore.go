@@ -4,7 +4,6 @@ package runstore
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -137,12 +136,10 @@ func (f *Features) lists(m features.Modality, masked bool) bool {
 
 // Key is what the store knows a sample's image or caption by.
 func Key(s *run.Sample, m features.Modality) store.Hash {
-	hash := store.CaptionHash(s.Text)
 	if m == features.Image {
-		decoded, _ := hex.DecodeString(s.ImageHash) // a wrong hash finds no record
-		copy(hash[:], decoded)
+		return s.Picture().Key()
 	}
-	return hash
+	return store.CaptionHash(s.Text)
 }
 
 // recordKey is Key, but for a run from before captions without spaces were split. That keeps the records that it had.

@@ -35,6 +35,7 @@ type Judge struct {
 func (j *Judge) score(sample views.Sample, out *views.Scores) {
 	own := j.Coalitions.Probabilities(sample.Raw, sample.Sign)
 	out.PImage, out.PText, out.PBoth = own.Image, own.Text, own.Both
+	sample.Coalitions = &j.Coalitions
 	for _, scorer := range j.Scorers {
 		scorer.Score(sample, out)
 	}

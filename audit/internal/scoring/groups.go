@@ -68,9 +68,10 @@ func (g *Groups) Joining(exact int) (joined int, inFit bool) {
 type Place struct {
 	Group    int  // the joined group that it is in, or is most like a copy of; Alone if there is none
 	NearCopy bool // it is a copy of a fit row, and not an exact one
-	Copy     bool // it is outside the fit, and is a copy of a fit row, exact or not
-	Folds    [detect.Splits]int
-	Divided  bool // it also has copies in other folds, which the networks for its own have seen
+	Copy     bool // it is outside the fit, and is a copy of a row of the fit's data set, exact or not
+	// Folds holds, by split, the fold in which the row and all its copies lie, or detect.NoFold.
+	Folds  [detect.Splits]int
+	others []int // the further groups that hold a copy of it
 }
 
 // Alone is the group of a row that has no copy among the fit rows.
@@ -84,8 +85,8 @@ func (g *Groups) Place(i int) Place {
 	return Place{Group: g.Group[i], NearCopy: g.NearCopy[i], Folds: g.Folds[g.Group[i]]}
 }
 
-// place is that of a row outside the fit, given the groups that it is near. It also lists all groups that hold a copy of it.
-func (g *Groups) place(row *Row, near []int) (Place, []int) {
+// place is that of a row outside the fit, given the groups that it is near.
+func (g *Groups) place(row *Row, near []int) Place {
 	var twins []int
 	for _, exact := range append([]int{row.Group}, row.Twins...) {
 		if group, inFit := g.Joining(exact); inFit {
@@ -94,10 +95,19 @@ func (g *Groups) place(row *Row, near []int) (Place, []int) {
 	}
 	all := slices.Concat(twins, near)
 	if len(all) == 0 {
-		return unrelated, nil
+		return unrelated
 	}
 	beyondTwins := slices.ContainsFunc(near, func(group int) bool { return !slices.Contains(twins, group) })
 	folds := g.Folds[all[0]]
-	divided := slices.ContainsFunc(all, func(group int) bool { return g.Folds[group] != folds })
-	return Place{Group: all[0], NearCopy: beyondTwins, Copy: len(near) > 0, Folds: folds, Divided: divided}, all
+	for _, group := range all[1:] {
+		for split, fold := range g.Folds[group] {
+			if fold != folds[split] {
+				folds[split] = detect.NoFold
+			}
+		}
+	}
+	return Place{Group: all[0], NearCopy: beyondTwins, Copy: len(near) > 0, Folds: folds, others: all[1:]}
 }
+
+// related lists all groups that must be left out when the row is scored.
+func (p *Place) related() []int { return append([]int{p.Group}, p.others...) }

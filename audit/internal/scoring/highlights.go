@@ -30,7 +30,7 @@ func (d *Detectors) highlights(memory *Memory, row *Row, reading *cues.Reading, 
 	}
 
 	k, sign := detect.ProblemOf(row.Class, d.Classes)
-	motif, evidence := memory.cueMemory().StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.Group)
+	motif, evidence := memory.cueMemory().StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.related())
 	without := raw[k]
 	without.Motif[cues.Phrases] -= evidence
 	coalitions := &d.Judges[k].Coalitions

@@ -40,12 +40,16 @@ func TokenFlow(networks *tensor.Dense, pair *features.Pair, class, classes int, 
 	for m := range mean {
 		mean[m] = make([]float64, len(pair[m].Tokens))
 	}
+	unseeing := len(slices.DeleteFunc(slices.Clone(folds), func(fold int) bool { return fold == detect.NoFold }))
 	for split, fold := range folds {
+		if fold == detect.NoFold {
+			continue
+		}
 		weights := values[((split*shape[1]+problem)*shape[2]+fold)*2*size:]
 		network := flownet.Network{Weights: [2][]float32{weights[:size], weights[size : 2*size]}}
 		for m, flows := range network.Flow(pair) {
 			for t, v := range flows {
-				mean[m][t] += sign * v / float64(len(folds))
+				mean[m][t] += sign * v / float64(unseeing)
 			}
 		}
 	}

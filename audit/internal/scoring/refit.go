@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/detect"
@@ -113,10 +114,14 @@ func (r *Refit) without(group int) []cues.Variant {
 	return r.Variants[r.Fold[group]]
 }
 
-// score gives a row the scores of its own class.
-func (r *Refit) score(d *Detectors, class int, pair *features.Pair, reading *cues.Reading, place Place) (s views.Scores) {
+// score gives a row the scores of its own class. fitted holds its raw scores by the fit itself, which stand in if
+// every variant has seen one of its copies.
+func (r *Refit) score(d *Detectors, class int, pair *features.Pair, reading *cues.Reading, fitted []cues.Scores, place Place) (s views.Scores) {
 	k, sign := detect.ProblemOf(class, d.Classes)
-	raw := r.without(place.Group)[k].Score(&d.Cues.Problems[k], reading)
+	raw := fitted[k]
+	if !slices.ContainsFunc(place.others, func(group int) bool { return r.Fold[group] != r.Fold[place.Group] }) {
+		raw = r.without(place.Group)[k].Score(&d.Cues.Problems[k], reading)
+	}
 	r.Judges[k].score(views.Sample{Pair: pair, Raw: &raw, Folds: place.Folds, Sign: sign}, &s)
 	return s
 }

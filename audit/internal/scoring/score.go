@@ -25,7 +25,10 @@ type Result struct {
 	Rivals     []int    // as views.Rivals gives them
 	Highlights [][2]int // the bytes of its caption that the text detector used
 
-	refitted []byte // its part of Refitted
+	Sketches *copies.Sketches // nil for a fit row
+
+	byClass  []views.Values // only for Probabilities
+	refitted []byte         // its part of Refitted
 }
 
 // Refitted gives the refits' scores of all the rows that Score was given, as package refits keeps them.
@@ -37,6 +40,10 @@ func Refitted(results []Result) []byte {
 // Score scores the given rows as a stream. Each row's result owes nothing to the others that are scored with it.
 // Without the fit's memory, the rows are taken to have no copies in the fit.
 func Score(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []int, log io.Writer) ([]Result, error) {
+	return scoreAll(ctx, d, memory, data, rows, log, false)
+}
+
+func scoreAll(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []int, log io.Writer, everyClass bool) ([]Result, error) {
 	chosen, err := views.Select(d.Views)
 	if err != nil {
 		return nil, err
@@ -48,6 +55,9 @@ func Score(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []
 	refitted := make([]byte, len(rows)*each)
 	for i := range results {
 		results[i].refitted = refitted[i*each : i*each]
+		if everyClass {
+			results[i].byClass = make([]views.Values, d.Classes)
+		}
 	}
 	return results, parallel.For(ctx, (len(rows)+chunk-1)/chunk, func(c int) error {
 		from, to := c*chunk, min(len(rows), (c+1)*chunk)
@@ -69,7 +79,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 		return err
 	}
 
-	near, columns := memory.near(rows, samples), chosen.Columns()
+	near, columns := memory.near(rows, samples, results), chosen.Columns()
 	for i, row := range rows {
 		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
 		var raw []cues.Scores
@@ -77,6 +87,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 			result.Place, raw = memory.Groups.Place(at), memory.raw[at]
 		} else {
 			result.Place, raw = memory.leaveOut(d.Cues, &data.Rows[row], reading, near[i])
+			result.Copy = result.Copy || memory != nil && memory.Groups.Index.NearUnfitted(*result.Sketches)
 		}
 		for m, basis := range d.TokenBases {
 			pair[m].Vectors = Turn(&pair[m], basis)
@@ -85,7 +96,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 		result.Carried = d.carried(reading)
 		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
 		for k := range d.Refits {
-			scores := d.Refits[k].score(d, class, pair, reading, result.Place)
+			scores := d.Refits[k].score(d, class, pair, reading, raw, result.Place)
 			result.refitted = refits.Append(result.refitted, columns, &scores)
 		}
 	}
@@ -108,8 +119,9 @@ func (m *Memory) find(row int) (position int, inFit bool) {
 	return position, inFit
 }
 
-// near lists, for each row outside the fit, the fit's groups that hold a near copy of it.
-func (m *Memory) near(rows []int, samples []cues.Sample) [][]int {
+// near lists, for each row outside the fit, the fit's groups that hold a near copy of it. It gives those rows'
+// results their sketches.
+func (m *Memory) near(rows []int, samples []cues.Sample, results []Result) [][]int {
 	var (
 		outside    []int
 		embeddings []copies.Embeddings
@@ -122,8 +134,9 @@ func (m *Memory) near(rows []int, samples []cues.Sample) [][]int {
 	}
 	near := make([][]int, len(rows))
 	if m != nil && outside != nil {
-		for k, groups := range m.Groups.Index.Near(embeddings) {
-			near[outside[k]] = groups
+		groups, sketches := m.Groups.Index.Near(embeddings)
+		for k, i := range outside {
+			near[i], results[i].Sketches = groups[k], &sketches[k]
 		}
 	}
 	return near
@@ -134,8 +147,8 @@ func (m *Memory) leaveOut(model *cues.Model, row *Row, reading *cues.Reading, ne
 	if m == nil {
 		return unrelated, model.Score(reading)
 	}
-	place, related := m.Groups.place(row, near)
-	return place, m.Cues.Score(model, reading, related)
+	place := m.Groups.place(row, near)
+	return place, m.Cues.Score(model, reading, place.related())
 }
 
 func (d *Detectors) carried(reading *cues.Reading) (indices []int) {
@@ -149,14 +162,31 @@ func (d *Detectors) carried(reading *cues.Reading) (indices []int) {
 
 // judge turns a row's raw scores, by problem, into those of the detectors and the views.
 func (d *Detectors) judge(class int, pair *features.Pair, raw []cues.Scores, result *Result) {
-	byClass := make([]views.Values, d.Classes)
-	for other := range byClass {
-		k, sign := detect.ProblemOf(other, d.Classes)
-		byClass[other] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
-	}
+	byClass := d.byClass(raw)
+	copy(result.byClass, byClass)
 	views.ScoreCorrect(byClass, class, &result.Scores)
 	result.Rivals = views.Rivals(byClass, class)
 
 	k, sign := detect.ProblemOf(class, d.Classes)
 	d.Judges[k].score(views.Sample{Pair: pair, Raw: &raw[k], Folds: result.Folds, Sign: sign}, &result.Scores)
+}
+
+// byClass gives what the three detectors say of every class.
+func (d *Detectors) byClass(raw []cues.Scores) []views.Values {
+	all := make([]views.Values, d.Classes)
+	for class := range all {
+		k, sign := detect.ProblemOf(class, d.Classes)
+		all[class] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
+	}
+	return all
+}
+
+// Probabilities gives, for each row, what the three detectors say of every class, and the shortcuts that it carries.
+func Probabilities(ctx context.Context, d *Detectors, memory *Memory, data Data, rows []int) (byClass [][]views.Values, carried [][]int, err error) {
+	results, err := scoreAll(ctx, d, memory, data, rows, nil, true)
+	for _, result := range results {
+		byClass = append(byClass, result.byClass)
+		carried = append(carried, result.Carried)
+	}
+	return byClass, carried, err
 }

@@ -1,14 +1,17 @@
 package scoring
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
@@ -122,6 +125,46 @@ func TestNoiseIsNotCalledBias(t *testing.T) {
 			if got := rule.Label(method, "", &s); got != analyzers.MB || s.Kind() != analyzers.Unsolved {
 				t.Fatalf("row %d is %s by %s, of the kind %s", i, got, method, s.Kind())
 			}
+		}
+	}
+}
+
+func TestNoNetworkOrRefitHasSeenAnyCopyOfARowThatItScores(t *testing.T) {
+	data, rows := madeUp(301, 2, true)
+	d, memory := fit(t, data, rows[:300])
+	folds := memory.Groups.Place(0).Folds
+	other := slices.IndexFunc(rows, func(row int) bool {
+		own := memory.Groups.Place(row).Folds
+		return own[0] != folds[0] && own[1] == folds[1] && own[2] != folds[2]
+	})
+	for _, twins := range [][]int{{0, other}, rows[:40]} {
+		data.Rows[300].Twins = twins
+		before := kit.Must(Score(t.Context(), d, memory, data, rows[300:], nil))(t)[0]
+
+		// Whatever has learned from one of the copies is spoiled, which must change nothing.
+		var saved bytes.Buffer
+		kit.OK(t, d.Write(&saved))
+		spoiled := kit.Must(ReadDetectors(&saved))(t)
+		for _, twin := range twins {
+			place := memory.Groups.Place(twin)
+			for split, networks := range spoiled.Judges[0].Scorers[1].(views.FlowScorer).Networks {
+				for fold, network := range networks {
+					if fold != place.Folds[split] {
+						clear(network.Weights[features.Image])
+					}
+				}
+			}
+			for _, refit := range spoiled.Refits {
+				for fold, variants := range refit.Variants {
+					if fold != refit.Fold[place.Group] {
+						variants[0].Probes[cues.Image] = variants[0].Probes[cues.Text]
+					}
+				}
+			}
+		}
+		after := kit.Must(Score(t.Context(), spoiled, memory, data, rows[300:], nil))(t)[0]
+		if !reflect.DeepEqual(before, after) || before.Scores.GapFlow < analyzers.DefaultEpsilon {
+			t.Errorf("with %d copies, the scores %+v have become %+v", len(twins), before.Scores, after.Scores)
 		}
 	}
 }

@@ -82,7 +82,7 @@ func Fit(ctx context.Context, examples []Example, classes int) (*Detector, error
 		rows[i] = logistic.Example{Terms: d.terms(e.Caption), Class: e.Class, Weight: e.Weight}
 	}
 	var err error
-	d.model, err = logistic.Fit(ctx, rows, len(d.rarity), classes)
+	d.model, err = logistic.Fit(ctx, rows, len(d.rarity), classes, logistic.Converge)
 	return d, err
 }
 

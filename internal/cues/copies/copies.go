@@ -80,6 +80,7 @@ func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) 
 		rest = slices.Concat(refused, alone)
 	}
 	index.Group, index.Least = groups.New(c.leaders).Of, c.least
+	index.UsualLeast = median(c.least)
 	joined := &Joined{Tangled: c.torn(web, bySide[1].chains[jointLevels-1]), Group: index.Group, NearCopy: make([]bool, len(rows)), Index: index}
 	for i, nearest := range all.nearest {
 		joined.NearCopy[i] = nearest >= index.Least[i]

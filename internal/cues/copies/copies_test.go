@@ -85,7 +85,8 @@ func TestALongChainIsCutUnlessItIsTight(t *testing.T) {
 	outside[0][0] = turned(source, rows[120][0], 0.73)
 	outside[1][0] = turned(source, rows[120][0], 0.85)
 	outside[2][0] = turned(source, rows[300][0], 0.73)
-	if got, want := j.Index.Near(outside), [][]int{nil, {j.Group[120]}, {j.Group[300]}}; !reflect.DeepEqual(got, want) {
+	near, _ := j.Index.Near(outside)
+	if got, want := near, [][]int{nil, {j.Group[120]}, {j.Group[300]}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("the near groups are %v; want %v", got, want)
 	}
 }
@@ -100,7 +101,7 @@ func TestAPlaceholderLinksNothingAndHidesNoRepost(t *testing.T) {
 	j := testkit.Must(Join(t.Context(), rows, allRows(100)))(t)
 	wantGroup(t, j, 0)
 	wantGroup(t, j, 6, 7)
-	if got := j.Index.Near([]Embeddings{{rows[0][0], source.Vector()}}); got[0] != nil {
+	if got, _ := j.Index.Near([]Embeddings{{rows[0][0], source.Vector()}}); got[0] != nil {
 		t.Errorf("another row with the placeholder is near %v", got[0])
 	}
 }
@@ -114,9 +115,10 @@ func TestASavedIndexListsTheNearestFirstInAnyCompany(t *testing.T) {
 	for i := range outside {
 		outside[i] = Embeddings{turned(source, rows[i][0], 0.8), turned(source, rows[100+i][1], 0.9)}
 	}
-	for i, together := range index.Near(outside) {
-		alone := index.Near(outside[i : i+1])[0]
-		if want := []int{100 + i, i}; !slices.Equal(together, want) || !slices.Equal(alone, want) {
+	near, _ := index.Near(outside)
+	for i, together := range near {
+		alone, _ := index.Near(outside[i : i+1])
+		if want := []int{100 + i, i}; !slices.Equal(together, want) || !slices.Equal(alone[0], want) {
 			t.Errorf("row %d is near %v, and alone %v; want %v", i, together, alone, want)
 		}
 	}
@@ -181,4 +183,24 @@ func TestTwoVersionsOfAViralPictureAreOneGroup(t *testing.T) {
 		exact[i] = i / 25
 	}
 	wantGroup(t, testkit.Must(Join(t.Context(), rows, exact))(t), allRows(50)...)
+}
+
+func TestCopiesOfRowsThatWereNotFittedOnAreKnown(t *testing.T) {
+	source := synthetic.New(9, 128)
+	rows := unrelated(source, 700)
+	j := testkit.Must(Join(t.Context(), rows[:300], allRows(300)))(t)
+	for i := 300; i < 400; i++ {
+		rows[i][0] = rows[300][0] // a placeholder
+	}
+	_, unfitted := j.Index.Near(rows[300:600])
+	j.Index.Remember(unfitted)
+
+	screened := rows[600:]
+	screened[0][0], screened[1][1], screened[2][0] = turned(source, rows[500][0], 0.9), rows[501][1], rows[300][0]
+	_, sketches := j.Index.Near(screened)
+	for i, row := range sketches {
+		if got := j.Index.NearUnfitted(row); got != (i < 2) {
+			t.Errorf("row %d is near an unfitted row: %v", i, got)
+		}
+	}
 }

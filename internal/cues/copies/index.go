@@ -13,7 +13,8 @@ type Index struct {
 	Sides [2]Side // image, then text
 	Group []int   // by fit row
 	// Least is the cosine that makes a near copy of each fit row. It is stricter where a chain was cut.
-	Least []float32
+	Least      []float32
+	UsualLeast float32 // the median of those
 }
 
 // Side is one modality of an Index.
@@ -22,6 +23,7 @@ type Side struct {
 	Units    linalg.Matrix // each fit row's centred direction
 	Planes   linalg.Matrix // what the sketches were made with
 	Sketches []Sketch      // by fit row
+	Unfitted []Sketch      // of the rows that Remember was given
 }
 
 func newSide(centring space.Centring, units linalg.Matrix) Side {
@@ -35,21 +37,23 @@ type match struct {
 	cosine float32
 }
 
-// Near lists for each row the groups that hold a near or exact copy of it, the nearest first. A row's answer owes
-// nothing to the other rows. Several goroutines may call it at once.
-func (x *Index) Near(rows []Embeddings) [][]int {
+// Near lists for each row the groups that hold a near or exact copy of it, the nearest first, and gives its
+// sketches. A row's answer owes nothing to the other rows. Several goroutines may call it at once.
+func (x *Index) Near(rows []Embeddings) (near [][]int, sketches []Sketches) {
+	sketches = make([]Sketches, len(rows))
 	matches := make([][]match, len(rows))
 	for m, side := range x.Sides {
 		units := directions(side.Centring, modality(rows, m))
 		for i, s := range sketch(units, side.Planes) {
+			sketches[i][m] = s
 			matches[i] = append(matches[i], x.matches(&side, units.Row(i), s)...)
 		}
 	}
-	near := make([][]int, len(rows))
+	near = make([][]int, len(rows))
 	for i := range near {
 		near[i] = nearestFirst(matches[i])
 	}
-	return near
+	return near, sketches
 }
 
 func (x *Index) matches(side *Side, unit []float32, s Sketch) []match {

@@ -6,9 +6,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/compare"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
@@ -58,16 +60,37 @@ func comparedAccuracies(p page, c *compare.Result) {
 
 func comparedShares(p page, c *compare.Result) {
 	g := grid{{"Share, % (95% interval)", "n", "UI", "MB", "UT", "solvable", "by chance"}}
+	var unfitted []string
 	for _, r := range c.Runs {
 		chance := "-"
 		if r.Solvable.Chance != nil {
 			chance = figure.Tenths(100 * *r.Solvable.Chance)
 		}
 		solvable := within(r.Solvable.Share, r.Solvable.Interval, 100)
-		g.add(slices.Concat([]string{r.Name, strconv.Itoa(r.Samples)}, shareCells(r.Shares), []string{solvable, chance})...)
+		g.add(slices.Concat([]string{r.Name, strconv.Itoa(r.Samples)}, quotedShareCells(r.Shares), []string{solvable, chance})...)
+		if r.Shares[analyzers.UI].Refitted == nil {
+			unfitted = append(unfitted, r.Name)
+		}
 	}
 	p.show(g, 1)
+	switch len(unfitted) {
+	case 0:
+		p.say("The intervals of UI, MB and UT are those with the fitting.")
+	case len(c.Runs):
+		p.say("These runs have no refits, so the intervals do not allow for the fitting.")
+	default:
+		p.say("The intervals of UI, MB and UT are those with the fitting, but for the runs without refits: " + strings.Join(unfitted, ", ") + ".")
+	}
 	p.say("Solvable: the image or the text detector alone gives the class p of 0.7 or more. By chance: the same with shuffled classes.")
+}
+
+// quotedShareCells gives the intervals that belong in a paper: those with the fitting, where a run has them.
+func quotedShareCells(shares run.Shares) (cells []string) {
+	for _, label := range analyzers.Labels() {
+		share := shares[label]
+		cells = append(cells, within(share.Share, *cmp.Or(share.Refitted, &share.Interval), 100))
+	}
+	return cells
 }
 
 func comparedShortcuts(p page, c *compare.Result) {

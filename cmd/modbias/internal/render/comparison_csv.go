@@ -11,10 +11,21 @@ import (
 
 func runsCSV(c *compare.Result) grid {
 	g := grid{slices.Concat([]string{"run", "count"}, resultHeader, withEnds("solvable"), []string{"solvable_by_chance"})}
+	for _, label := range analyzers.Labels() {
+		g[0] = append(g[0], string(label)+"_low_with_fitting", string(label)+"_high_with_fitting")
+	}
 	for _, r := range c.Runs {
 		s := r.Solvable
+		var refitted []string
+		for _, label := range analyzers.Labels() {
+			if ends := r.Shares[label].Refitted; ends != nil {
+				refitted = append(refitted, numberCells(ends[:]...)...)
+			} else {
+				refitted = append(refitted, "", "")
+			}
+		}
 		g.add(slices.Concat([]string{r.Name, strconv.Itoa(r.Samples)}, resultCells(r.Shares, r.Detectors),
-			numberCells(s.Share, s.Interval[0], s.Interval[1]), []string{numberOrBlank(s.Chance)})...)
+			numberCells(s.Share, s.Interval[0], s.Interval[1]), []string{numberOrBlank(s.Chance)}, refitted)...)
 	}
 	return g
 }

@@ -1,0 +1,20 @@
+package atomicfile
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+)
+
+func TestFilesAreRestoredWhereThereAreNoHardLinks(t *testing.T) {
+	link = func(_, _ string) error { return syscall.EPERM }
+	defer func() { link = os.Link }()
+	dir := t.TempDir()
+	paths := []string{kit.Write(t, dir, "a", "old"), t.TempDir()}
+	err := Together(paths, func(_ int, temporary string) error { return WriteBytes(temporary, []byte("new")) })
+	if err == nil || string(kit.Read(t, paths[0])) != "old" || len(kit.Files(t, dir)) != 1 {
+		t.Errorf("got %v, and the files %q", err, kit.Files(t, dir))
+	}
+}
