@@ -15,10 +15,6 @@ linters:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.(Close|Destroy)\(\)$'
-      # The deprecated views take the deprecated detectors' types.
-      - linters: [staticcheck]
-        path: ^analyzers/(benefit|causal|flow)/
-        text: 'SA1019: .*/analyzers/detector is deprecated'
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

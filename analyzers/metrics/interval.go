@@ -25,11 +25,6 @@ func Proportion(values []float64, groups []int) (float64, Interval) {
 	return mean, interval.Wilson(mean, independent)
 }
 
-// Bootstrap is Intervals for samples that are unrelated.
-func (c Confusion) Bootstrap(rng *rand.Rand) (accuracy, macroF1 Interval) {
-	return c.Intervals(float64(c.Total()), rng)
-}
-
 // Intervals gives the 95% intervals of accuracy and macro-F1, for samples that are worth some number of independent
 // ones. The first is Wilson's, and the second comes from a Bayesian bootstrap. Both have a width when every sample is
 // right, where resampling would only ever draw right ones.

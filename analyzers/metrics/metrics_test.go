@@ -104,7 +104,7 @@ func TestAlphaEqualsTheKrippendorffPackages(t *testing.T) {
 
 func TestBootstrapAgreesWithSciPy(t *testing.T) {
 	want := read(t).Bootstrap
-	accuracy, macroF1 := want.confusion().Bootstrap(seeded.Rand(0, ""))
+	accuracy, macroF1 := want.confusion().Intervals(float64(want.confusion().Total()), seeded.Rand(0, ""))
 	for i, got := range []Interval{accuracy, macroF1} {
 		// Both are random; an end's standard error is about 0.2 points.
 		if floats.Distance(got[:], want.Intervals[i][:], math.Inf(1)) > 0.7 {

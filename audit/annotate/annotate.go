@@ -98,7 +98,7 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	files := []output.File{pageFile(result.Page, html.Bytes())}
+	files := []output.File{output.Holding(result.Page, html.Bytes(), " and shows something else")}
 	for _, it := range items {
 		files = append(files, output.Hashed(filepath.Join(dir, it.Image)))
 	}

@@ -123,11 +123,11 @@ func (j *job) metadataLearner(ctx context.Context, rows selection) (learner, err
 
 	_, ownIDs := j.run.Info.Sources[0].Columns["id"]
 	return func(_ context.Context, rows selection, classes []string) (func(*run.Sample) int, error) {
-		examples := make([]metadata.Example, len(rows.samples))
+		examples := make([]metadata.MetadataExample, len(rows.samples))
 		for i, s := range rows.samples {
-			examples[i] = metadata.Example{Sample: fileOf[s], Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
+			examples[i] = metadata.MetadataExample{Sample: fileOf[s], Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
 		}
-		detector := metadata.Fit(examples, len(classes), ownIDs)
+		detector := metadata.FitMetadata(examples, len(classes), metadata.MetadataFields(ownIDs))
 		return func(s *run.Sample) int { return detector(fileOf[s]) }, nil
 	}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/naming"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
@@ -40,7 +39,7 @@ func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
 			byID[s.ID] = s
 		}
 	}
-	ordinary := naming.Ordinary(r, shownSheets*sheetPictures/2)
+	ordinary := picture.Ordinary(r, shownSheets*sheetPictures/2)
 
 	exhibits := make([]exhibit, len(listed))
 	var sheets []func()

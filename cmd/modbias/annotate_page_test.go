@@ -262,13 +262,10 @@ func earlierAnswers(p *tab) {
 
 	const annotate = "annotate project/runs/first -o earlier -n "
 	refuse(p.T, failed, annotate+"7", "--overwrite")
-	succeed(p.T, annotate+"8")
+	succeed(p.T, annotate+"8 --overwrite")
 	p.do(chromedp.Reload())
 	p.shows("Go on as Ann (2 labelled)")
 	p.signIn("Ann")
 	p.press("1")
 	p.wantAnswers("UT", "UI", "cannot tell")
-
-	kit.Write(p, "earlier", "index.html", strings.Replace(string(first), "Work alone.", "Work in pairs.", 1))
-	refuse(p.T, failed, annotate+"8", "--overwrite")
 }

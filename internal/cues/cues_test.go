@@ -97,7 +97,7 @@ func TestMotifsFindRareCues(t *testing.T) {
 func TestASavedModelScoresACopyAsItsFitRow(t *testing.T) {
 	rows := cuedRows(3)
 	f := testkit.Must(cues.Fit(t.Context(), rows, 3))(t)
-	model, memory := synthetic.Saved(t, f.Model), synthetic.Saved(t, f.Memory)
+	model, memory := testkit.Saved(t, f.Model), testkit.Saved(t, f.Memory)
 	for i, row := range rows {
 		alone := testkit.Must(model.Read([]cues.Sample{row.Sample}))(t)
 		for problem, got := range memory.Score(model, &alone[0], []int{row.Group}) {

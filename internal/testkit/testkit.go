@@ -2,6 +2,8 @@
 package testkit
 
 import (
+	"bytes"
+	"encoding/gob"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -80,4 +82,13 @@ func Files(t testing.TB, dir string) (found []string) {
 		return err
 	}))
 	return found
+}
+
+// Saved returns what is left of a value once encoding/gob has written and read it.
+func Saved[T any](t testing.TB, value T) (read T) {
+	t.Helper()
+	var file bytes.Buffer
+	OK(t, gob.NewEncoder(&file).Encode(value))
+	OK(t, gob.NewDecoder(&file).Decode(&read))
+	return read
 }

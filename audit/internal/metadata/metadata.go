@@ -1,27 +1,16 @@
-// Package metadata asks how far a class can be told without looking at the image or reading the caption.
-// The views do not measure these fields, so a shortcut among them may show in no sample's label.
 package metadata
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"unicode/utf8"
 
-	"github.com/modality-bias-eval/modbias/analyzers/metrics"
-	"github.com/modality-bias-eval/modbias/audit/internal/plan"
-	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/detect"
-	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/parallel"
-	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
 var formats = []string{"jpeg", "png", "gif", "webp", "bmp", "tiff", "avif"}
 
+// fields is what can be known of a sample without looking at its image or reading its caption. The views do not
+// measure these, so a shortcut among them may show in no label.
 var fields = []struct {
 	name string
 	of   func(*dataset.Sample) int
@@ -34,33 +23,37 @@ var fields = []struct {
 	{"id length", func(s *dataset.Sample) int { return utf8.RuneCountInString(s.ID) }}, // last, as it may be left out
 }
 
-// Baseline fits shallow decision trees on the plan's first split: one on all fields, and one on each alone.
-// Without ownIDs the ids are row numbers, whose length says nothing. It returns nil if only repeats are labelled,
-// or if nothing is fitted.
-func Baseline(ctx context.Context, p *plan.Plan, ownIDs bool) (*run.Metadata, error) {
-	scored := slices.DeleteFunc(slices.Clone(p.Label), func(row int) bool {
-		_, forced := p.Forced[row]
-		return forced || p.Places[row].Folds[0] == detect.NoFold
-	})
-	if len(scored) == 0 || p.Borrows() {
-		return nil, nil
+// MetadataFields names what a metadata detector may see. Without ownIDs the ids are row numbers, whose length says nothing.
+func MetadataFields(ownIDs bool) (names []string) {
+	for i, field := range fields {
+		if ownIDs || i < len(fields)-1 {
+			names = append(names, field.name)
+		}
 	}
-	all := usable(ownIDs)
-	choices := append([][]int{all}, slices.Collect(slices.Chunk(all, 1))...)
-	results := make([]*run.Metadata, len(choices))
-	err := parallel.For(ctx, len(choices), func(k int) error {
-		results[k] = assess(p, scored, fit(p, choices[k]))
-		return nil
-	})
-	if err != nil {
-		return nil, err
+	return names
+}
+
+// MetadataExample is a sample to learn from.
+type MetadataExample struct {
+	Sample *dataset.Sample
+	Class  int
+	Weight float64
+}
+
+// FitMetadata grows a shallow decision tree on some MetadataFields, and returns what names another sample's class.
+func FitMetadata(examples []MetadataExample, classes int, names []string) func(*dataset.Sample) int {
+	var chosen []int
+	for i, field := range fields {
+		if slices.Contains(names, field.name) {
+			chosen = append(chosen, i)
+		}
 	}
-	m := results[0]
-	m.Fields = map[string]float64{}
-	for k, field := range all {
-		m.Fields[fields[field].name] = results[k+1].Balanced
+	rows := make([]example, len(examples))
+	for i, e := range examples {
+		rows[i] = example{values(e.Sample), e.Class, e.Weight}
 	}
-	return m, nil
+	tree := grow(rows, chosen, classes, 0)
+	return func(s *dataset.Sample) int { return tree.predict(values(s)) }
 }
 
 func values(s *dataset.Sample) []float64 {
@@ -69,77 +62,4 @@ func values(s *dataset.Sample) []float64 {
 		v[i] = float64(field.of(s))
 	}
 	return v
-}
-
-func fit(p *plan.Plan, chosen []int) (trees [detect.Folds]*node) {
-	for fold := range trees {
-		var examples []example
-		counts := make([]float64, len(p.Classes))
-		for _, i := range p.Fit {
-			row := p.Rows[i]
-			if p.Places[i].Folds[0] != fold {
-				examples = append(examples, example{values: values(p.Samples[i]), class: row.Class})
-				counts[row.Class]++
-			}
-		}
-		for i := range examples {
-			examples[i].weight = 1 / counts[examples[i].class]
-		}
-		trees[fold] = grow(examples, chosen, len(p.Classes), 0)
-	}
-	return trees
-}
-
-func assess(p *plan.Plan, rows []int, trees [detect.Folds]*node) *run.Metadata {
-	correct, groups := make([]float64, len(rows)), make([]int, len(rows))
-	actual, named, hit := make([]float64, len(p.Classes)), make([]float64, len(p.Classes)), make([]float64, len(p.Classes))
-	for k, i := range rows {
-		row := p.Rows[i]
-		guess := trees[p.Places[i].Folds[0]].predict(values(p.Samples[i]))
-		groups[k] = p.ShownGroup[i]
-		actual[row.Class]++
-		named[guess]++
-		if guess == row.Class {
-			hit[guess]++
-			correct[k] = 1
-		}
-	}
-	share, interval := metrics.Proportion(correct, groups)
-	m := &run.Metadata{Classes: map[string]run.Recognition{}}
-	m.Accuracy = run.Accuracy{Accuracy: figure.Percent(share, 1), Interval: metrics.Interval{100 * interval[0], 100 * interval[1]}}
-	for c, class := range p.Classes {
-		if actual[c] > 0 {
-			m.Classes[class] = run.Recognition{Precision: figure.Percent(hit[c], named[c]), Recall: figure.Percent(hit[c], actual[c])}
-			m.Balanced += m.Classes[class].Recall
-		}
-	}
-	m.Balanced = figure.Clean(m.Balanced / float64(len(m.Classes)))
-	return m
-}
-
-const (
-	givenAway = 90 // percent of precision and of recall
-	margin    = 10 // points of balanced accuracy over chance
-)
-
-// Warnings says when metadata tells the class. m may be nil.
-func Warnings(m *run.Metadata) (warnings []string) {
-	if m == nil || len(m.Classes) < 2 {
-		return nil
-	}
-
-	chance := 100 / float64(len(m.Classes))
-	if m.Balanced >= chance+margin && m.Interval[0] > chance {
-		best := slices.MaxFunc(slices.Sorted(maps.Keys(m.Fields)), func(a, b string) int { return cmp.Compare(m.Fields[a], m.Fields[b]) })
-		warnings = append(warnings, fmt.Sprintf("metadata alone tells the class with a balanced accuracy of %s%% where chance is %s%%, most of all by %s; "+
-			"the views do not measure this, so MB does not mean clean",
-			figure.Rough(m.Balanced), figure.Rough(chance), best))
-	}
-	for _, class := range slices.Sorted(maps.Keys(m.Classes)) {
-		if r := m.Classes[class]; min(r.Precision, r.Recall) >= givenAway && m.Balanced >= chance+margin {
-			warnings = append(warnings, fmt.Sprintf("metadata alone gives the class %s away (precision %s%%, recall %s%%)",
-				safe.Short(class), figure.Rough(r.Precision), figure.Rough(r.Recall)))
-		}
-	}
-	return warnings
 }

@@ -61,14 +61,14 @@ type baseline struct {
 
 func newBaseline(r *run.Run) baseline {
 	const captions = 2000
-	ordinary := Ordinary(r, captions)
+	ordinary := picture.Ordinary(r, captions)
 	return baseline{measureAll(ordinary[:min(len(ordinary), ordinaryPictures)]), wordShares(ordinary)}
 }
 
 // traitsOf says how a look's samples differ from ordinary ones.
 func (b baseline) traitsOf(carriers []*run.Sample) (traits []string) {
 	const captions = 200
-	drawn := Draw(carriers, captions)
+	drawn := picture.Draw(carriers, captions)
 	pictures := measureAll(drawn[:min(len(drawn), lookPictures)])
 	if min(len(pictures), len(b.pictures)) < fewest {
 		return nil

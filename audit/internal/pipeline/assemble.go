@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
 	"github.com/modality-bias-eval/modbias/audit/internal/naming"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
@@ -20,8 +19,7 @@ import (
 // Assemble makes a run of what the detectors have found, beside what the metadata alone can tell.
 func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors *scoring.Detectors, results []scoring.Result) (*run.Run, error) {
 	p := e.Plan.WithPlaces(groups, results)
-	_, ownIDs := p.Data.Sources[0].Columns["id"]
-	baseline, err := metadata.Baseline(ctx, p, ownIDs)
+	baseline, err := metadataBaseline(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +52,7 @@ func Assemble(ctx context.Context, e *Encoded, groups *scoring.Groups, detectors
 	r.TokenBases = detectors.TokenBases
 	r.Summary.NearCopies = new(p.NearCopies())
 	r.Summary.Metadata = baseline
-	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), metadata.Warnings(baseline), e.Warnings)...)
+	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), warnOfMetadata(baseline), e.Warnings)...)
 	return r, nil
 }
 

@@ -8,22 +8,11 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
+	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/floats"
 	"github.com/modality-bias-eval/modbias/internal/views"
 )
-
-// Size is how many bytes Append adds.
-func Size(columns []views.Column) int { return 2 * len(columns) }
-
-// Append adds one refit's scores of one sample.
-func Append(dst []byte, columns []views.Column, s *views.Scores) []byte {
-	values := make([]float32, len(columns))
-	for k, c := range columns {
-		values[k] = float32(*c.Of(s))
-	}
-	return floats.Append16(dst, values)
-}
 
 // Stored is the refits of a run.
 type Stored struct {
@@ -44,7 +33,7 @@ func Of(r *run.Run) (*Stored, error) {
 		return nil, err
 	}
 	s := &Stored{columns: scored.Columns(), content: content}
-	each := len(r.Samples) * Size(s.columns)
+	each := len(r.Samples) * scoring.RefitSize(s.columns)
 	if len(content)%each != 0 {
 		return nil, fmt.Errorf("%s: its refits are not those of its samples; run analyze again with --overwrite", r.Dir)
 	}
@@ -54,7 +43,7 @@ func Of(r *run.Run) (*Stored, error) {
 
 // Scores gives what one refit says of one sample.
 func (s *Stored) Scores(sample, refit int) (scores views.Scores) {
-	size := Size(s.columns)
+	size := scoring.RefitSize(s.columns)
 	for k, value := range floats.From16(s.content[(sample*s.Count+refit)*size:][:size]) {
 		*s.columns[k].Of(&scores) = float64(value)
 	}

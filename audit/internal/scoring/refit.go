@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/modality-bias-eval/modbias/internal/floats"
+
 	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
@@ -124,4 +126,15 @@ func (r *Refit) score(d *Detectors, class int, pair *features.Pair, reading *cue
 	}
 	r.Judges[k].score(views.Sample{Pair: pair, Raw: &raw, Folds: place.Folds, Sign: sign}, &s)
 	return s
+}
+
+// RefitSize is how many bytes one refit's scores of one sample take, as float16.
+func RefitSize(columns []views.Column) int { return 2 * len(columns) }
+
+func appendRefit(dst []byte, columns []views.Column, s *views.Scores) []byte {
+	values := make([]float32, len(columns))
+	for k, c := range columns {
+		values[k] = float32(*c.Of(s))
+	}
+	return floats.Append16(dst, values)
 }

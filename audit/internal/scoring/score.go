@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/refits"
 	"github.com/modality-bias-eval/modbias/internal/cues"
 	"github.com/modality-bias-eval/modbias/internal/cues/copies"
 	"github.com/modality-bias-eval/modbias/internal/detect"
@@ -31,7 +30,7 @@ type Result struct {
 	refitted []byte         // its part of Refitted
 }
 
-// Refitted gives the refits' scores of all the rows that Score was given, as package refits keeps them.
+// Refitted gives the refits' scores of all the rows that Score was given, by row and then by refit.
 func Refitted(results []Result) []byte {
 	first := results[0].refitted
 	return first[:cap(first)] // the rows' parts lie in one array, which is too large to copy
@@ -51,7 +50,7 @@ func scoreAll(ctx context.Context, d *Detectors, memory *Memory, data Data, rows
 	bar := progress.Start(log, "Scoring", int64(len(rows)), "samples")
 	defer bar.End()
 	results := make([]Result, len(rows))
-	each := len(d.Refits) * refits.Size(chosen.Columns())
+	each := len(d.Refits) * RefitSize(chosen.Columns())
 	refitted := make([]byte, len(rows)*each)
 	for i := range results {
 		results[i].refitted = refitted[i*each : i*each]
@@ -97,7 +96,7 @@ func (d *Detectors) scoreChunk(memory *Memory, data Data, rows []int, chosen vie
 		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
 		for k := range d.Refits {
 			scores := d.Refits[k].score(d, class, pair, reading, raw, result.Place)
-			result.refitted = refits.Append(result.refitted, columns, &scores)
+			result.refitted = appendRefit(result.refitted, columns, &scores)
 		}
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/modality-bias-eval/modbias/internal/cues/internal/synthetic"
 	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -34,7 +33,7 @@ func apart(rows int) []int {
 
 func TestFitEqualsAFullSearchWithSciPy(t *testing.T) {
 	for _, c := range testkit.ReadJSON[[]scipyCase](t, "testdata", "scipy.json") {
-		got := synthetic.Saved(t, Fit(c.sources(), c.Sign, apart(len(c.Sign))))
+		got := testkit.Saved(t, Fit(c.sources(), c.Sign, apart(len(c.Sign))))
 		if len(got.Columns) != c.Columns {
 			t.Fatalf("%d columns entered; want %d", len(got.Columns), c.Columns)
 		}

@@ -110,7 +110,7 @@ func TestASavedIndexListsTheNearestFirstInAnyCompany(t *testing.T) {
 	source := synthetic.New(4, 128)
 	rows := unrelated(source, 200)
 	j := testkit.Must(Join(t.Context(), rows, allRows(200)))(t)
-	index := synthetic.Saved(t, j.Index)
+	index := testkit.Saved(t, j.Index)
 	outside := make([]Embeddings, 50)
 	for i := range outside {
 		outside[i] = Embeddings{turned(source, rows[i][0], 0.8), turned(source, rows[100+i][1], 0.9)}

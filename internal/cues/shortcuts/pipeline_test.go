@@ -40,7 +40,7 @@ func analyse(t *testing.T, rows []cues.Row, classes int) analysis {
 			return []float64{s.Probe[cues.Text], s.Motif[cues.Topics], s.Motif[cues.Phrases]}
 		}, calibration.Hinged, calibration.AsIs, calibration.AsIs)
 	}
-	a.shortcuts = synthetic.Saved(t, testkit.Must(Find(t.Context(), a.fitted, a.own))(t))
+	a.shortcuts = testkit.Saved(t, testkit.Must(Find(t.Context(), a.fitted, a.own))(t))
 	return a
 }
 
@@ -127,7 +127,7 @@ func TestDegenerateRowsShowNoBias(t *testing.T) {
 			if !a.knowsNothing() {
 				t.Errorf("%s, %d rows: the detectors say %v, and name %d shortcuts", name, count, a.own[:2], len(a.shortcuts))
 			}
-			model := synthetic.Saved(t, a.fitted.Model)
+			model := testkit.Saved(t, a.fitted.Model)
 			reading := testkit.Must(model.Read(synthetic.Samples(rows[:1])))(t)[0]
 			for _, s := range append(model.Score(&reading), a.fitted.Scores[0]...) {
 				values := slices.Concat(s.Probe[:], s.Motif[:], []float64{s.Match, s.CoreMatch})

@@ -2,16 +2,12 @@
 package synthetic
 
 import (
-	"bytes"
-	"encoding/gob"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/modality-bias-eval/modbias/internal/cues"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 // Source draws vectors of one width.
@@ -73,13 +69,4 @@ func Samples(rows []cues.Row) []cues.Sample {
 		samples[i] = row.Sample
 	}
 	return samples
-}
-
-// Saved returns what is left of a value once encoding/gob has written and read it.
-func Saved[T any](t testing.TB, value T) (read T) {
-	t.Helper()
-	var file bytes.Buffer
-	testkit.OK(t, gob.NewEncoder(&file).Encode(value))
-	testkit.OK(t, gob.NewDecoder(&file).Decode(&read))
-	return read
 }

@@ -7,12 +7,6 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// Validate is Preflight, for a caller that only wants to know of a fault.
-func Validate(ctx context.Context, o Options) error {
-	_, err := Preflight(ctx, o)
-	return err
-}
-
 // Preflight runs the checks with which Analyze begins, for a job that will wait in a queue. It writes no run. To stay
 // quick it opens only some hundreds of images, and it returns sentences that say what it therefore could not check.
 func Preflight(ctx context.Context, o Options) (unchecked []string, err error) {
