@@ -1,10 +1,7 @@
-// Package analyzers turns a sample's scores into bias labels. It knows nothing of files, ONNX or flags.
 package analyzers
 
 import (
 	"strings"
-
-	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 // Label is a sample's bias.
@@ -66,4 +63,4 @@ const (
 )
 
 // Views lists the views, in the order in which they break ties.
-func Views() []string { return views.Table.Names() }
+func Views() []string { return AllViews.Names() }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 // The rules.
@@ -50,14 +49,14 @@ type Rule struct {
 // Gap says how far a view leans toward the image (positive) or the text (negative), from -1 to 1.
 // It is NaN for a view that is not known.
 func (r Rule) Gap(name string, s *Scores) float64 {
-	view, err := views.Find(name)
+	view, err := FindView(name)
 	switch {
 	case err != nil:
 		return math.NaN()
 	case r.Name == Paper:
-		return view.PaperGap((*views.Scores)(s), r.Aggregation)
+		return view.PaperGap(s, r.Aggregation)
 	}
-	return view.Gap((*views.Scores)(s))
+	return view.Gap(s)
 }
 
 // MeanGap is the weighted mean of the views' gaps.
@@ -86,11 +85,11 @@ func (r Rule) Evidence(s *Scores) (image, text float64) {
 
 // shared is the evidence that both modalities have, and that cancels in a view's gap.
 func (r Rule) shared(name string, s *Scores) float64 {
-	view, err := views.Find(name)
+	view, err := FindView(name)
 	if err != nil {
 		return math.NaN()
 	}
-	return view.Shared((*views.Scores)(s), cmp.Or(r.Chance, views.Even))
+	return view.Shared(s, cmp.Or(r.Chance, Even))
 }
 
 func (r Rule) weight(view string) float64 {
@@ -115,7 +114,7 @@ func threshold(gap, epsilon float64) Label {
 // Check returns an error if the rule, or any of some methods, names a view that is not known.
 func (r Rule) Check(methods ...string) error {
 	names := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return slices.Contains(Votes(), method) })
-	_, err := views.Select(append(names, r.Views...))
+	_, err := SelectViews(append(names, r.Views...))
 	return err
 }
 

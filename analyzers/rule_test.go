@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 func TestViewsAndVotes(t *testing.T) {
@@ -69,7 +68,7 @@ func TestKindsGapsAndEvidence(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if a, b := views.DampedGap(4, 1, 1), views.DampedGap(-3, 2, -1); a != 3.0/8 || b != -0.5 {
+	if a, b := DampedGap(4, 1, 1), DampedGap(-3, 2, -1); a != 3.0/8 || b != -0.5 {
 		t.Errorf("damped gaps %v and %v", a, b)
 	}
 	s := Scores{PImage: 0.9, PText: 0.7, GapBenefit: 0.4, FlowImage: 4, FlowText: 1, FlowMatch: 1, GapFlow: 3.0 / 8}

@@ -3,8 +3,7 @@ package audit
 import (
 	"context"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -20,23 +19,23 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if o.Predictions != "" {
 		return analyzePredictions(ctx, request)
 	}
-	watch := pipeline.NewStopwatch()
+	watch := newStopwatch()
 
-	prepared, err := pipeline.Prepare(ctx, request, dataset.Pairs, watch)
+	prepared, err := prepare(ctx, request, dataset.Pairs, watch)
 	if err != nil {
 		return nil, err
 	}
 	defer prepared.Job.Close()
-	if prepared.Kept {
-		return prepared.Destination.Kept()
+	if prepared.UpToDate {
+		return prepared.Destination.openEarlier()
 	}
 
-	encoded, err := pipeline.Encode(ctx, prepared, request.Views.Needs())
+	encoded, err := encodePlan(ctx, prepared, request.Views.Needs())
 	if err != nil {
 		return nil, err
 	}
 	watch.Lap("encode")
-	if request.Lender != nil {
+	if request.Saved != nil {
 		return screen(ctx, request, prepared, encoded, watch)
 	}
 
@@ -59,11 +58,11 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 
-	r, err := pipeline.Assemble(ctx, encoded, groups, detectors, results)
+	r, err := assembleRun(ctx, encoded, groups, detectors, results)
 	if err != nil {
 		return nil, err
 	}
-	if err := pipeline.Keep(r, encoded.Plan, detectors, memory, results); err != nil {
+	if err := attachDetectors(r, encoded.Plan, detectors, memory, results); err != nil {
 		return nil, err
 	}
 	watch.Lap("score")
@@ -72,22 +71,19 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 }
 
 // analyzePredictions joins the same line at its last two stages.
-func analyzePredictions(ctx context.Context, request pipeline.Request) (*run.Run, error) {
-	watch := pipeline.NewStopwatch()
-	predicted, err := pipeline.Predict(ctx, request, watch)
+func analyzePredictions(ctx context.Context, request analysis) (*run.Run, error) {
+	watch := newStopwatch()
+	predicted, err := predict(ctx, request, watch)
 	if err != nil {
 		return nil, err
 	}
-	if predicted.Kept {
-		return predicted.Destination.Kept()
+	if predicted.UpToDate {
+		return predicted.Destination.openEarlier()
 	}
-	r := pipeline.AssembleScores(predicted.Info, predicted.Plan, request.Views.Names(), predicted.Scores)
+	r := assembleScores(predicted.Info, predicted.Plan, request.Views.Names(), predicted.Scores)
 	for i := range r.Samples {
 		r.Samples[i].Rivals = predicted.Rivals[r.Samples[i].ID]
 	}
 	r.Info.Seconds = watch.Seconds
 	return predicted.Destination.Save(ctx, r)
 }
-
-// Version names this build of modbias: its module version, which for a clone holds the commit.
-func Version() string { return pipeline.Version() }

@@ -6,11 +6,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/rules"
-	"github.com/modality-bias-eval/modbias/internal/usage"
-	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/encode"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -29,24 +28,16 @@ type EncodeOptions struct {
 
 // Encoded is what Encode did.
 type Encoded struct {
-	Features  string   `json:"features"`
-	Shard     int      `json:"shard"`
-	Shards    int      `json:"shards"`
-	Device    string   `json:"device"`
-	Precision string   `json:"precision"`
-	Images    Inputs   `json:"images"`
-	Captions  Inputs   `json:"captions"`
-	Textured  int      `json:"textured"` // images that the store had, and that were given their texture
-	Seconds   float64  `json:"seconds"`  // from after the manifests were read
-	Warnings  []string `json:"warnings"`
-}
-
-// Inputs counts distinct images or captions.
-type Inputs struct {
-	All   int `json:"all"`
-	Shard int `json:"shard"`
-	// Encoded leaves out what the store had.
-	Encoded int `json:"encoded"`
+	Features  string       `json:"features"`
+	Shard     int          `json:"shard"`
+	Shards    int          `json:"shards"`
+	Device    string       `json:"device"`
+	Precision string       `json:"precision"`
+	Images    encode.Count `json:"images"`
+	Captions  encode.Count `json:"captions"`
+	Textured  int          `json:"textured"` // images that the store had, and that were given their texture
+	Seconds   float64      `json:"seconds"`  // from after the manifests were read
+	Warnings  []string     `json:"warnings"`
 }
 
 // Encode runs only the forward passes, and keeps their features in a store for Analyze. Any number of calls may
@@ -55,20 +46,20 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 	o.Shards = cmp.Or(o.Shards, 1)
 	switch {
 	case o.Encoding.Features == "":
-		return nil, usage.Errorf("no feature store was named; give one with --features")
+		return nil, fault.Usagef("no feature store was named; give one with --features")
 	case o.Shard < 0 || o.Shard >= o.Shards:
-		return nil, usage.Errorf("there is no shard %d of %d; --shard I/N counts I from 0 to N-1", o.Shard, o.Shards)
+		return nil, fault.Usagef("there is no shard %d of %d; --shard I/N counts I from 0 to N-1", o.Shard, o.Shards)
 	}
-	_, chosen, err := rules.Choice{Views: o.Views}.New(views.Table, o.Seed)
+	_, chosen, err := Labelling{Views: o.Views}.newRule(analyzers.AllViews, o.Seed)
 	if err := cmp.Or(checkLimit(o.Reading), err); err != nil {
 		return nil, err
 	}
-	choice := encode.Choice(o.Encoding)
+	choice := o.Encoding
 	target, err := choice.Target()
 	if err != nil {
 		return nil, err
 	}
-	sets, err := pipeline.Read(ctx, pipeline.Input{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed}, dataset.Pairs, o.Log)
+	sets, err := readSets(ctx, inputFiles{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed}, dataset.Pairs, o.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +74,14 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 		return nil, err
 	}
 	defer job.Close()
-	warnings, err := pipeline.EncodeAll(ctx, job, sets)
+	warnings, err := encodeAll(ctx, job, sets)
 	if err != nil {
 		return nil, err
 	}
 	err = job.Close()
 	return &Encoded{
 		Features: choice.Features, Shard: o.Shard, Shards: o.Shards, Device: target.Device(), Precision: target.Precision(),
-		Images: Inputs(job.Counts[features.Image]), Captions: Inputs(job.Counts[features.Text]),
+		Images: job.Counts[features.Image], Captions: job.Counts[features.Text],
 		Textured: job.Textured, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Warnings: append(warnings, job.Warnings(chosen.Needs())...),
 	}, err
 }

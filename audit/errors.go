@@ -1,9 +1,9 @@
 package audit
 
 import (
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
+	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 

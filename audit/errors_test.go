@@ -8,13 +8,13 @@ import (
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/audit/plant"
 	"github.com/modality-bias-eval/modbias/internal/scenes"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 )
 
 func TestErrorsKeepTheirCauses(t *testing.T) {
 	t.Chdir(t.TempDir())
-	model := tiny.Model(t, "model", 1, nil)
+	model := testkit.TinyModel(t, "model", 1, nil)
 	planted := kit.Must(plant.Plant(t.Context(), plant.Options{Data: []string{kit.Must(scenes.Write("data", 40))(t)}, Out: "data"}))(t)
 	kit.Write(t, "data", "blank.csv", "image,text,label\nscenes/000.png,,real\n")
 	kit.Write(t, "taken", "samples.csv", "precious")

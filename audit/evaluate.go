@@ -7,13 +7,13 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/gold"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/interval"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Evaluation says how well labels agree with gold.
@@ -54,7 +54,7 @@ type Method struct {
 // Evaluate compares labels with one or more gold files. target is a run folder, or a table with id and bias columns.
 func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if len(goldFiles) == 0 {
-		return nil, usage.Errorf("no gold file was named; give one with --gold")
+		return nil, fault.Usagef("no gold file was named; give one with --gold")
 	}
 	l, err := gold.OpenLabelled(target)
 	if err != nil {
@@ -82,7 +82,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	for _, method := range e.Order {
 		e.Methods[method] = measure(v.Labels, groups, func(i int) analyzers.Label { return label(i, method) })
 	}
-	e.Agreement = summary.Agreement(l.Views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
+	e.Agreement = run.AgreementOf(l.Views, e.N, func(i int) analyzers.Label { return v.Labels[i] }, label)
 	if v.Skipped > 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("%d gold samples are left out because the run skipped their rows", v.Skipped))
 	}
@@ -90,7 +90,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if l.Run != nil {
 		e.Rule, e.Vote = l.Run.Info.Settings.Name, l.Run.Info.Settings.Vote
 		e.noteTuning(l.Run, v.Samples)
-		e.Warnings = append(e.Warnings, summary.WarnOfChance(&l.Run.Info)...)
+		e.Warnings = append(e.Warnings, run.WarnOfChance(&l.Run.Info)...)
 	}
 	return e, nil
 }
@@ -118,7 +118,7 @@ func (e *Evaluation) noteTuning(r *run.Run, samples []int) {
 		return
 	}
 	ids, honest := r.Info.TunedIDs(), "its rule has been changed or carried since, and keeps some of the tuned values"
-	if c := r.Info.Calibration; c != nil {
+	if c := r.Info.Tuning; c != nil {
 		honest = "its cross-validated accuracy was " + figure.Tenths(c.CrossValidated)
 	}
 	tuned := table.NewIDs(len(ids), func(i int) string { return ids[i] })
@@ -141,7 +141,7 @@ func measure(truth []analyzers.Label, groups []int, given func(i int) analyzers.
 			right[i] = 1
 		}
 	}
-	_, independent := interval.Mean(right, groups)
+	_, independent := metrics.ClusteredMean(right, groups)
 	c := m.Confusion
 	m.Accuracy, m.MacroF1 = c.Accuracy(), c.MacroF1()
 	m.AccuracyInterval, m.MacroF1Interval = c.Intervals(independent, seeded.Rand(0, "bootstrap"))

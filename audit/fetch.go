@@ -1,10 +1,17 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/fetch"
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/models/encode"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models"
 )
 
 // FetchOptions says what to gather. The zero value puts what this machine needs for the default model in its cache.
@@ -28,7 +35,37 @@ type Fetched struct {
 
 // Fetch gathers the runtime, the model and, for CUDA, NVIDIA's libraries in one folder. With MODBIAS_CACHE set to
 // a copy of it, another machine needs no network.
-func Fetch(ctx context.Context, o FetchOptions) (*Fetched, error) {
-	folder, err := fetch.Gather(ctx, fetch.Options(o))
-	return (*Fetched)(folder), err
+func Fetch(ctx context.Context, o FetchOptions) (f *Fetched, err error) {
+	f = &Fetched{Dir: disk.Absolute(o.Out)}
+	if _, err := engine.Choose(o.Device, ""); fault.IsUsage(err) {
+		return nil, err
+	}
+	kind, _, _ := strings.Cut(cmp.Or(o.Device, "auto"), ":")
+	f.CUDA = kind == "cuda"
+	if kind == "auto" && o.Platform == "" {
+		gpus, _ := engine.GPUs() // a driver's fault is for doctor to find
+		f.CUDA = gpus != ""
+	}
+	if f.Dir == "" {
+		if f.Dir, err = disk.CachePath(); err != nil {
+			return nil, err
+		}
+	}
+	if f.Platform, err = engine.Platform(o.Platform, f.CUDA); err != nil {
+		return nil, err
+	}
+	// The model goes first, since its name is the likeliest to be wrong.
+	model, err := models.Load(ctx, encode.Options{Model: o.Model}.ModelName(), false, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	if f.Model, err = model.CopyTo(f.Dir); err != nil {
+		return nil, err
+	}
+	if err := engine.Fetch(ctx, f.Dir, f.Platform, f.CUDA, o.Log); err != nil {
+		return nil, err
+	}
+	f.Revision = model.Revision
+	f.Bytes = disk.Size(f.Dir)
+	return f, nil
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -42,7 +41,7 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 	p := plan.Survey(set, nil)
 	in := &Inspection{
 		Sources: set.Sources, Rows: set.Rows(), Usable: len(set.Samples), Classes: set.Classes(), Groups: p.GroupCounts,
-		Examples: []string{}, Repeats: p.Repeats(), Warnings: append([]string{}, slices.Concat(set.Warnings(), p.Warnings(), pipeline.WarnOfScripts(set.Samples))...),
+		Examples: []string{}, Repeats: p.Repeats(), Warnings: append([]string{}, slices.Concat(set.Warnings(), p.Warnings(), warnOfScripts(set.Samples))...),
 	}
 	if len(in.Classes) == 1 {
 		in.Warnings = append(in.Warnings, "there is only one class, so analyze would need --train")

@@ -9,11 +9,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/rules"
-	"github.com/modality-bias-eval/modbias/internal/usage"
-	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/models/encode"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -39,44 +38,24 @@ type Options struct {
 }
 
 // Encoding says how features are made. The zero value is the default model on the best device at hand.
-type Encoding struct {
-	Model     string // a hub name or a folder
-	Device    string // auto, cpu, cuda, cuda:N, or several GPUs with commas
-	Precision string // auto, fp32, fp16 or int8
-	Batch     int    // inputs for each forward pass
-	Offline   bool   // download nothing
-	Features  string // the feature store; by default "features" in the run folder
-	Masking   string // full, or head to hide an image's patches only from the pooling head
-}
-
-// Labelling says how scores become labels. What it leaves unset is the default or, for Relabel, as the run has it.
-// The fields are those of analyzers.Rule.
-type Labelling struct {
-	Rule        string
-	Views       []string
-	Vote        string
-	Epsilon     *float64
-	Thresholds  map[string]float64
-	Weights     map[string]float64
-	Aggregation string
-}
+type Encoding = encode.Options
 
 // request checks the options.
-func (o Options) request(ctx context.Context) (r pipeline.Request, err error) {
-	r = pipeline.Request{
-		Input:   pipeline.Input{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed},
-		Encoder: encode.Choice(o.Encoding), Sample: o.Sample, Predictions: o.Predictions, NoEncode: o.NoEncode,
+func (o Options) request(ctx context.Context) (r analysis, err error) {
+	r = analysis{
+		inputFiles: inputFiles{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed},
+		Encoder:    o.Encoding, Sample: o.Sample, Predictions: o.Predictions, NoEncode: o.NoEncode,
 		Out: o.Out, Overwrite: o.Overwrite, Log: o.Log,
 	}
 	switch {
 	case o.Out == "":
-		return r, usage.Errorf("no run folder was named; give one with -o")
+		return r, fault.Usagef("no run folder was named; give one with -o")
 	case o.Sample < 0, o.Reading.Limit < 0:
-		return r, usage.Errorf("--sample and --limit take a number of rows above 0")
+		return r, fault.Usagef("--sample and --limit take a number of rows above 0")
 	case o.Predictions != "" && (len(o.Train) > 0 || o.Reading.Limit > 0):
-		return r, usage.Errorf("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
+		return r, fault.Usagef("nothing is fitted with --predictions, so leave --train out, and use --sample in place of --limit")
 	case o.Detectors != "" && (len(o.Train) > 0 || o.Predictions != ""):
-		return r, usage.Errorf("--detectors takes the detectors from a finished run, so leave --train and --predictions out")
+		return r, fault.Usagef("--detectors takes the detectors from a finished run, so leave --train and --predictions out")
 	}
 	if err := r.Encoder.CheckBatch(); err != nil {
 		return r, err
@@ -84,32 +63,32 @@ func (o Options) request(ctx context.Context) (r pipeline.Request, err error) {
 	if o.Detectors != "" {
 		return o.borrowing(ctx, r)
 	}
-	possible := views.Table
+	possible := analyzers.AllViews
 	if o.Predictions != "" {
-		possible = views.Set{&views.Benefit}
+		possible = analyzers.ViewSet{&analyzers.BenefitView}
 	}
-	r.Rule, r.Views, err = rules.Choice(o.Labelling).New(possible, o.Seed)
+	r.Rule, r.Views, err = o.Labelling.newRule(possible, o.Seed)
 	return r, err
 }
 
 // borrowing completes a request with another run's detectors, and lays the options over that run's model and rule.
-func (o Options) borrowing(ctx context.Context, r pipeline.Request) (_ pipeline.Request, err error) {
-	if r.Lender, err = pipeline.OpenLender(o.Detectors); err != nil {
+func (o Options) borrowing(ctx context.Context, r analysis) (_ analysis, err error) {
+	if r.Saved, err = openSavedDetectors(o.Detectors); err != nil {
 		return r, err
 	}
-	if r, err = r.Lender.Complete(ctx, r); err != nil {
+	if r, err = r.Saved.Complete(ctx, r); err != nil {
 		return r, err
 	}
-	if r.Views, err = views.Select(r.Lender.Detectors.Views); err != nil {
+	if r.Views, err = analyzers.SelectViews(r.Saved.Detectors.Views); err != nil {
 		return r, err
 	}
-	r.Rule, err = rules.Choice(o.Labelling).Over(r.Lender.Run.Info.Settings.Rule, r.Views.Names())
+	r.Rule, err = o.Labelling.over(r.Saved.Run.Info.Settings.Rule, r.Views.Names())
 	return r, err
 }
 
 func checkLimit(reading dataset.Options) error {
 	if reading.Limit < 0 {
-		return usage.Errorf("--limit takes a number of rows above 0")
+		return fault.Usagef("--limit takes a number of rows above 0")
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -15,10 +14,10 @@ func Preflight(ctx context.Context, o Options) (unchecked []string, err error) {
 		return nil, err
 	}
 	if o.Predictions != "" {
-		_, err := pipeline.Predict(ctx, request, pipeline.NewStopwatch())
+		_, err := predict(ctx, request, newStopwatch())
 		return nil, err
 	}
-	prepared, err := pipeline.Prepare(ctx, request, dataset.Glance, pipeline.NewStopwatch())
+	prepared, err := prepare(ctx, request, dataset.Glance, newStopwatch())
 	if err != nil {
 		return nil, err
 	}

@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"runtime"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/profile"
-	"github.com/modality-bias-eval/modbias/audit/internal/rules"
-	"github.com/modality-bias-eval/modbias/internal/usage"
-	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -74,31 +69,16 @@ type AnalyzerCost struct {
 // Profile measures each stage of Analyze on a sample, one stage at a time, and projects the cost of the whole data
 // set, and of each view. It keeps nothing.
 func Profile(ctx context.Context, o ProfileOptions) (*Costs, error) {
-	rule, chosen, err := rules.Choice{Views: o.Views}.New(views.Table, o.Seed)
+	rule, chosen, err := Labelling{Views: o.Views}.newRule(analyzers.AllViews, o.Seed)
 	if err := cmp.Or(checkLimit(o.Reading), err); err != nil {
 		return nil, err
 	}
 	if o.Sample < 0 {
-		return nil, usage.Errorf("--sample takes a number above 0")
+		return nil, fault.Usagef("--sample takes a number above 0")
 	}
-	request := pipeline.Request{
-		Input:   pipeline.Input{Data: o.Data, Reading: o.Reading, Seed: o.Seed},
-		Encoder: encode.Choice(o.Encoding), Rule: rule, Views: chosen, Log: o.Log,
+	request := analysis{
+		inputFiles: inputFiles{Data: o.Data, Reading: o.Reading, Seed: o.Seed},
+		Encoder:    o.Encoding, Rule: rule, Views: chosen, Log: o.Log,
 	}
-	measured, err := profile.Measure(ctx, request, o.Sample, o.Traces)
-	if err != nil {
-		return nil, err
-	}
-	costs := &Costs{
-		Model: request.Encoder.ModelName(), Device: measured.Target.Device(), Precision: measured.Target.Precision(),
-		Cores: runtime.GOMAXPROCS(0), Rows: measured.Rows, Bottleneck: measured.Bottleneck, Projected: Cost(measured.Projected),
-		StoreBytes: measured.StoreBytes, RunBytes: measured.RunBytes, Warnings: measured.Warnings,
-	}
-	for _, s := range measured.Stages {
-		costs.Stages = append(costs.Stages, Stage{s.Name, s.Items, Cost(s.Cost), s.AllItems, Cost(s.Projected)})
-	}
-	for _, v := range measured.Views {
-		costs.Analyzers = append(costs.Analyzers, AnalyzerCost{v.Name, Cost(v.Alone), Cost(v.Added)})
-	}
-	return costs, nil
+	return measureCosts(ctx, request, o.Sample, o.Traces)
 }

@@ -6,14 +6,10 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/learn"
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/relabel"
-	"github.com/modality-bias-eval/modbias/audit/internal/rules"
-	"github.com/modality-bias-eval/modbias/audit/internal/tune"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // RelabelOptions says what to change in a run.
@@ -44,18 +40,18 @@ func Relabel(ctx context.Context, o RelabelOptions) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := relabel.Relocate(ctx, old, moved.Hints{Data: o.Data, Images: o.Images}, o.Store, o.Out)
+	r, err := relocate(ctx, old, run.Hints{Data: o.Data, Images: o.Images}, o.Store, o.Out)
 	if err != nil {
 		return nil, err
 	}
-	destination, err := pipeline.Reserve(o.Out, o.Overwrite, slices.Concat(o.Calibrate, o.Learn, output.TablesOf(r), []string{r.FeaturesDir()})...)
+	destination, err := reserveFolder(o.Out, o.Overwrite, slices.Concat(o.Calibrate, o.Learn, output.TablesOf(r), []string{r.FeaturesDir()})...)
 	if err != nil {
 		return nil, err
 	}
 	if err := o.changeRule(ctx, r); err != nil {
 		return nil, err
 	}
-	if err := relabel.AddColumns(ctx, r, o.By); err != nil {
+	if err := addColumns(ctx, r, o.By); err != nil {
 		return nil, err
 	}
 	if err := destination.Allows(&r.Info); err != nil {
@@ -73,17 +69,17 @@ func (o RelabelOptions) check() error {
 	setsNumbers := l.Epsilon != nil || len(l.Thresholds)+len(l.Weights) > 0
 	switch {
 	case o.Out == "":
-		return usage.Errorf("no run folder was named; give one with -o")
+		return fault.Usagef("no run folder was named; give one with -o")
 	case calibrates && learns, carries && (calibrates || learns):
-		return usage.Errorf("--calibrate, --learn and --rule-from each give the run its rule; choose one")
+		return fault.Usagef("--calibrate, --learn and --rule-from each give the run its rule; choose one")
 	case calibrates && setsNumbers:
-		return usage.Errorf("--calibrate picks the thresholds and weights itself; leave --epsilon, --thresholds and --weights out")
+		return fault.Usagef("--calibrate picks the thresholds and weights itself; leave --epsilon, --thresholds and --weights out")
 	case learns && (setsNumbers || l.Vote != ""):
-		return usage.Errorf("a learned rule has no thresholds and no vote; leave --epsilon, --thresholds, --weights and --vote out")
+		return fault.Usagef("a learned rule has no thresholds and no vote; leave --epsilon, --thresholds, --weights and --vote out")
 	case o.CalibrateFor != "" && !calibrates:
-		return usage.Errorf("--calibrate-for says what --calibrate aims at; name the gold files with --calibrate")
+		return fault.Usagef("--calibrate-for says what --calibrate aims at; name the gold files with --calibrate")
 	}
-	return usage.OneOf("--calibrate-for", cmp.Or(o.CalibrateFor, tune.Accuracy), tune.Accuracy, tune.MacroF1)
+	return fault.OneOf("--calibrate-for", cmp.Or(o.CalibrateFor, learn.AimAccuracy), learn.AimAccuracy, learn.AimMacroF1)
 }
 
 // changeRule starts from the run's rule or from another run's, lays the user's choices over it, and fits it to any gold.
@@ -93,14 +89,14 @@ func (o RelabelOptions) changeRule(ctx context.Context, r *run.Run) (err error) 
 		if from, err = run.Open(o.RuleFrom); err != nil {
 			return err
 		}
-		if r.Info, err = relabel.WithRuleOf(r, from); err != nil {
+		if r.Info, err = withRuleOf(r, from); err != nil {
 			return err
 		}
 	}
 	if len(o.Calibrate)+len(o.Learn) > 0 {
-		r.Info = relabel.Unlearned(r.Info)
+		r.Info = unlearned(r.Info)
 	}
-	if r.Info, err = relabel.WithRule(r, rules.Choice(o.Labelling), o.Seed); err != nil {
+	if r.Info, err = withRule(r, o.Labelling, o.Seed); err != nil {
 		return err
 	}
 
@@ -108,17 +104,17 @@ func (o RelabelOptions) changeRule(ctx context.Context, r *run.Run) (err error) 
 	case from != nil:
 		return learn.Carry(ctx, r, from)
 	case len(o.Learn) > 0:
-		gold, err := tune.ReadGold(r, o.Learn, "--learn")
+		gold, err := learn.ReadGold(r, o.Learn, "--learn")
 		if err != nil {
 			return err
 		}
 		return learn.From(ctx, r, gold)
 	case len(o.Calibrate) > 0:
-		gold, err := tune.ReadGold(r, o.Calibrate, "--calibrate")
+		gold, err := learn.ReadGold(r, o.Calibrate, "--calibrate")
 		if err != nil {
 			return err
 		}
-		r.Info = relabel.Tuned(r.Info, gold, cmp.Or(o.CalibrateFor, tune.Accuracy))
+		r.Info = tuned(r.Info, gold, cmp.Or(o.CalibrateFor, learn.AimAccuracy))
 	}
 	return nil
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/learn"
-	"github.com/modality-bias-eval/modbias/audit/internal/pipeline"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Screen labels new rows, even a single one, with the detectors and the rule of the finished run in the folder
@@ -17,15 +17,15 @@ import (
 // It is Analyze with Options.Detectors set.
 func Screen(ctx context.Context, detectors string, o Options) (*run.Run, error) {
 	if detectors == "" {
-		return nil, usage.Errorf("no run was named to take the detectors from")
+		return nil, fault.Usagef("no run was named to take the detectors from")
 	}
 	o.Detectors = detectors
 	return Analyze(ctx, o)
 }
 
 // screen takes the place of Analyze's stages from Group on.
-func screen(ctx context.Context, request pipeline.Request, prepared *pipeline.Prepared, encoded *pipeline.Encoded, watch *pipeline.Stopwatch) (*run.Run, error) {
-	lender := request.Lender
+func screen(ctx context.Context, request analysis, prepared *preparedAnalysis, encoded *encodedPlan, watch *stopwatch) (*run.Run, error) {
+	lender := request.Saved
 	results, err := scoring.Score(ctx, lender.Detectors, &lender.Memory, encoded.Data, encoded.Plan.Label, request.Log)
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func screen(ctx context.Context, request pipeline.Request, prepared *pipeline.Pr
 		return nil, err
 	}
 
-	r, err := pipeline.Assemble(ctx, encoded, lender.Memory.Groups, lender.Detectors, results)
+	r, err := assembleRun(ctx, encoded, lender.Memory.Groups, lender.Detectors, results)
 	if err != nil {
 		return nil, err
 	}

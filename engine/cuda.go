@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
 // cudaState is what the machine offers of CUDA.
@@ -134,7 +134,7 @@ func loadCUDALibraries(ctx context.Context, offline bool, log io.Writer) error {
 		if w.load() != "" {
 			continue
 		}
-		root, err := cache.Path()
+		root, err := disk.CachePath()
 		if err != nil {
 			return err
 		}

@@ -10,15 +10,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Target is where graphs run, and in which precision. The zero value is all cores, in fp32.
 type Target struct {
 	gpus      string // as cuda:0,cuda:1; empty for the CPU
 	oneCore   bool
-	precision string
+	precision *Precision
 	// Caveat says why a GPU that is present goes unused. It is empty otherwise.
 	Caveat string
 }
@@ -36,17 +35,17 @@ func ChooseOffline(device, precision string) (Target, error) {
 
 func choose(device, precision string, probe func() cudaState) (Target, error) {
 	device = cmp.Or(device, "auto")
-	precision = cmp.Or(precision, "auto")
-	if err := usage.OneOf("--precision", precision, "auto", "fp32", "fp16", "int8"); err != nil {
+	chosen, err := findPrecision(precision)
+	if err != nil {
 		return Target{}, err
 	}
-	t := Target{precision: precision}
+	t := Target{precision: chosen}
 	switch {
 	case device == "cpu":
 	case device == "auto":
 		state := probe()
 		switch err := state.ready(0); {
-		case state.present && precision == "int8":
+		case state.present && t.Arithmetic().EightBit:
 			t.Caveat = "the GPU is not used because int8 runs only on the CPU"
 		case err == nil:
 			t.gpus = "cuda:0"
@@ -58,8 +57,8 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		if err != nil {
 			return t, err
 		}
-		if precision == "int8" {
-			return t, usage.Errorf("--precision int8 runs only on the CPU; use --device cpu, or fp16 on a GPU")
+		if t.Arithmetic().EightBit {
+			return t, fault.Usagef("--precision int8 runs only on the CPU; use --device cpu, or fp16 on a GPU")
 		}
 		if err := probe().ready(ordinals...); err != nil {
 			return t, fmt.Errorf("--device %s cannot be used because %w, or use --device cpu", device, err)
@@ -70,13 +69,10 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		}
 		t.gpus = strings.Join(names, ",")
 	default:
-		return t, usage.OneOf("--device", device, "auto", "cpu", "cuda", "cuda:N")
+		return t, fault.OneOf("--device", device, "auto", "cpu", "cuda", "cuda:N")
 	}
-	if precision == "auto" {
-		t.precision = "fp32"
-		if t.cuda() {
-			t.precision = "fp16"
-		}
+	if chosen == nil && t.cuda() {
+		t.precision = &precisions[1]
 	}
 	return t, nil
 }
@@ -89,7 +85,7 @@ func parseGPUs(list string) (ordinals []int, err error) {
 		number, named := strings.CutPrefix(strings.TrimSpace(name), "cuda:")
 		n, err := strconv.ParseUint(number, 10, 16)
 		if !named || err != nil || slices.Contains(ordinals, int(n)) {
-			return nil, usage.Errorf("--device %q is not known; name each GPU once, as cuda:0 or cuda:0,cuda:1", list)
+			return nil, fault.Usagef("--device %q is not known; name each GPU once, as cuda:0 or cuda:0,cuda:1", list)
 		}
 		ordinals = append(ordinals, int(n))
 	}
@@ -100,17 +96,6 @@ func (t Target) cuda() bool { return t.gpus != "" }
 
 // Device is cpu, cuda:N, or several of those with commas.
 func (t Target) Device() string { return cmp.Or(t.gpus, "cpu") }
-
-// Precision is fp32, fp16 or int8.
-func (t Target) Precision() string { return cmp.Or(t.precision, "fp32") }
-
-// Type is the element type that graphs compute in. With int8, that is everything but the large matrix products.
-func (t Target) Type() graph.Type {
-	if t.precision == "fp16" {
-		return graph.Float16
-	}
-	return graph.Float32
-}
 
 // Batch is the number of inputs per forward pass that suits the device.
 func (t Target) Batch() int {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/eightbit"
-	"github.com/modality-bias-eval/modbias/internal/floats"
+
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -26,8 +26,8 @@ func multiplyIn8Bits(t *testing.T, rows, weights []float32, channels int) (map[s
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	outputs := len(weights) / channels
 	factors := slices.Repeat([]float32{1}, channels)
-	eightbit.Scatter(factors) // each is its own inverse
-	m := eightbit.Round(weights, factors)
+	graph.Scatter(factors) // each is its own inverse
+	m := graph.RoundMatrix(weights, factors)
 	g := &graph.Builder{}
 	weight := func(name string, kind graph.Type, values []float32) graph.Value {
 		return g.Weight(name, kind, []int{len(values)}, func() []float32 { return values })
@@ -36,13 +36,13 @@ func multiplyIn8Bits(t *testing.T, rows, weights []float32, channels int) (map[s
 	steps := weight("steps", graph.Float32, m.Steps)
 	matrix := g.Transpose(g.Reshape(weight("levels", graph.Int8, m.Levels), outputs, m.Depth), 1, 0)
 	g.Output("runtime", g.QuantisedMatMul(x, matrix, steps))
-	if eightbit.UsePanels {
+	if graph.UsePanels {
 		g.Output("own", g.PanelMatMul(x, weight("panels", graph.Int8, m.Panels()), steps, weight("sums", graph.Float32, m.Sums)))
 	}
 	session := kit.Must(kit.Must(Start(t.Context(), Target{}, false, nil))(t).Load(g, "test"))(t)
 	defer session.Close()
 	width := min(channels, len(rows))
-	return session.RunNamed(t.Context(), map[string]Input{"x": Feed(rows, len(rows)/width, width)})
+	return session.Run(t.Context(), map[string]Input{"x": Feed(rows, len(rows)/width, width)})
 }
 
 // The sizes leave remainders of the blocks, the panels, the tiles and the tasks.
@@ -54,13 +54,13 @@ func TestEightBitProductsAreCloseToExactOnes(t *testing.T) {
 		// The first row is turned into the highest level in every channel, which would show a sum that overflows.
 		clear(rows[:size.channels])
 		signs := slices.Repeat([]float32{1}, size.channels)
-		eightbit.Scatter(signs)
-		for i := 0; i < size.channels; i += eightbit.Block {
+		graph.Scatter(signs)
+		for i := 0; i < size.channels; i += graph.RotationBlock {
 			rows[i] = signs[i]
 		}
 
 		got := kit.Must(multiplyIn8Bits(t, rows, weights, size.channels))(t)
-		if eightbit.UsePanels && !slices.Equal(got["own"], got["runtime"]) {
+		if graph.UsePanels && !slices.Equal(got["own"], got["runtime"]) {
 			t.Errorf("%v: our product and the runtime's differ", size)
 		}
 		for i := range size.rows {
@@ -89,7 +89,7 @@ func relativeError(got, want []float32) float64 {
 func TestEightBitProductsKeepZerosAndValuesThatAreNotFinite(t *testing.T) {
 	rows := []float32{0, 0, 1, float32(math.NaN()), float32(math.Inf(-1)), 1}
 	for name, got := range kit.Must(multiplyIn8Bits(t, rows, []float32{1, 2}, 2))(t) {
-		if got[0] != 0 || floats.Finite(got[1:2]) || floats.Finite(got[2:]) {
+		if got[0] != 0 || linalg.Finite(got[1:2]) || linalg.Finite(got[2:]) {
 			t.Errorf("the %s product gives %v", name, got)
 		}
 	}
@@ -108,7 +108,7 @@ func agree(t *testing.T, g *graph.Builder, ours, runtimes graph.Value, inputs ma
 	g.Output("runtime", runtimes)
 	session := kit.Must(kit.Must(Start(t.Context(), Target{}, false, nil))(t).Load(g, "test"))(t)
 	defer session.Close()
-	got := kit.Must(session.RunNamed(t.Context(), inputs))(t)
+	got := kit.Must(session.Run(t.Context(), inputs))(t)
 	return relativeError(got["own"], got["runtime"])
 }
 
@@ -118,7 +118,7 @@ func TestTheGELUThatIsRoundedIsTheRuntimes(t *testing.T) {
 	values := noise(rng, rows*channels)
 	copy(values, []float32{-1e6, -40, -9, 0, 9})
 	factors := slices.Repeat([]float32{1}, channels)
-	m := eightbit.Round(noise(rng, 16*channels), factors)
+	m := graph.RoundMatrix(noise(rng, 16*channels), factors)
 
 	g := &graph.Builder{}
 	weight := func(name string, kind graph.Type, values []float32) graph.Value {

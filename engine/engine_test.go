@@ -93,17 +93,17 @@ func TestGraphRunsAndStops(t *testing.T) {
 		if !slices.Equal(out[0], []float32{11, 32, 23, 99, 0, 99}) || !slices.Equal(out[1], []float32{2, 3, 3, 2, 9, 9, 9, 9}) {
 			t.Errorf("got %v", out)
 		}
-		named := kit.Must(session.RunNamed(t.Context(), map[string]Input{"x": input}))(t)
+		named := kit.Must(session.Run(t.Context(), map[string]Input{"x": input}))(t)
 		if !reflect.DeepEqual(named, map[string][]float32{"sums": out[0], "best": out[1]}) {
 			t.Errorf("by name, got %v", named)
 		}
-		_, err := session.RunNamed(t.Context(), map[string]Input{"y": input})
+		_, err := session.Run(t.Context(), map[string]Input{"y": input})
 		kit.WantError(t, err, `input "x" was not fed`)
 		_, err = session.runInOrder(t.Context(), []Input{Feed([]float32{1}, 1, 1, 1)})
 		kit.WantError(t, err, "a forward pass failed on cpu")
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := session.RunNamed(ended, map[string]Input{"x": input}); !errors.Is(err, context.Canceled) {
+		if _, err := session.Run(ended, map[string]Input{"x": input}); !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled run gives %v", err)
 		}
 		kit.OK(t, session.Close())

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/cache"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // libraryVariable names an ONNX Runtime library to use in place of the pinned one.
@@ -76,7 +76,7 @@ func findLibrary(ctx context.Context, t Target, offline bool, log io.Writer) (st
 	if !ok {
 		return "", fmt.Errorf("no ONNX Runtime is pinned for %s on %s; set %s to a library of version 1.24 or later", kind, thisPlatform, libraryVariable)
 	}
-	root, err := cache.Path()
+	root, err := disk.CachePath()
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +89,7 @@ func findLibrary(ctx context.Context, t Target, offline bool, log io.Writer) (st
 func Platform(name string, cuda bool) (string, error) {
 	if cuda {
 		if cmp.Or(name, cudaPlatform) != cudaPlatform {
-			return "", usage.Errorf("CUDA is pinned only for %s; leave --platform out, or use --device cpu", cudaPlatform)
+			return "", fault.Usagef("CUDA is pinned only for %s; leave --platform out, or use --device cpu", cudaPlatform)
 		}
 		return cudaPlatform, nil
 	}
@@ -100,7 +100,7 @@ func Platform(name string, cuda bool) (string, error) {
 		}
 	}
 	name = cmp.Or(name, thisPlatform)
-	return name, usage.OneOf("--platform", name, pinned...)
+	return name, fault.OneOf("--platform", name, pinned...)
 }
 
 // Fetch puts a platform's runtime into a folder that can serve as MODBIAS_CACHE there. With cuda it adds the

@@ -28,7 +28,7 @@ type Runtime struct {
 // Reference is the same runtime and device in fp32.
 func (r *Runtime) Reference() *Runtime {
 	t := r.Target
-	t.precision = "fp32"
+	t.precision = nil
 	t.oneCore = false
 	return &Runtime{Target: t, Version: r.Version}
 }
@@ -87,7 +87,7 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
 
 // configure sets a session up for the target.
-func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) error {
+func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string, ownOperators bool) error {
 	entries := map[string]string{
 		"session.model_external_initializers_file_folder_path": weightsDir,
 		// Idle workers would otherwise spin on the cores that decode the next batch.
@@ -116,10 +116,14 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string) erro
 	if r.Target.cuda() {
 		return r.configureCUDA(options)
 	}
+	if !ownOperators {
+		return nil
+	}
 	return operators.Offer(nativeOptions(options))
 }
 
 // nativeOptions is the runtime's own object within the binding's, which has no method that adds operators.
+// The field is private, so the tests of the 8-bit operators fail on a binding that has renamed it.
 func nativeOptions(options *ort.SessionOptions) unsafe.Pointer {
 	return reflect.ValueOf(options).Elem().FieldByName("o").UnsafePointer()
 }

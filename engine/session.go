@@ -12,8 +12,8 @@ import (
 	ort "github.com/yalue/onnxruntime_go"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -35,7 +35,7 @@ func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
 		return nil, err
 	}
 	if !r.HasWeights(g, source) {
-		if err := atomicfile.Write(path, g.WriteWeights); err != nil {
+		if err := disk.Write(path, g.WriteWeights); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +59,7 @@ func (r *Runtime) HasWeights(g *graph.Builder, source string) bool {
 
 func weightsPath(g *graph.Builder, source string) (string, error) {
 	identity := sha256.Sum256(append(g.WeightsLayout(), source...))
-	return cache.Path("weights", fmt.Sprintf("%x.bin", identity[:16]))
+	return disk.CachePath("weights", fmt.Sprintf("%x.bin", identity[:16]))
 }
 
 func (r *Runtime) session(g *graph.Builder, weights string) (*ort.DynamicAdvancedSession, error) {
@@ -71,7 +71,7 @@ func (r *Runtime) session(g *graph.Builder, weights string) (*ort.DynamicAdvance
 		return nil, err
 	}
 	defer options.Destroy()
-	if err := r.configure(options, filepath.Dir(weights)); err != nil {
+	if err := r.configure(options, filepath.Dir(weights), g.HasOwnOperators()); err != nil {
 		return nil, err
 	}
 	return ort.NewDynamicAdvancedSessionWithONNXData(g.Model(filepath.Base(weights)), g.Inputs(), g.Outputs(), options)
@@ -97,9 +97,9 @@ var ErrMemory = errors.New("memory ran out")
 // outOfMemory is how the runtime's arena, CUDA, cuBLAS and C++ say so.
 var outOfMemory = regexp.MustCompile(`Failed to allocate memory|out of memory|ALLOC_FAILED|bad_alloc`)
 
-// RunNamed feeds each of the graph's inputs from the entry of its name, and returns all outputs by name. It stops
+// Run feeds each of the graph's inputs from the entry of its name, and returns all outputs by name. It stops
 // early when ctx ends.
-func (s *Session) RunNamed(ctx context.Context, inputs map[string]Input) (map[string][]float32, error) {
+func (s *Session) Run(ctx context.Context, inputs map[string]Input) (map[string][]float32, error) {
 	var ordered []Input
 	for _, name := range s.names.inputs {
 		if inputs[name] == nil {

@@ -14,9 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/cache"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+
 	"github.com/modality-bias-eval/modbias/internal/download"
 )
 
@@ -47,7 +46,7 @@ func (w wheel) allIn(dir string) bool {
 
 // cached is the wheel's folder in the user's cache, or empty if it is not there.
 func (w wheel) cached() string {
-	if root, err := cache.Path(); err == nil && w.installed(root) {
+	if root, err := disk.CachePath(); err == nil && w.installed(root) {
 		return w.folderIn(root)
 	}
 	return ""
@@ -88,7 +87,7 @@ func (w wheel) unpack(archive io.ReaderAt, dir string) error {
 	}
 	for _, name := range names {
 		to := filepath.Join(dir, path.Base(name))
-		err := atomicfile.Write(to, func(dst io.Writer) error {
+		err := disk.Write(to, func(dst io.Writer) error {
 			src, err := zipped.Open(name)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.file, err)
@@ -98,7 +97,7 @@ func (w wheel) unpack(archive io.ReaderAt, dir string) error {
 			if _, err = io.Copy(io.MultiWriter(dst, sum), src); err != nil {
 				return err
 			}
-			return digest.Record(to, hex.EncodeToString(sum.Sum(nil)))
+			return disk.Record(to, hex.EncodeToString(sum.Sum(nil)))
 		})
 		if err != nil {
 			return err

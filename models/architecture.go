@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/models/internal/clip"
-	"github.com/modality-bias-eval/modbias/models/internal/config"
-	"github.com/modality-bias-eval/modbias/models/internal/layout"
-	"github.com/modality-bias-eval/modbias/models/internal/siglip"
+	"github.com/modality-bias-eval/modbias/models/clip"
 	"github.com/modality-bias-eval/modbias/models/transformer"
+
+	"github.com/modality-bias-eval/modbias/models/siglip"
+
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
@@ -25,11 +25,11 @@ var architectures = map[string]opener{
 // An architecture is all that differs between families of models: how inputs are prepared, and how the two towers
 // are built. This package composes the whole, core and rest passes from it.
 type architecture interface {
-	Towers() config.Towers
+	Towers() transformer.TowersConfig
 
 	// Tokenizer turns a caption into ids, and TextLayout takes those through the text tower.
 	Tokenizer() tokens.Tokenizer
-	TextLayout() layout.Layout
+	TextLayout() transformer.Layout
 
 	// Pixels says how an image is resized and cropped.
 	Pixels() pixels.Recipe
@@ -46,15 +46,15 @@ type architecture interface {
 }
 
 // An opener reads a checkpoint's configs and vocabulary.
-type opener func(config.Finder) (architecture, error)
+type opener func(transformer.Finder) (architecture, error)
 
 // openedBy lets each architecture's Open return a type of its own.
-func openedBy[A architecture](open func(config.Finder) (A, error)) opener {
-	return func(find config.Finder) (architecture, error) { return open(find) }
+func openedBy[A architecture](open func(transformer.Finder) (A, error)) opener {
+	return func(find transformer.Finder) (architecture, error) { return open(find) }
 }
 
 // openArchitecture opens the one that the checkpoint names.
-func openArchitecture(find config.Finder) (architecture, error) {
+func openArchitecture(find transformer.Finder) (architecture, error) {
 	var file struct {
 		Type string `json:"model_type"`
 	}
@@ -68,7 +68,7 @@ func openArchitecture(find config.Finder) (architecture, error) {
 		known := slices.Sorted(maps.Keys(architectures))
 		return fmt.Errorf("model_type %q is not supported; pass --model one of type %s", file.Type, strings.Join(known, " or "))
 	}
-	if err := config.Read(find, &file, check, "config.json"); err != nil {
+	if err := transformer.ReadConfig(find, &file, check, "config.json"); err != nil {
 		return nil, err
 	}
 	return architectures[file.Type](find)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
@@ -65,16 +65,16 @@ func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 	if e.sessions[of] != nil {
 		return nil
 	}
-	precision := e.runtime.Target.Precision()
-	var ranges *transformer.Calibration
-	if precision == "int8" {
-		ranges = &transformer.Calibration{}
+	precision := e.runtime.Target.Arithmetic()
+	var ranges *transformer.Ranges
+	if precision.EightBit {
+		ranges = &transformer.Ranges{}
 	}
 	session, err := e.session(ctx, of, ranges)
 	if err != nil {
 		return err
 	}
-	if precision == "fp16" {
+	if precision.Type == graph.Float16 {
 		if err := e.checkHalf(ctx, of, session); err != nil {
 			_ = session.Close()
 			return err
@@ -86,16 +86,16 @@ func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 
 // session builds a tower and hands it to the runtime. ranges is nil unless the tower is to compute in 8 bits, or to
 // report the ranges that those need.
-func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *transformer.Calibration) (*engine.Session, error) {
+func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *transformer.Ranges) (*engine.Session, error) {
 	weights, err := e.model.files.openWeights()
 	if err != nil {
 		return nil, err
 	}
 	defer weights.Close()
 	target := e.runtime.Target
-	scope := transformer.Scope{Checkpoint: weights, Type: target.Type(), Calibration: ranges}
+	scope := transformer.Scope{Checkpoint: weights, Type: target.Arithmetic().Type, Ranges: ranges}
 	// fp16 has the GPU's graph on the CPU too, where it can be tested. The flash kernel has no fp32.
-	half := target.Type() == graph.Float16
+	half := target.Arithmetic().Type == graph.Float16
 	scope.Unfused = half || target.Device() != "cpu"
 	scope.Flash = half && e.runtime.Pinned()
 	g := e.model.build(scope, of, e.variant)
@@ -115,7 +115,7 @@ func (e *Encoder) session(ctx context.Context, of features.Modality, ranges *tra
 
 // weightsKey tells this model's weights from others in the runtime's cache.
 func (m *Model) weightsKey(precision string) string {
-	return fmt.Sprint(m.Hash, " ", features.EncodingIn(precision))
+	return fmt.Sprint(m.Hash, " ", features.VersionIn(precision))
 }
 
 // run makes one forward pass, and refuses values that are not finite.
@@ -123,12 +123,12 @@ func (e *Encoder) run(ctx context.Context, of features.Modality, inputs map[stri
 	if err := e.Load(ctx, of); err != nil {
 		return nil, err
 	}
-	out, err := e.sessions[of].RunNamed(ctx, inputs)
+	out, err := e.sessions[of].Run(ctx, inputs)
 	if err != nil {
 		return nil, err
 	}
 	for _, values := range out {
-		if !floats.Finite(values) {
+		if !linalg.Finite(values) {
 			return nil, fmt.Errorf("the %s tower gave values that are not finite in %s; use --precision fp32, or check the weights",
 				of, e.runtime.Target.Precision())
 		}

@@ -3,7 +3,7 @@ package models
 import (
 	"testing"
 
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -19,8 +19,8 @@ func CosinesOnOneCore(t *testing.T, e *Encoder, images [][]uint8) (core, rest []
 		got := kit.Must(e.run(t.Context(), features.Image, inputs))(t)
 		inputs[inRanks] = feedRanks(got[outRanked])
 		want := kit.Must(reference.run(t.Context(), features.Image, inputs))(t)
-		core = append(core, floats.Cosine(got[outCore], want[outCore]))
-		rest = append(rest, floats.Cosine(got[outRest], want[outRest]))
+		core = append(core, linalg.Cosine(got[outCore], want[outCore]))
+		rest = append(rest, linalg.Cosine(got[outRest], want[outRest]))
 	}
 	return core, rest
 }

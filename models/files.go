@@ -8,7 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/models/checkpoint"
 	"github.com/modality-bias-eval/modbias/models/hub"
 )
@@ -40,7 +40,7 @@ func (f *files) find(ctx context.Context, names ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sum, err := digest.Remembered(found)
+	sum, err := disk.Remembered(found)
 	if err != nil {
 		return "", err
 	}

@@ -4,10 +4,10 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/models/transformer"
 )
 
 func startHalf(t *testing.T) *engine.Runtime {
@@ -30,7 +30,7 @@ func TestTheGraphsForOlderRuntimesAgreeWithFP32(t *testing.T) {
 
 func TestTheGuardOfFP16SeesAFaultInTheMaskedPassesOrTheAttentionAlone(t *testing.T) {
 	runtime := startHalf(t)
-	model := kit.Must(Load(t.Context(), tiny.Model(t, t.TempDir(), 1, nil), true, nil))(t)
+	model := kit.Must(Load(t.Context(), testkit.TinyModel(t, t.TempDir(), 1, nil), true, nil))(t)
 	// Masking at the head stands in for masked passes that go wrong.
 	wrong := kit.Must(kit.Must(model.HeadEncoder(runtime))(t).session(t.Context(), features.Image, nil))(t)
 	defer wrong.Close()
@@ -46,10 +46,10 @@ func TestTheGuardOfFP16SeesAFaultInTheMaskedPassesOrTheAttentionAlone(t *testing
 // resized is an architecture with other sizes.
 type resized struct {
 	architecture
-	towers config.Towers
+	towers transformer.TowersConfig
 }
 
-func (r resized) Towers() config.Towers { return r.towers }
+func (r resized) Towers() transformer.TowersConfig { return r.towers }
 
 func TestTheLargestBatchKeepsEveryTensorWithin32Bits(t *testing.T) {
 	model := kit.Must(Load(t.Context(), "testdata/checkpoints/siglip", true, nil))(t)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/floats"
-	"github.com/modality-bias-eval/modbias/internal/probe"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
+
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -17,12 +17,12 @@ const leastHalfCosine = 0.995
 
 // runProbes feeds a tower the built-in inputs, one at a time, and hands on the outputs.
 func (m *Model) runProbes(ctx context.Context, of features.Modality, session *engine.Session, visit func(outputs)) error {
-	for i := range probe.Count {
+	for i := range ProbeCount {
 		inputs, err := m.feedProbe(of, i)
 		if err != nil {
 			return err
 		}
-		out, err := session.RunNamed(ctx, inputs)
+		out, err := session.Run(ctx, inputs)
 		if err != nil {
 			return err
 		}
@@ -34,9 +34,9 @@ func (m *Model) runProbes(ctx context.Context, of features.Modality, session *en
 // feedProbe gives all of a tower's inputs for one of the built-in images or captions.
 func (m *Model) feedProbe(of features.Modality, i int) (inputs map[string]engine.Input, err error) {
 	if of == features.Image {
-		inputs = m.feedImages([][]uint8{probe.Image(i, m.Pixels().Size)})
+		inputs = m.feedImages([][]uint8{ProbeImage(i, m.Pixels().Size)})
 	} else {
-		caption, err := m.Tokenizer().Split(probe.Caption(i))
+		caption, err := m.Tokenizer().Split(ProbeCaption(i))
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func (m *Model) feedProbe(of features.Modality, i int) (inputs map[string]engine
 
 // measureRanges finds how large each channel gets, for int8. It uses the built-in inputs, so that features do not
 // depend on which data came first, and always the whole pass, so that every kind of encoder finds the same ranges.
-func (e *Encoder) measureRanges(ctx context.Context, of features.Modality, ranges *transformer.Calibration) error {
+func (e *Encoder) measureRanges(ctx context.Context, of features.Modality, ranges *transformer.Ranges) error {
 	ranges.Observing = true
 	defer func() { ranges.Observing = false }()
 	session, err := e.model.WholeEncoder(e.runtime.Reference()).session(ctx, of, ranges)
@@ -74,17 +74,17 @@ func (e *Encoder) checkHalf(ctx context.Context, of features.Modality, session *
 		return err
 	}
 	defer exact.Close()
-	for i := range probe.Count {
+	for i := range ProbeCount {
 		inputs, err := e.model.feedProbe(of, i)
 		if err != nil {
 			return err
 		}
-		half, err := session.RunNamed(ctx, inputs)
+		half, err := session.Run(ctx, inputs)
 		if err != nil {
 			return err
 		}
 		inputs[inRanks] = feedRanks(half[outRanked])
-		full, err := exact.RunNamed(ctx, inputs)
+		full, err := exact.Run(ctx, inputs)
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func firstApart(full, half outputs) (name string, cosine float64) {
 		if len(full[name]) == 0 { // this graph has no such output
 			continue
 		}
-		if cosine := floats.Cosine(full[name], half[name]); !(cosine >= leastHalfCosine) {
+		if cosine := linalg.Cosine(full[name], half[name]); !(cosine >= leastHalfCosine) {
 			return name, cosine
 		}
 	}

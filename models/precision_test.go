@@ -10,10 +10,10 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/eightbit"
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/engine/graph"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -116,7 +116,7 @@ func TestInt8MasksAsFP32DoesOnTheSameCore(t *testing.T) {
 func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	pairs := readReference(t)[:4]
-	for _, dir := range []string{tiny.Model(t, t.TempDir(), 1, nil), checkpoints + "/openai", checkpoints + "/laion"} {
+	for _, dir := range []string{testkit.TinyModel(t, t.TempDir(), 1, nil), checkpoints + "/openai", checkpoints + "/laion"} {
 		model, single := start(t, dir, "fp32")
 		want := encode(t, model, single, pairs, identity(model))
 		for precision, least := range map[string]float64{"fp16": 0.999, "int8": 0.99} {
@@ -145,15 +145,15 @@ func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 
 // Some processors take the runtime's product. They may share a store with the others.
 func TestInt8GivesTheSameFeaturesWithEitherProduct(t *testing.T) {
-	if !eightbit.UsePanels {
+	if !graph.UsePanels {
 		t.Skip("this processor has only the runtime's product")
 	}
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	pairs := readReference(t)[:2]
 	model, own := start(t, checkpoints+"/siglip", "int8")
 	want := encode(t, model, own, pairs, identity(model))
-	eightbit.UsePanels = false
-	defer func() { eightbit.UsePanels = true }()
+	graph.UsePanels = false
+	defer func() { graph.UsePanels = true }()
 	_, runtimes := start(t, checkpoints+"/siglip", "int8")
 	if got := encode(t, model, runtimes, pairs, identity(model)); !reflect.DeepEqual(got, want) {
 		t.Error("the features differ")
@@ -162,8 +162,8 @@ func TestInt8GivesTheSameFeaturesWithEitherProduct(t *testing.T) {
 
 func TestAModelThatOverflowsHalfPrecisionIsRefusedAtLoad(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	dir := tiny.Model(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
-		copy(all["vision_model.embeddings.patch_embedding.bias"].Data(), floats.Append32(nil, []float32{1e5}))
+	dir := testkit.TinyModel(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
+		copy(all["vision_model.embeddings.patch_embedding.bias"].Data(), linalg.AppendFloat32(nil, []float32{1e5}))
 	})
 	_, single := start(t, dir, "fp32")
 	kit.OK(t, single.Load(t.Context(), features.Image))

@@ -40,7 +40,7 @@ func TestRealActivationsStayWellInsideHalfPrecision(t *testing.T) {
 		if of == features.Image {
 			inputs := model.feedImages([][]uint8{pixels})
 			feedBasis(inputs, features.Identity(model.Shape(of)))
-			look(kit.Must(session.RunNamed(t.Context(), inputs))(t))
+			look(kit.Must(session.Run(t.Context(), inputs))(t))
 		}
 		kit.OK(t, session.Close())
 		t.Logf("%s tower: the largest of %d values is %.0f", of, values, peak)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/models/internal/layout"
+	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
@@ -43,7 +43,7 @@ func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *f
 }
 
 // feedCaptions frames captions and lays them out. lengths is as for layout.Layout's Feed.
-func (m *Model) feedCaptions(captions [][]tokens.Word, lengths []int) layout.Batch {
+func (m *Model) feedCaptions(captions [][]tokens.Word, lengths []int) transformer.Batch {
 	frames := make([][]int64, len(captions))
 	for i, words := range captions {
 		frames[i] = m.Tokenizer().Frame(words)
@@ -52,7 +52,7 @@ func (m *Model) feedCaptions(captions [][]tokens.Word, lengths []int) layout.Bat
 }
 
 // runCaptions makes one pass over a batch of n captions.
-func (e *Encoder) runCaptions(ctx context.Context, batch layout.Batch, n int, basis *features.Basis) (outputs, error) {
+func (e *Encoder) runCaptions(ctx context.Context, batch transformer.Batch, n int, basis *features.Basis) (outputs, error) {
 	feedBasis(batch.Inputs, basis)
 	e.count(n, batch.FLOPs)
 	return e.run(ctx, features.Text, batch.Inputs)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -110,7 +110,7 @@ func TestTokensInTheFixedBasisFitHalfPrecision(t *testing.T) {
 			all = append(all, item.Vectors...)
 		}
 		peak := max(slices.Max(all), -slices.Min(all))
-		kept := cosine(all, floats.From16(floats.Append16(nil, all)))
+		kept := cosine(all, linalg.FromFloat16(linalg.AppendFloat16(nil, all)))
 		t.Logf("%s: the largest value is %.1f, and float16 keeps a cosine of %.8f", features.Modality(m), peak, kept)
 		if !(peak < limit && kept > 0.999999) {
 			t.Errorf("the %s tokens reach %.0f, and float16 keeps a cosine of %.8f", features.Modality(m), peak, kept)

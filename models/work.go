@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/modality-bias-eval/modbias/models/features"
-	"github.com/modality-bias-eval/modbias/models/internal/config"
+	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
@@ -29,8 +29,8 @@ func (e *Encoder) count(passes int, flops float64) {
 	e.work.FLOPs += flops
 }
 
-// Foresee estimates the work of encoding so many images, and these captions.
-func (e *Encoder) Foresee(images int, captions []tokens.Caption) Work {
+// Estimate estimates the work of encoding so many images, and these captions.
+func (e *Encoder) Estimate(images int, captions []tokens.Caption) Work {
 	work := e.imageWork(images)
 	for _, caption := range captions {
 		parts := [][]tokens.Word{caption.Words}
@@ -50,11 +50,11 @@ func (e *Encoder) imageWork(n int) Work {
 	c := e.model.architecture.Towers().Vision
 	class := e.model.architecture.ClassTokens()
 	if e.extent == texturePass {
-		c.Layers = config.EarlyLayers(c)
+		c.Layers = transformer.EarlyLayers(c)
 	}
 	rows := class + c.Patches()
 	embedding := float64(2 * c.Patches() * 3 * c.Patch * c.Patch * c.Hidden)
-	work := Work{n, float64(n) * (embedding + config.StackFLOPs(c.Config, rows, rows))}
+	work := Work{n, float64(n) * (embedding + transformer.StackFLOPs(c.Config, rows, rows))}
 	if e.extent != allPasses || e.atHead {
 		return work
 	}
@@ -63,7 +63,7 @@ func (e *Encoder) imageWork(n int) Work {
 		// A masked pass gives only an embedding, for which the class token is enough where there is one.
 		wanted := cmp.Or(class, patches)
 		work.Passes += n
-		work.FLOPs += float64(n) * config.StackFLOPs(c.Config, class+patches, wanted)
+		work.FLOPs += float64(n) * transformer.StackFLOPs(c.Config, class+patches, wanted)
 	}
 	return work
 }

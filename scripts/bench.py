@@ -91,7 +91,7 @@ def classes(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
 def scale(folder: Path, _: list[Pair], args: argparse.Namespace) -> None:
     for rows in args.rows:
         data = folder / str(rows)
-        subprocess.run(["go", "run", "./audit/internal/generate", SMALL_MODEL, data, str(rows)], cwd=ROOT, check=True)
+        subprocess.run(["go", "run", "./scripts/generate", SMALL_MODEL, data, str(rows)], cwd=ROOT, check=True)
         command = [BINARY, "analyze", data / "data.csv", "-o", data, "--model", SMALL_MODEL, "--no-encode", "--quiet"]
         began = time.perf_counter()
         _pid, status, usage = os.wait4(subprocess.Popen([str(c) for c in command], stdout=subprocess.DEVNULL).pid, 0)

@@ -11,12 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.stats import binomtest, bootstrap
-from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score, precision_score
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.preprocessing import StandardScaler, normalize
 
 Case = dict[str, object]
 LABELS = [0, 1, 2]
@@ -74,28 +71,6 @@ def metrics() -> Case:
         "bootstrap": bootstrap_case(),
         "wilson": [{"k": k, "n": n, "ends": binomtest(k, n).proportion_ci(method="wilson")} for k, n in counts],
     }
-
-
-def detector_case(n: int, d: int) -> Case:
-    """Out-of-fold ridge scores at the best penalty, and the logits of a calibration of them beside a second score."""
-    sign = np.where(rng.random(n) < 0.4, 1.0, -1.0)
-    embeddings = np.round(8 * (rng.normal(size=(n, d)) + 0.5 + np.outer(sign, rng.normal(size=d)) * 1.5 / d**0.5))
-    fold = rng.integers(0, 5, n)
-    x = PCA(min(256, n, d), svd_solver="full").fit_transform(normalize(embeddings))
-    split = PredefinedSplit(fold)
-    candidates = []
-    for penalty in (x**2).sum(1).mean() * np.logspace(-1, 2, 7):
-        # A probe has no intercept: the training rows' mean class is taken off again.
-        prior = np.array([sign[fold != f].mean() for f in fold])
-        candidates.append(cross_val_predict(Ridge(penalty), x, sign, cv=split) - prior)
-    scores = max(candidates, key=lambda s: np.corrcoef(s, sign)[0, 1])
-
-    second = np.round(rng.normal(size=n) + 0.8 * sign, 3)
-    weights = np.where(sign > 0, n / 2 / (sign > 0).sum(), n / 2 / (sign < 0).sum())
-    z = StandardScaler().fit_transform(np.stack([scores, second], 1), sample_weight=weights)
-    logits = LogisticRegression(tol=1e-10).fit(z, sign, sample_weight=weights).decision_function(z)
-    arrays = {"embeddings": embeddings.astype(int), "sign": sign, "fold": fold, "scores": scores}
-    return {name: a.tolist() for name, a in (arrays | {"second": second, "logits": logits}).items()}
 
 
 def paired_case(copies: int) -> Case:
@@ -164,8 +139,7 @@ def save(path: str, value: object) -> None:
 
 if __name__ == "__main__":
     save("analyzers/metrics/testdata/reference.json", metrics())
-    save("analyzers/detector/testdata/sklearn.json", [detector_case(120, 12), detector_case(270, 280)])
-    save("internal/interval/testdata/scipy.json", [paired_case(1), paired_case(5)])
+    save("analyzers/metrics/testdata/scipy.json", [paired_case(1), paired_case(5)])
     save("audit/internal/learn/testdata/sklearn.json", rule_case())
-    save("audit/internal/words/testdata/sklearn.json", [words_case(2), words_case(4)])
+    save("analyzers/baselines/testdata/sklearn.json", [words_case(2), words_case(4)])
     datasets(Path("preprocess/dataset/testdata/datasets"))

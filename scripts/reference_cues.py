@@ -1,4 +1,4 @@
-"""Writes what scikit-learn and SciPy make of seeded random cases, for the tests of internal/cues.
+"""Writes what scikit-learn and SciPy make of seeded random cases, for the tests of analyzers/detect.
 
 Each answer is found the slow way: a regression is fitted again for every group that is left out, and the calibration
 fits every candidate in every round. Run it from the repository's root.
@@ -128,6 +128,6 @@ def save(path: str, value: object) -> None:
 
 
 if __name__ == "__main__":
-    save("internal/cues/testdata/sklearn.json", [probe_case(90, 16, 3), probe_case(50, 64, 2)])
-    save("internal/cues/calibration/testdata/scipy.json", [calibration_case(400, 0.5), calibration_case(500, 0.25)])
-    save("internal/cues/motifs/testdata/scipy.json", motif_case(150, 30))
+    save("analyzers/detect/testdata/sklearn.json", [probe_case(90, 16, 3), probe_case(50, 64, 2)])
+    save("analyzers/detect/testdata/calibration.json", [calibration_case(400, 0.5), calibration_case(500, 0.25)])
+    save("analyzers/detect/testdata/motifs.json", motif_case(150, 30))

@@ -6,8 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/modality-bias-eval/modbias/internal/interval"
 )
 
 // Interval is a 95% interval: its lower and its upper end.
@@ -21,8 +19,8 @@ func Proportion(values []float64, groups []int) (float64, Interval) {
 	if len(values) == 0 {
 		return 0, Interval{0, 1}
 	}
-	mean, independent := interval.Mean(values, groups)
-	return mean, interval.Wilson(mean, independent)
+	mean, independent := ClusteredMean(values, groups)
+	return mean, Wilson(mean, independent)
 }
 
 // Intervals gives the 95% intervals of accuracy and macro-F1, for samples that are worth some number of independent
@@ -32,7 +30,7 @@ func (c Confusion) Intervals(independent float64, rng *rand.Rand) (accuracy, mac
 	if c.Total() == 0 {
 		return Interval{0, 100}, Interval{0, 100}
 	}
-	ends := interval.Wilson(c.Accuracy()/100, independent)
+	ends := Wilson(c.Accuracy()/100, independent)
 	accuracy = Interval{100 * ends[0], 100 * ends[1]}
 
 	const draws = 2000

@@ -11,15 +11,15 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 var (
@@ -70,9 +70,9 @@ type item struct {
 // Write puts index.html and its images into dir. A random subset and its order depend only on the ids and the seed.
 func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, error) {
 	if o.N < 1 {
-		return nil, usage.Errorf("-n takes a number of samples above 0")
+		return nil, fault.Usagef("-n takes a number of samples above 0")
 	}
-	now, err := moved.FollowForPictures(ctx, r, moved.Hints{Data: o.Data, Images: o.Images})
+	now, err := run.FollowForPictures(ctx, r, run.Hints{Data: o.Data, Images: o.Images})
 	if err != nil {
 		return nil, err
 	}
@@ -115,10 +115,10 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 		if err != nil {
 			return fmt.Errorf("%s, of sample %s: %w; put the data back where the run read it, or name its new place with --data or --images", s.Image, safe.Short(s.ID), err)
 		}
-		return atomicfile.WriteBytes(filepath.Join(dir, items[k].Image), jpeg)
+		return disk.WriteBytes(filepath.Join(dir, items[k].Image), jpeg)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return result, atomicfile.WriteBytes(result.Page, html.Bytes())
+	return result, disk.WriteBytes(result.Page, html.Bytes())
 }

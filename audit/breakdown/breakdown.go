@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // Options says how to part the samples.
@@ -62,7 +62,7 @@ func Table(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 		}
 	}
 
-	result := &Result{By: o.By, Warnings: append([]string{}, summary.WarnOfChance(&r.Info)...)}
+	result := &Result{By: o.By, Warnings: append([]string{}, run.WarnOfChance(&r.Info)...)}
 	for _, members := range cross(columns) {
 		result.Rows = append(result.Rows, describe(r, columns, members))
 	}
@@ -73,13 +73,13 @@ func Table(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 func (o Options) check() error {
 	switch {
 	case len(o.By) == 0 || slices.Contains(o.By, ""):
-		return usage.Errorf("no column was named; give one of the manifest's, or class, with --by")
+		return fault.Usagef("no column was named; give one of the manifest's, or class, with --by")
 	case len(slices.Compact(slices.Sorted(slices.Values(o.By)))) < len(o.By):
-		return usage.Errorf("--by names a column twice; name each once")
+		return fault.Usagef("--by names a column twice; name each once")
 	case o.Quantiles < 0 || o.Quantiles == 1 || o.Quantiles > 100:
-		return usage.Errorf("--quantiles takes a number from 2 to 100, or 0 to show each number apart")
+		return fault.Usagef("--quantiles takes a number from 2 to 100, or 0 to show each number apart")
 	case o.Top < 0:
-		return usage.Errorf("--top takes a number of values, or 0 for all")
+		return fault.Usagef("--top takes a number of values, or 0 for all")
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func describe(r *run.Run, columns []column, members []int) Row {
 		samples = append(samples, &r.Samples[i])
 		row.Classes[r.Samples[i].Class]++
 	}
-	slice := summary.Slice("", samples)
+	slice := run.SliceOf("", samples)
 	row.Shares = slice.Shares
 	row.Detectors = slice.Detectors
 	return row

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // column parts the samples by one column's values.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -20,7 +19,7 @@ func readColumns(ctx context.Context, r *run.Run, o Options) ([][]string, error)
 	var places []int     // of those, in cells
 	for k, name := range o.By {
 		column := name
-		if name == summary.BreakdownName(byClass) {
+		if name == run.BreakdownName(byClass) {
 			column = byClass
 		}
 		switch {
@@ -40,7 +39,7 @@ func readColumns(ctx context.Context, r *run.Run, o Options) ([][]string, error)
 	// No image is needed, and without samples none is looked for.
 	manifests := *r
 	manifests.Samples = nil
-	now, err := moved.Follow(&manifests, moved.Hints{Data: o.Data})
+	now, err := run.Follow(&manifests, run.Hints{Data: o.Data})
 	if err != nil {
 		return nil, err
 	}

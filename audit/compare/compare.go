@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // Result is some runs side by side.
@@ -43,22 +43,22 @@ const strongest = 3
 // It reads neither their data nor their features.
 func Runs(runs []*run.Run, names []string) (*Result, error) {
 	if len(runs) < 2 {
-		return nil, usage.Errorf("a comparison needs two runs or more; name another run folder")
+		return nil, fault.Usagef("a comparison needs two runs or more; name another run folder")
 	}
 	if len(names) == 0 {
 		names = folderNames(runs)
 	}
 	if len(names) != len(runs) {
-		return nil, usage.Errorf("there are %d runs and %d names; give one name for each run, in their order", len(runs), len(names))
+		return nil, fault.Usagef("there are %d runs and %d names; give one name for each run, in their order", len(runs), len(names))
 	}
 
 	result := &Result{Warnings: []string{}}
 	for i, r := range runs {
 		if slices.Contains(names[:i], names[i]) {
-			return nil, usage.Errorf("two runs are called %s; give each run once, or tell them apart with --names", safe.Short(names[i]))
+			return nil, fault.Usagef("two runs are called %s; give each run once, or tell them apart with --names", safe.Short(names[i]))
 		}
 		result.Runs = append(result.Runs, describe(r, names[i]))
-		for _, warning := range summary.WarnOfChance(&r.Info) {
+		for _, warning := range run.WarnOfChance(&r.Info) {
 			result.warn("%s: %s", names[i], warning)
 		}
 	}
@@ -119,7 +119,7 @@ func describe(r *run.Run, name string) Run {
 	s := &r.Summary
 	described := Run{
 		Name: name, Dir: r.Dir, Samples: s.Samples, Classes: s.Classes,
-		Detectors: s.Detectors, Shares: s.Shares["bias"], Solvable: summary.Solvable(r),
+		Detectors: s.Detectors, Shares: s.Shares["bias"], Solvable: run.SolvableOf(r),
 	}
 	if r.Info.Settings.Predictions == "" {
 		described.Shortcuts = s.Shortcuts[:min(len(s.Shortcuts), strongest)]

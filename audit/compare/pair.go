@@ -2,11 +2,10 @@ package compare
 
 import (
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/interval"
 )
 
 // Pair compares the labels that two runs give to the samples that both have. If they share none, it has no figures.
@@ -93,7 +92,7 @@ func agreement(shared [][2]*run.Sample) Pair {
 	groups := detect.Merge(inFirst, inSecond)
 	pair.Differences = map[analyzers.Label]Difference{}
 	for _, label := range analyzers.Labels() {
-		difference, ends := interval.Paired(changesOf(label, shared), groups)
+		difference, ends := metrics.PairedDifference(changesOf(label, shared), groups)
 		pair.Differences[label] = Difference{figure.Clean(difference), ends}
 	}
 	return pair

@@ -8,11 +8,10 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/gold"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // Options says what to explain. Only IDs is needed.
@@ -68,12 +67,12 @@ type subject struct {
 // Samples explains some of a run's samples. Without the run's feature store it says less, and warns.
 func Samples(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if len(o.IDs) == 0 {
-		return nil, usage.Errorf("no sample was named; give the ids after the run, as samples.csv has them")
+		return nil, fault.Usagef("no sample was named; give the ids after the run, as samples.csv has them")
 	}
-	if o.Store != "" && !runstore.Serves(r, o.Store) {
+	if o.Store != "" && !run.StoreServes(r, o.Store) {
 		return nil, fmt.Errorf("--store %s does not hold the features of %s; name the folder that they moved to", o.Store, r.Dir)
 	}
-	result := &Result{Page: o.Page, Warnings: append([]string{}, summary.WarnOfChance(&r.Info)...)}
+	result := &Result{Page: o.Page, Warnings: append([]string{}, run.WarnOfChance(&r.Info)...)}
 	if o.Page != "" {
 		now, err := preparePage(ctx, r, o)
 		if err != nil {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/cues/space"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -31,7 +31,7 @@ type flow struct {
 
 // lookAtFeatures fills in what only the feature store can tell.
 func lookAtFeatures(ctx context.Context, r *run.Run, dir string, subjects []*subject) error {
-	store, err := runstore.Open(r, dir)
+	store, err := run.OpenStore(r, dir)
 	if err != nil {
 		return err
 	}
@@ -41,12 +41,12 @@ func lookAtFeatures(ctx context.Context, r *run.Run, dir string, subjects []*sub
 		return err
 	}
 	var (
-		centrings  [2]space.Centring
+		centrings  [2]detect.Centring
 		directions [2]linalg.Matrix
 	)
 	for m := range centrings {
-		centrings[m] = space.ByDirection(embeddings[m])
-		directions[m] = unit(centrings[m], embeddings[m])
+		centrings[m] = detect.ByDirection(embeddings[m])
+		directions[m] = centrings[m].Directions(embeddings[m])
 	}
 
 	return parallel.For(ctx, len(subjects), func(k int) error {
@@ -60,20 +60,11 @@ func lookAtFeatures(ctx context.Context, r *run.Run, dir string, subjects []*sub
 			s.flow = &flow{flows[features.Image], picture.NewOverlay(&pair, flows)}
 		}
 		for m := range pair {
-			cosines := linalg.Products(unit(centrings[m], [][]float32{pair[m].Whole}), directions[m]).Data
+			cosines := linalg.Products(centrings[m].Directions([][]float32{pair[m].Whole}), directions[m]).Data
 			s.alike = append(s.alike, nearest(r.Info.Classes, s.Group, features.Modality(m), candidates, cosines)...)
 		}
 		return nil
 	})
-}
-
-// unit centres embeddings, since all of a model's have much in common, and gives them a length of 1.
-func unit(centring space.Centring, embeddings [][]float32) linalg.Matrix {
-	centred := centring.Apply(embeddings)
-	for i := range centred.Rows {
-		linalg.Normalise(centred.Row(i))
-	}
-	return centred
 }
 
 // nearest takes the best candidate of each class that has one outside the given group.

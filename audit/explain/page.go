@@ -10,13 +10,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 const (
@@ -36,9 +36,9 @@ var (
 // preparePage refuses a page that may not be written, and returns the run with the paths that its pictures have now.
 func preparePage(ctx context.Context, r *run.Run, o Options) (*run.Run, error) {
 	if len(o.IDs) > mostOnPage {
-		return nil, usage.Errorf("a page holds at most %d samples, and %d were named; name fewer, or leave -o out", mostOnPage, len(o.IDs))
+		return nil, fault.Usagef("a page holds at most %d samples, and %d were named; name fewer, or leave -o out", mostOnPage, len(o.IDs))
 	}
-	now, err := moved.FollowForPictures(ctx, r, moved.Hints{Data: o.Data, Images: o.Images})
+	now, err := run.FollowForPictures(ctx, r, run.Hints{Data: o.Data, Images: o.Images})
 	if err != nil {
 		return nil, err
 	}
@@ -122,5 +122,5 @@ func writePage(ctx context.Context, r *run.Run, subjects []*subject, result *Res
 	if lost > 0 {
 		warnings = append(warnings, fmt.Sprintf("the page lacks %d pictures, which are gone or have changed; name their new place with --data or --images", lost))
 	}
-	return warnings, atomicfile.Write(result.Page, func(w io.Writer) error { return page.Execute(w, sections) })
+	return warnings, disk.Write(result.Page, func(w io.Writer) error { return page.Execute(w, sections) })
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -50,7 +50,7 @@ func words(r *run.Run, s *subject) []string {
 		return []string{"In the caption, the text detector used " + strings.Join(slices.Compact(parts), ", ") + "."}
 	case r.Summary.Stability == nil: // runs without refits have no highlights either
 		return nil
-	case s.Scores.PText >= views.Confident:
+	case s.Scores.PText >= analyzers.Confident:
 		return []string{"No single phrase matters: the text detector went by the caption's meaning as a whole."}
 	}
 	return []string{"No phrase in the caption speaks clearly for its class."}

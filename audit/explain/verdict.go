@@ -4,11 +4,10 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 func hundredths(v float64) string { return figure.Fixed(v, 2) }
@@ -64,7 +63,7 @@ func firmness(r *run.Run, s *subject) []string {
 		return []string{"The run has no refits, so the label's stability is not known."}
 	}
 	outcome := "so the label is firm"
-	if *s.Stability < summary.Firm {
+	if *s.Stability < run.Firm {
 		outcome = "so do not rely on this label"
 	}
 	refits := r.Summary.Stability.Refits
@@ -77,11 +76,11 @@ func findings(r *run.Run, s *subject) []string {
 	said := []string{fmt.Sprintf("The detectors give its class, %s, a probability of %s from the picture alone, %s from the caption alone, and %s from both.",
 		safe.Short(s.Class), hundredths(scores.PImage), hundredths(scores.PText), hundredths(scores.PBoth))}
 	rule := r.Info.Settings.Rule
-	chosen, _ := views.Select(rule.Views) // the run would not have opened with others
+	chosen, _ := analyzers.SelectViews(rule.Views) // the run would not have opened with others
 	for _, view := range chosen {
 		sentence := fmt.Sprintf("The %s view says %s, with a gap of %s", view.Name, rule.Label(view.Name, s.ID, scores), signed(rule.Gap(view.Name, scores)))
 		if view.Finding != nil && rule.Name != analyzers.Paper {
-			sentence += ": " + view.Finding((*views.Scores)(scores))
+			sentence += ": " + view.Finding(scores)
 		}
 		said = append(said, sentence+".")
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/floats"
-	"github.com/modality-bias-eval/modbias/internal/views"
+
+	"github.com/modality-bias-eval/modbias/internal/linalg"
+
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -78,7 +78,7 @@ func scoreArrays(r *run.Run) (all []array) {
 // cursor keeps the features of the row that was asked for last, since Parquet asks for a row's arrays in turn.
 type cursor struct {
 	run   *run.Run
-	store *runstore.Features
+	store *run.Store
 	at    [2]int
 	pair  features.Pair
 }
@@ -101,7 +101,7 @@ func (c *cursor) flow(i int, m features.Modality) ([]float64, error) {
 // featureSuffixes lists what may follow "image" or "text" in the name of a feature's array.
 var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow", "_texture"}
 
-func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error) {
+func featureArrays(r *run.Run, store *run.Store) (all []array, err error) {
 	c := &cursor{run: r, store: store, at: [2]int{-1, -1}}
 	for _, m := range []features.Modality{features.Image, features.Text} {
 		first, err := c.item(0, m)
@@ -118,7 +118,7 @@ func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error
 			}})
 		}
 		embeddings := []string{"", "_core", "_rest"}
-		if scored, _ := views.Select(r.Views()); !scored.Needs().Masked && !store.Masked(m) {
+		if scored, _ := analyzers.SelectViews(r.Views()); !scored.Needs().Masked && !store.Masked(m) {
 			embeddings = embeddings[:1]
 		}
 		for part, suffix := range embeddings {
@@ -127,12 +127,12 @@ func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error
 				if embedding == nil {
 					return nil, errors.New("the feature store has lost masked passes of this run; run analyze again to encode them")
 				}
-				return floats.Append32(dst, embedding), nil
+				return linalg.AppendFloat32(dst, embedding), nil
 			})
 		}
 		if m == features.Image && store.Textured() {
 			add("_texture", single, []int{len(first.Texture)}, func(dst []byte, _ int, it *features.Item) ([]byte, error) {
-				return floats.Append32(dst, it.Texture), nil
+				return linalg.AppendFloat32(dst, it.Texture), nil
 			})
 		}
 
@@ -143,7 +143,7 @@ func featureArrays(r *run.Run, store *runstore.Features) (all []array, err error
 			})
 		}
 		byToken("_tokens", single, []int{positions, width}, func(at []byte, it *features.Item, t int) []byte {
-			return floats.Append32(at, it.Vectors[t*width:][:width])
+			return linalg.AppendFloat32(at, it.Vectors[t*width:][:width])
 		})
 		byToken("_attention", single, []int{positions}, func(at []byte, it *features.Item, t int) []byte {
 			return le.AppendUint32(at, math.Float32bits(it.Tokens[t].Attention))

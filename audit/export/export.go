@@ -10,11 +10,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/progress"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // Options says what to export beside the labels and scores.
@@ -50,14 +50,14 @@ var formats = map[string]format{
 func Write(ctx context.Context, r *run.Run, path string, o Options) ([]Array, error) {
 	f, ok := formats[strings.ToLower(filepath.Ext(path))]
 	if !ok {
-		return nil, usage.Errorf("the format of %s is not known; end its name in .npz, .safetensors or .parquet", path)
+		return nil, fault.Usagef("the format of %s is not known; end its name in .npz, .safetensors or .parquet", path)
 	}
 	if err := checkOutput(ctx, r, path, f, o.Overwrite); err != nil {
 		return nil, err
 	}
 	s := &sheet{ctx: ctx, rows: len(r.Samples), arrays: scoreArrays(r)}
 	if o.Features {
-		features, err := runstore.Open(r, o.Store)
+		features, err := run.OpenStore(r, o.Store)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func Write(ctx context.Context, r *run.Run, path string, o Options) ([]Array, er
 	for _, a := range s.arrays {
 		written = append(written, Array{a.name, a.kind.name, append([]int{s.rows}, a.shape...)})
 	}
-	return written, atomicfile.Write(path, func(w io.Writer) error { return f.write(w, s) })
+	return written, disk.Write(path, func(w io.Writer) error { return f.write(w, s) })
 }
 
 // sheet is the arrays to write, which all have the same rows.

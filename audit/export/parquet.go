@@ -8,7 +8,7 @@ import (
 	columns "github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // batchRows is how many rows are held at a time. With its tokens, a row may have a megabyte.

@@ -5,11 +5,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/views"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -17,7 +17,7 @@ import (
 func checkOutput(ctx context.Context, r *run.Run, path string, f format, overwrite bool) error {
 	policy := output.Policy{Overwrite: overwrite, WayOut: "name another file"}
 	if _, err := os.Stat(path); err == nil { // only then is it worth finding the run's files
-		now, err := moved.Follow(r, moved.Hints{})
+		now, err := run.Follow(r, run.Hints{})
 		if err != nil {
 			return err
 		}
@@ -45,11 +45,11 @@ func (f format) isExport(path string) bool {
 		return false
 	}
 	always := []string{"id", "class", "class_name", "bias", "kind", "group"}
-	for _, c := range (views.Set{}).Columns() {
+	for _, c := range (analyzers.ViewSet{}).Columns() {
 		always = append(always, c.Name)
 	}
-	known := slices.Concat(always, []string{"fold", "shortcut", "flags", "gap", "margin", "stability", "solved_by", "p_UI", "p_MB", "p_UT", "taught"}, views.Table.Names())
-	for _, c := range views.Table.Columns() {
+	known := slices.Concat(always, []string{"fold", "shortcut", "flags", "gap", "margin", "stability", "solved_by", "p_UI", "p_MB", "p_UT", "taught"}, analyzers.AllViews.Names())
+	for _, c := range analyzers.AllViews.Columns() {
 		known = append(known, c.Name)
 	}
 	for _, suffix := range featureSuffixes {

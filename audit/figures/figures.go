@@ -12,11 +12,11 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/compare"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
-	"github.com/modality-bias-eval/modbias/audit/internal/plots"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Options says how the figures look, and what they may replace.
@@ -35,9 +35,9 @@ type Result struct {
 // Write puts the figures shares, evidence and epsilon into dir, and for several runs comparison. It writes all or none.
 func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
 	const narrowest, widest = 2.5, 10.0
-	inches := cmp.Or(o.Width, float64(plots.Column/vg.Inch))
+	inches := cmp.Or(o.Width, float64(ColumnWidth/vg.Inch))
 	if fits := inches >= narrowest && inches <= widest; !fits {
-		return nil, usage.Errorf("--width takes inches, from %v to %v", narrowest, widest)
+		return nil, fault.Usagef("--width takes inches, from %v to %v", narrowest, widest)
 	}
 	named, err := name(runs, o.Names)
 	if err != nil {
@@ -47,7 +47,7 @@ func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
 	result := &Result{Warnings: warnings(named)}
 	var files []output.File
 	var contents [][]byte
-	for _, figure := range draw(named, vg.Length(inches)*vg.Inch) {
+	for _, figure := range drawAll(named, vg.Length(inches)*vg.Inch) {
 		for _, format := range formats {
 			path := filepath.Join(dir, figure.Name+format.ending)
 			content, err := format.encode(figure)
@@ -65,7 +65,7 @@ func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
 	if err := policy.Check(files...); err != nil {
 		return nil, err
 	}
-	err = atomicfile.Together(result.Files, func(i int, temporary string) error { return atomicfile.WriteBytes(temporary, contents[i]) })
+	err = disk.Together(result.Files, func(i int, temporary string) error { return disk.WriteBytes(temporary, contents[i]) })
 	if err != nil {
 		return nil, err
 	}
@@ -75,33 +75,33 @@ func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
 
 var formats = []struct {
 	ending string
-	encode func(*plots.Figure) ([]byte, error)
-}{{".svg", (*plots.Figure).SVG}, {".pdf", (*plots.Figure).PDF}, {".csv", (*plots.Figure).CSV}}
+	encode func(*Figure) ([]byte, error)
+}{{".svg", (*Figure).SVG}, {".pdf", (*Figure).PDF}, {".csv", (*Figure).CSV}}
 
-func draw(runs []plots.Run, width vg.Length) []*plots.Figure {
-	figures := []*plots.Figure{plots.Shares(runs, width), plots.Evidence(runs, width)}
-	if epsilon := plots.Epsilon(runs, width); epsilon != nil {
+func drawAll(runs []Run, width vg.Length) []*Figure {
+	figures := []*Figure{Shares(runs, width), Evidence(runs, width)}
+	if epsilon := Epsilon(runs, width); epsilon != nil {
 		figures = append(figures, epsilon)
 	}
 	if len(runs) > 1 {
-		figures = append(figures, plots.Comparison(runs, width))
+		figures = append(figures, Comparison(runs, width))
 	}
 	return figures
 }
 
 // warnings says what a figure's caption would have to.
-func warnings(runs []plots.Run) []string {
+func warnings(runs []Run) []string {
 	all := []string{}
 	var plain []*run.Run
 	var names []string
 	for _, r := range runs {
 		plain, names = append(plain, r.Run), append(names, r.Name)
-		for _, warning := range summary.WarnOfChance(&r.Info) {
+		for _, warning := range run.WarnOfChance(&r.Info) {
 			all = append(all, r.Name+": "+warning)
 		}
-		if shown := len(plots.Plotted(r.Run)); shown < len(r.Samples) {
+		if shown := len(Plotted(r.Run)); shown < len(r.Samples) {
 			all = append(all, fmt.Sprintf("the evidence plot shows %d of the %d samples of %s: it draws %d at most, at random, and no repeats",
-				shown, len(r.Samples), r.Name, plots.MostPoints))
+				shown, len(r.Samples), r.Name, MostPoints))
 		}
 		if r.Info.Learned != nil {
 			all = append(all, r.Name+" is labelled by a learned rule, which has no threshold, so its shares are not drawn against epsilon")

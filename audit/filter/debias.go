@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/balance"
+	"github.com/modality-bias-eval/modbias/analyzers/balance"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/interval"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
@@ -38,14 +38,14 @@ func (j *job) debias(ctx context.Context, candidates selection, result *Result) 
 		kept, weights, err = j.match(ctx, data, ordinary)
 	} else {
 		kept, weights, err = weigh(ctx, data, ordinary, candidates)
-		result.EffectiveSize = new(interval.Effective(kept.weights))
+		result.EffectiveSize = new(metrics.EffectiveSize(kept.weights))
 	}
 	if err != nil {
 		return kept, err
 	}
 
 	result.Imbalance = new(data.Imbalance(weights))
-	perClass := interval.Effective(weights) / float64(data.Classes)
+	perClass := metrics.EffectiveSize(weights) / float64(data.Classes)
 	if *result.Imbalance > balance.Tolerance(perClass, 2) {
 		result.warn("the classes' mean scores are still %s standard deviations apart, since few rows or groups are like those of all other classes; %s", figure.Fixed(*result.Imbalance, 2), j.likerClasses())
 	}

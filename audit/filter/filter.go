@@ -9,16 +9,16 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/models/encode"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Result compares what was kept with the whole.
@@ -64,7 +64,7 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if err := cmp.Or(err, o.check(r)); err != nil {
 		return nil, err
 	}
-	now, err := moved.FollowForPictures(ctx, r, moved.Hints{Data: o.Data, Images: o.Images})
+	now, err := run.FollowForPictures(ctx, r, run.Hints{Data: o.Data, Images: o.Images})
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if err := o.checkFiles(r, now.Run); err != nil {
 		return nil, err
 	}
-	err = atomicfile.Together(files, func(k int, temporary string) error {
+	err = disk.Together(files, func(k int, temporary string) error {
 		if err := j.write(ctx, rows[k], temporary); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func newJob(ctx context.Context, r *run.Run, o Options) (j *job, err error) {
 	if o.Weights {
 		manifest := r.Info.Sources[0].Path
 		if taken, _ := dataset.HasColumn(manifest, r.Info.Settings.Reading, o.weightColumn()); taken {
-			return nil, usage.Errorf("%s has a column %s already; name another with --weight-column", manifest, safe.Short(o.weightColumn()))
+			return nil, fault.Usagef("%s has a column %s already; name another with --weight-column", manifest, safe.Short(o.weightColumn()))
 		}
 	}
 	if j.tags, err = readTags(ctx, r); err != nil {
@@ -196,7 +196,7 @@ func (r *Result) warn(format string, args ...any) {
 }
 
 // warnOfRun says what limits any split of a run.
-func (r *Result) warnOfRun(now *moved.Followed) {
+func (r *Result) warnOfRun(now *run.Followed) {
 	info := &now.Info
 	if info.Settings.Sample > 0 || info.Settings.Reading.Limit > 0 {
 		r.warn("the run labelled only %d of %d rows, and no others can be kept", len(now.Samples), now.Summary.Rows)

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // becomesCSV reports whether a manifest's own format has no place for the classes of its rows.
@@ -23,7 +23,7 @@ func checkEnding(path string, source dataset.Source) error {
 	}
 	known := []string{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".arrow", ".tar"}
 	if ending := table.Ending(path); ending != own && slices.Contains(known, ending) {
-		return usage.Errorf("%s would hold rows in %s; end its name in %q", path, format, own)
+		return fault.Usagef("%s would hold rows in %s; end its name in %q", path, format, own)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // Options says what to keep. Rows are first left out by their labels, shortcuts and flags, and the others are then
@@ -44,17 +44,17 @@ func (o Options) check(r *run.Run) error {
 	second := o.CheckModel
 	switch {
 	case o.Match && o.Weights:
-		return usage.Errorf("--match chooses rows and --weights keeps them all; give one of the two")
+		return fault.Usagef("--match chooses rows and --weights keeps them all; give one of the two")
 	case o.Weights && o.Control != "":
-		return usage.Errorf("--weights keeps the rows, so the whole run is their control; leave --control out")
+		return fault.Usagef("--weights keeps the rows, so the whole run is their control; leave --control out")
 	case o.WeightColumn != "" && !o.Weights:
-		return usage.Errorf("--weight-column names the column of --weights; give that too")
+		return fault.Usagef("--weight-column names the column of --weights; give that too")
 	case second.Name == "" && second != SecondModel{}:
-		return usage.Errorf("--check-features, --device, --precision and --offline are for a second model; name it with --check-model")
+		return fault.Usagef("--check-features, --device, --precision and --offline are for a second model; name it with --check-model")
 	case o.DropFlagged && r.Info.Settings.Predictions != "":
-		return usage.Errorf("%s was made from predictions, which flag no rows; leave --drop-flagged out, or run analyze with a model", r.Dir)
+		return fault.Usagef("%s was made from predictions, which flag no rows; leave --drop-flagged out, or run analyze with a model", r.Dir)
 	case o.DropFlagged && r.Summary.NearCopies == nil:
-		return usage.Errorf("%s was made by method 1, which flags no rows; run analyze again into another folder", r.Dir)
+		return fault.Usagef("%s was made by method 1, which flags no rows; run analyze again into another folder", r.Dir)
 	}
 	return checkShortcuts(r, o.DropShortcuts)
 }
@@ -83,11 +83,11 @@ func parseKeep(keep []string) (map[string]bool, error) {
 		} else if slices.Contains(analyzers.Kinds(), kind) {
 			wanted[string(kind)] = true
 		} else {
-			return nil, usage.OneOf("--keep", name, "UI", "MB", "UT", "either", "needs-both", "unsolved", "repeat")
+			return nil, fault.OneOf("--keep", name, "UI", "MB", "UT", "either", "needs-both", "unsolved", "repeat")
 		}
 	}
 	if len(wanted) == 0 {
-		return nil, usage.Errorf("nothing was named to keep; give --match, --weights, labels or kinds with --keep, or a shortcut with --drop-shortcut")
+		return nil, fault.Usagef("nothing was named to keep; give --match, --weights, labels or kinds with --keep, or a shortcut with --drop-shortcut")
 	}
 	return wanted, nil
 }
@@ -100,11 +100,11 @@ func checkShortcuts(r *run.Run, ids []string) error {
 	for _, id := range ids {
 		switch {
 		case r.Summary.Shortcuts == nil:
-			return usage.Errorf("%s was made by method 1, which names no shortcuts; run analyze again into another folder", r.Dir)
+			return fault.Usagef("%s was made by method 1, which names no shortcuts; run analyze again into another folder", r.Dir)
 		case known == nil:
-			return usage.Errorf("%s names no shortcut; leave --drop-shortcut out", r.Dir)
+			return fault.Usagef("%s names no shortcut; leave --drop-shortcut out", r.Dir)
 		case !slices.Contains(known, id):
-			return usage.OneOf("--drop-shortcut", id, known...)
+			return fault.OneOf("--drop-shortcut", id, known...)
 		}
 	}
 	return nil
@@ -113,7 +113,7 @@ func checkShortcuts(r *run.Run, ids []string) error {
 // checkFiles spares the run's files both where they were and where they are now.
 func (o Options) checkFiles(old, now *run.Run) error {
 	if o.Out == "" || o.Control != "" && output.Overlap(o.Out, o.Control) {
-		return usage.Errorf("name one file with -o and, for a control, another with --control")
+		return fault.Usagef("name one file with -o and, for a control, another with --control")
 	}
 	policy := output.Policy{Inputs: output.InputsOf(old, now), Overwrite: o.Overwrite, WayOut: "name another file"}
 	for _, path := range slices.DeleteFunc([]string{o.Out, o.Control}, func(p string) bool { return p == "" }) {

@@ -7,11 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/metadata"
+	"github.com/modality-bias-eval/modbias/analyzers/baselines"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
-	"github.com/modality-bias-eval/modbias/audit/internal/words"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/detect"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -66,7 +66,7 @@ func (j *job) folds(samples []*run.Sample) map[int]int {
 			classes = append(classes, slices.Index(j.run.Info.Classes, s.Class))
 		}
 	}
-	folds := detect.Split(groups, classes, seeded.Rand(j.Seed, "checks"))
+	folds := detect.SplitFolds(groups, classes, seeded.Rand(j.Seed, "checks"))
 	foldOf := map[int]int{}
 	for i, fold := range folds {
 		foldOf[all[groups[i]][0].Group] = fold
@@ -88,12 +88,12 @@ func hasCaptions(rows selection) bool {
 }
 
 func learnWords(ctx context.Context, rows selection, classes []string) (func(*run.Sample) int, error) {
-	examples := make([]words.Example, len(rows.samples))
+	examples := make([]baselines.WordsExample, len(rows.samples))
 	for i, s := range rows.samples {
-		examples[i] = words.Example{Caption: words.Read(s.Text), Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
+		examples[i] = baselines.WordsExample{Caption: baselines.CountWords(s.Text), Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
 	}
-	detector, err := words.Fit(ctx, examples, len(classes))
-	return func(s *run.Sample) int { return floats.MaxIdx(detector.LogProbabilities(words.Read(s.Text))) }, err
+	detector, err := baselines.FitWords(ctx, examples, len(classes))
+	return func(s *run.Sample) int { return floats.MaxIdx(detector.LogProbabilities(baselines.CountWords(s.Text))) }, err
 }
 
 // metadataLearner reads the rows' image files, whose sizes a run does not keep. One of them may be unreadable.
@@ -123,11 +123,11 @@ func (j *job) metadataLearner(ctx context.Context, rows selection) (learner, err
 
 	_, ownIDs := j.run.Info.Sources[0].Columns["id"]
 	return func(_ context.Context, rows selection, classes []string) (func(*run.Sample) int, error) {
-		examples := make([]metadata.MetadataExample, len(rows.samples))
+		examples := make([]baselines.MetadataExample, len(rows.samples))
 		for i, s := range rows.samples {
-			examples[i] = metadata.MetadataExample{Sample: fileOf[s], Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
+			examples[i] = baselines.MetadataExample{Sample: fileOf[s], Class: slices.Index(classes, s.Class), Weight: rows.weight(i)}
 		}
-		detector := metadata.FitMetadata(examples, len(classes), metadata.MetadataFields(ownIDs))
+		detector := baselines.FitMetadata(examples, len(classes), baselines.MetadataFields(ownIDs))
 		return func(s *run.Sample) int { return detector(fileOf[s]) }, nil
 	}, nil
 }

@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/views"
+
+	"github.com/modality-bias-eval/modbias/preprocess/table"
+
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -25,7 +25,7 @@ type encoder struct {
 
 // ownEncoder reads the run's own store.
 func (j *job) ownEncoder() (*encoder, error) {
-	store, err := runstore.Open(j.run, j.Store)
+	store, err := run.OpenStore(j.run, j.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ type fitted struct {
 	data      scoring.Data
 	groups    *scoring.Groups
 	detectors *scoring.Detectors
-	memory    *scoring.Memory
+	memory    *scoring.FitState
 	close     func()
 }
 
@@ -108,7 +108,7 @@ func (j *job) fit(ctx context.Context, samples []*run.Sample, open func() (*enco
 	f.data = f.plan.With(e.positions, func(row int) (features.Pair, error) { return e.pair(samples[f.plan.Samples[row].Row]) })
 	f.groups, err = scoring.Group(ctx, f.data, f.plan.Fit, seed)
 	if err == nil {
-		f.detectors, f.memory, err = scoring.Fit(ctx, f.data, f.groups, views.Set{}, seed, j.Log)
+		f.detectors, f.memory, err = scoring.Fit(ctx, f.data, f.groups, analyzers.ViewSet{}, seed, j.Log)
 	}
 	if err != nil {
 		f.close()
@@ -138,7 +138,7 @@ func (j *job) refit(ctx context.Context, rows selection, open func() (*encoder, 
 			continue
 		}
 		read := p.Samples[row]
-		scored.samples = append(scored.samples, &run.Sample{Class: read.Class, Group: p.ShownGroup[row], Scores: analyzers.Scores(results[i].Scores)})
+		scored.samples = append(scored.samples, &run.Sample{Class: read.Class, Group: p.ShownGroup[row], Scores: results[i].Scores})
 		if rows.weights != nil {
 			scored.weights = append(scored.weights, rows.weights[read.Row])
 		}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/balance"
+	"github.com/modality-bias-eval/modbias/analyzers/balance"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -67,7 +67,7 @@ func (j *job) storedScores() scores {
 func (j *job) predictedScores(ctx context.Context) (scores, error) {
 	info := &j.run.Info
 	path := info.Settings.Predictions
-	if hash, err := digest.File(path); err != nil || hash != info.Model.Hash {
+	if hash, err := disk.SHA256(path); err != nil || hash != info.Model.Hash {
 		return scores{}, fault.Errorf(err, "%s is gone or has changed since the run, and only it has the probabilities of all classes; put it back, or run analyze again", path)
 	}
 	var manifests []string

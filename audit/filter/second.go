@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/encode"
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/usage"
-	"github.com/modality-bias-eval/modbias/internal/views"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -28,19 +28,19 @@ func (j *job) findSecondModel(ctx context.Context) error {
 		return nil
 	}
 	if j.all.samples[0].ImageHash == "" {
-		return usage.Errorf("%s was made from predictions and has opened no image; leave --check-model out, and run analyze with that model on the file that filter writes", j.run.Dir)
+		return fault.Usagef("%s was made from predictions and has opened no image; leave --check-model out, and run analyze with that model on the file that filter writes", j.run.Dir)
 	}
-	choice := encode.Choice{Model: m.Name, Device: m.Device, Precision: m.Precision, Offline: m.Offline}
+	choice := encode.Options{Model: m.Name, Device: m.Device, Precision: m.Precision, Offline: m.Offline}
 	target, err := choice.Target()
 	if err != nil {
 		return err
 	}
-	setup, err := choice.Setup(ctx, target, views.Needs{}, j.Log)
+	setup, err := choice.Setup(ctx, target, analyzers.Needs{}, j.Log)
 	if err != nil {
 		return err
 	}
 	if setup.Model.Hash == j.run.Info.Model.Hash {
-		return usage.Errorf("--check-model %s is the run's own model, and would check nothing; name another", m.Name)
+		return fault.Usagef("--check-model %s is the run's own model, and would check nothing; name another", m.Name)
 	}
 	choice.Announce(target, j.Log)
 	j.second = &setup

@@ -8,10 +8,10 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/figure"
-	"github.com/modality-bias-eval/modbias/internal/interval"
+
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 )
 
@@ -112,8 +112,8 @@ func (s selection) percent(value func(*run.Sample) float64) (float64, metrics.In
 		weights = append(weights, s.weight(i))
 		groups = append(groups, sample.Group)
 	}
-	mean, independent := interval.WeightedMean(values, weights, groups)
-	ends := interval.Wilson(mean, independent)
+	mean, independent := metrics.WeightedClusteredMean(values, weights, groups)
+	ends := metrics.Wilson(mean, independent)
 	return figure.Percent(mean, 1), metrics.Interval{100 * ends[0], 100 * ends[1]}
 }
 
@@ -129,7 +129,7 @@ func correctBoth(s *run.Sample) float64  { return s.Scores.CorrectBoth }
 
 // detectors measures the three detectors whose scores the samples have.
 func (s selection) detectors() run.Detectors {
-	d := summary.Detectors(s.samples)
+	d := run.DetectorsOf(s.samples)
 	if s.weights == nil || d.N == 0 {
 		return d
 	}

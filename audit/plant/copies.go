@@ -8,8 +8,8 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // copiesEach is how many near copies a row gets. With its own, that is enough to be learned by heart.
@@ -28,7 +28,7 @@ func nearCopies(rows []row, share float64, seed int64) (copies []row, err error)
 	}
 	wanted := int(math.Round(share * float64(len(rows))))
 	if wanted > len(plain) {
-		return nil, usage.Errorf("--near-copies asks for %d rows without a cue, and there are %d; lower it, or --rate", wanted, len(plain))
+		return nil, fault.Usagef("--near-copies asks for %d rows without a cue, and there are %d; lower it, or --rate", wanted, len(plain))
 	}
 	for _, i := range seeded.Subset(seed, "near copies", len(plain), wanted, func(i int) string { return plain[i].id }) {
 		for k := range copiesEach {

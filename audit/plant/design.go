@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -33,13 +33,13 @@ func (o Options) design() (d design, err error) {
 	d.nearCopies = o.NearCopies
 	switch {
 	case !(d.rate >= 0 && d.rate <= 1 && d.strength > 0 && d.strength <= 1):
-		return d, usage.Errorf("--rate takes a number from 0 to 1, and --strength one above 0 and up to 1")
+		return d, fault.Usagef("--rate takes a number from 0 to 1, and --strength one above 0 and up to 1")
 	case !(d.quietRate > 0 && d.quietRate <= 0.5):
-		return d, usage.Errorf("--quiet-rate takes a number above 0 and up to 0.5, since half of the rows are fakes")
+		return d, fault.Usagef("--quiet-rate takes a number above 0 and up to 0.5, since half of the rows are fakes")
 	case o.QuietRate != nil && len(d.quiet) == 0:
-		return d, usage.Errorf("--quiet-rate needs cues to plant; name them with --quiet-cues")
+		return d, fault.Usagef("--quiet-rate needs cues to plant; name them with --quiet-cues")
 	case !(d.nearCopies >= 0 && d.nearCopies <= 1):
-		return d, usage.Errorf("--near-copies takes a share of the rows, from 0 to 1")
+		return d, fault.Usagef("--near-copies takes a share of the rows, from 0 to 1")
 	}
 	return d, nil
 }

@@ -16,13 +16,13 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Options says what to plant, and where. Only Data and Out are needed.
@@ -74,7 +74,7 @@ type row struct {
 // a cue in the image (UI), a phrase in the caption (UT), or whether the caption is the image's own (MB).
 func Plant(ctx context.Context, o Options) (*Result, error) {
 	if o.Out == "" {
-		return nil, usage.Errorf("no folder was named; give one with -o")
+		return nil, fault.Usagef("no folder was named; give one with -o")
 	}
 	d, err := o.design()
 	if err != nil {
@@ -113,7 +113,7 @@ func Plant(ctx context.Context, o Options) (*Result, error) {
 	if err := alter(ctx, rows, d.strength, o); err != nil {
 		return nil, err
 	}
-	return result, atomicfile.Together(paths, func(i int, temporary string) error { return atomicfile.WriteBytes(temporary, contents[i]) })
+	return result, disk.Together(paths, func(i int, temporary string) error { return disk.WriteBytes(temporary, contents[i]) })
 }
 
 // tables makes data.csv and gold.csv.
@@ -164,7 +164,7 @@ func alter(ctx context.Context, rows []row, strength float64, o Options) error {
 		if rows[i].cue == nearCopy { // it is no cue, and takes the original's place whole
 			opacity = 1
 		}
-		return atomicfile.Write(filepath.Join(o.Out, rows[i].image), func(w io.Writer) error {
+		return disk.Write(filepath.Join(o.Out, rows[i].image), func(w io.Writer) error {
 			return imaging.Encode(w, rows[i].alteration.apply(img, opacity), imaging.JPEG, imaging.JPEGQuality(95))
 		})
 	})

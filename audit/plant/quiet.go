@@ -11,8 +11,8 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // A quietCue is of the kind that real benchmarks have: easy to overlook, in few rows, and in one class alone.
@@ -41,7 +41,7 @@ func chooseQuiet(names []string) ([]quietCue, error) {
 		known = append(known, cue.name)
 	}
 	for _, name := range names {
-		if err := usage.OneOf("--quiet-cues", name, known...); err != nil {
+		if err := fault.OneOf("--quiet-cues", name, known...); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +62,7 @@ func plantQuiet(fakes []*row, cues []quietCue, each int) ([]*row, error) {
 			return true
 		})
 		if planted < each {
-			return nil, usage.Errorf("the cue %s should go into %d fakes, and only %d are left that can take it; lower --quiet-rate or --rate, or name fewer --quiet-cues",
+			return nil, fault.Usagef("the cue %s should go into %d fakes, and only %d are left that can take it; lower --quiet-rate or --rate, or name fewer --quiet-cues",
 				cue.name, each, planted)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 )
 
@@ -54,10 +54,10 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 		}
 	}
 
-	var features *runstore.Features
+	var features *run.Store
 	if r.Networks == nil {
 		g.NoFlow = "This run has no flow view, so its pictures have no heat map."
-	} else if features, err = runstore.Open(r, ""); err != nil {
+	} else if features, err = run.OpenStore(r, ""); err != nil {
 		g.NoFlow = "The run's feature store was not found, so no flow is shown."
 	} else {
 		defer features.Close()

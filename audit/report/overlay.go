@@ -2,12 +2,11 @@ package report
 
 import (
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
 )
 
 // overlayOf is empty if store is nil, or lacks the sample.
-func overlayOf(s *run.Sample, store *runstore.Features) picture.Overlay {
+func overlayOf(s *run.Sample, store *run.Store) picture.Overlay {
 	if store == nil {
 		return picture.Overlay{}
 	}

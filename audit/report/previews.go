@@ -11,8 +11,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
-	"github.com/modality-bias-eval/modbias/internal/span"
 )
 
 // Every analyze and relabel writes a report, so the work on its small pictures is bounded. The time to decode a file
@@ -76,7 +76,7 @@ func wantingPreviews(entries []entry, most int) (wanting [][]*entry) {
 		if len(wanting) >= most {
 			continue
 		}
-		size, err := span.Size(e.sample.Image)
+		size, err := disk.SpanSize(e.sample.Image)
 		if err != nil || decoded+size > mostDecoded {
 			continue
 		}

@@ -11,10 +11,9 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/moved"
-	"github.com/modality-bias-eval/modbias/audit/internal/plots"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
+	"github.com/modality-bias-eval/modbias/audit/figures"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -68,7 +67,7 @@ type drawings struct {
 
 // Write writes the report. Where images or features are gone, it says so and shows the rest.
 func Write(ctx context.Context, w io.Writer, r *run.Run) error {
-	now, err := moved.Follow(r, moved.Hints{})
+	now, err := run.Follow(r, run.Hints{})
 	if err != nil {
 		return err
 	}
@@ -93,11 +92,11 @@ func Write(ctx context.Context, w io.Writer, r *run.Run) error {
 func newView(r *run.Run) view {
 	solvable := r.Summary.Solvable
 	if solvable == nil { // an earlier release stored none
-		solvable = summary.Solvable(r)
+		solvable = run.SolvableOf(r)
 	}
 	columns := []string{"class"}
 	for _, column := range r.Info.Settings.Reading.By {
-		columns = append(columns, summary.BreakdownName(column))
+		columns = append(columns, run.BreakdownName(column))
 	}
 	return view{
 		Run: r, Style: template.CSS(style), Script: template.JS(script),
@@ -109,14 +108,14 @@ func newView(r *run.Run) view {
 }
 
 func draw(r *run.Run) drawings {
-	const width = 1.2 * plots.Column
-	alone := []plots.Run{{Run: r}}
+	const width = 1.2 * figures.ColumnWidth
+	alone := []figures.Run{{Run: r}}
 	d := drawings{
-		Shares:   plots.Shares(alone, width).Inline(),
-		Evidence: plots.Evidence(alone, width).Inline(),
-		Plotted:  len(plots.Plotted(r)),
+		Shares:   figures.Shares(alone, width).Inline(),
+		Evidence: figures.Evidence(alone, width).Inline(),
+		Plotted:  len(figures.Plotted(r)),
 	}
-	if epsilon := plots.Epsilon(alone, width); epsilon != nil {
+	if epsilon := figures.Epsilon(alone, width); epsilon != nil {
 		d.Epsilon = epsilon.Inline()
 	}
 	return d
@@ -126,7 +125,7 @@ func draw(r *run.Run) drawings {
 func (v view) Kind(kind analyzers.Kind) int { return v.Summary.Kinds[kind] }
 
 // Verdict names what gave the samples their labels.
-func (v view) Verdict() string { return plots.Verdict(v.Run) }
+func (v view) Verdict() string { return figures.Verdict(v.Run) }
 
 // Favoured counts the needs-both samples whose class the image or the text detector ranks first all the same.
 func (v view) Favoured() (count int) {

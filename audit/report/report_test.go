@@ -15,8 +15,8 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -56,7 +56,7 @@ func TestTheReportStaysSmall(t *testing.T) {
 		}
 		r.Summary.Shortcuts = append(r.Summary.Shortcuts, shortcut)
 	}
-	summary.Update(r)
+	run.Summarize(r)
 
 	var page bytes.Buffer
 	kit.OK(t, Write(t.Context(), &page, r))
@@ -91,7 +91,7 @@ func plainRun(t *testing.T, n int) *run.Run {
 		kit.OK(t, imaging.Save(imaging.New(8, 8, color.Gray{Y: uint8(i)}), s.Image))
 		r.Samples = append(r.Samples, s)
 	}
-	summary.Update(r)
+	run.Summarize(r)
 	return r
 }
 

@@ -4,7 +4,6 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -39,12 +38,12 @@ func (r *Run) Attachment(name string) ([]byte, error) {
 // one's place. The files are closed when the Run is collected.
 func storedAttachments(from, dir string, files map[string]string) map[string]attachment {
 	found := map[string]attachment{}
-	for _, name := range rundir.Attachments {
+	for _, name := range attachmentFiles {
 		want, listed := files[name]
 		if !listed {
 			continue
 		}
-		file, missing := rundir.Open(from, name)
+		file, missing := openFile(from, name)
 		found[name] = func() (content []byte, err error) {
 			if missing != nil {
 				return nil, damaged(dir, name, missing)

@@ -9,31 +9,29 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
 // editable gives the writers of the files to which people add notes.
 func (r *Run) editable() map[string]func(io.Writer) error {
-	return map[string]func(io.Writer) error{rundir.Samples: r.writeSamples, rundir.Skipped: r.writeSkipped, rundir.Summary: r.writeSummary}
+	return map[string]func(io.Writer) error{SamplesFile: r.writeSamples, SkippedFile: r.writeSkipped, summaryFile: r.writeSummary}
 }
 
 // copyEdited makes a copy of each file that a save from staging would replace, and that is not what the folder's
 // stored run gives. It returns a sentence for each.
 func (r *Run) copyEdited(staging string) (notices []string, err error) {
 	stored := sync.OnceValues(func() (*Run, error) { return Open(r.Dir) })
-	for _, name := range []string{rundir.Samples, rundir.Skipped, rundir.Summary} {
+	for _, name := range []string{SamplesFile, SkippedFile, summaryFile} {
 		path := filepath.Join(r.Dir, name)
-		present, absent := digest.File(path)
-		if next, _ := digest.File(filepath.Join(staging, name)); absent != nil || present == next {
+		present, absent := disk.SHA256(path)
+		if next, _ := disk.SHA256(filepath.Join(staging, name)); absent != nil || present == next {
 			continue
 		}
 		if old, err := stored(); err == nil && hashOf(old.editable()[name]) == present {
 			continue
 		}
 		aside := filepath.Join(r.Dir, strings.Replace(name, ".", ".edited-"+present[:8]+".", 1))
-		if err := atomicfile.Copy(path, aside); err != nil {
+		if err := disk.Copy(path, aside); err != nil {
 			return nil, err
 		}
 		notices = append(notices, fmt.Sprintf("%s was edited, or written by an earlier release, so it is kept as %s", path, aside))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -13,23 +12,23 @@ import (
 // a damaged run counts as none.
 func Existing(dir string, overwrite bool) (*Info, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, fault.Errorf(rundir.ErrExists, "%s is a file; name a folder with -o", dir)
+		return nil, fault.Errorf(ErrExists, "%s is a file; name a folder with -o", dir)
 	}
 	info, _, err := readInfo(dir)
 	switch {
 	case err == nil || errors.Is(err, errNewer):
 		return info, err
-	case overwrite && rundir.Has(dir, rundir.Scores):
+	case overwrite && hasEntry(dir, ScoresFile):
 		return nil, nil
-	case !errors.Is(err, ErrNoRun) && rundir.Has(dir, rundir.Scores):
+	case !errors.Is(err, ErrNoRun) && hasEntry(dir, ScoresFile):
 		return nil, err
 	}
-	for _, name := range rundir.Outputs {
-		if rundir.Has(dir, name) {
+	for _, name := range ownFiles {
+		if hasEntry(dir, name) {
 			if arrived, _, err := readInfo(dir); err == nil { // another job has saved its run just now
 				return arrived, nil
 			}
-			return nil, fault.Errorf(rundir.ErrExists, "%s holds a %s that is not part of a finished run; move it away, or name another folder with -o", dir, name)
+			return nil, fault.Errorf(ErrExists, "%s holds a %s that is not part of a finished run; move it away, or name another folder with -o", dir, name)
 		}
 	}
 	return nil, nil

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/internal/views"
 )
 
 // LearnedVote is the Settings.Vote of a run whose labels come from a rule that was learned from gold.
@@ -28,7 +27,7 @@ func (r *Run) labelsBy(method string) bool {
 	if slices.Contains(r.Info.Settings.Views, method) || slices.Contains(analyzers.Votes(), method) {
 		return true
 	}
-	view, err := views.Find(method)
+	view, err := analyzers.FindView(method)
 	return err == nil && slices.Contains(r.Info.Scores, view.Columns[0].Name)
 }
 
@@ -53,7 +52,7 @@ func (r *Run) Measure(s *Sample) {
 // SolvedBy says which detectors give the sample's class a probability of 0.7 or more: of the two that see one modality,
 // "image", "text" or "either"; else "both", if the joint one does; else "none".
 func (s *Sample) SolvedBy() string {
-	image, text := s.Scores.PImage >= views.Confident, s.Scores.PText >= views.Confident
+	image, text := s.Scores.PImage >= analyzers.Confident, s.Scores.PText >= analyzers.Confident
 	switch {
 	case image && text:
 		return "either"
@@ -61,7 +60,7 @@ func (s *Sample) SolvedBy() string {
 		return "image"
 	case text:
 		return "text"
-	case s.Scores.PBoth >= views.Confident:
+	case s.Scores.PBoth >= analyzers.Confident:
 		return "both"
 	}
 	return "none"

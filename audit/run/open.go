@@ -17,17 +17,16 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 // The files in a run's state folder, beside its scores.
 const (
-	summaryState = rundir.State + "/summary.json"
-	samplesState = rundir.State + "/samples.jsonl"
-	skippedState = rundir.State + "/skipped.jsonl"
-	networkState = rundir.State + "/networks.npy"
-	basesState   = rundir.State + "/token-bases.gob"
+	summaryState = stateDir + "/summary.json"
+	samplesState = stateDir + "/samples.jsonl"
+	skippedState = stateDir + "/skipped.jsonl"
+	networkState = stateDir + "/networks.npy"
+	basesState   = stateDir + "/token-bases.gob"
 )
 
 // ErrNoRun says that a folder holds no finished run.
@@ -53,10 +52,10 @@ func readState(dir string, info *Info) (*Run, error) {
 	r := &Run{Dir: dir, Info: *info, attachments: storedAttachments(dir, dir, info.Files)}
 	var scores tensor.Dense
 	readers := map[string]func(io.Reader) error{
-		summaryState:  func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
-		samplesState:  func(in io.Reader) error { return readLines(in, &r.Samples) },
-		skippedState:  func(in io.Reader) error { return readLines(in, &r.Skipped) },
-		rundir.Scores: scores.ReadNpy,
+		summaryState: func(in io.Reader) error { return json.NewDecoder(in).Decode(&r.Summary) },
+		samplesState: func(in io.Reader) error { return readLines(in, &r.Samples) },
+		skippedState: func(in io.Reader) error { return readLines(in, &r.Skipped) },
+		ScoresFile:   scores.ReadNpy,
 	}
 	if _, ok := info.Files[networkState]; ok {
 		r.Networks = new(tensor.Dense)
@@ -66,7 +65,7 @@ func readState(dir string, info *Info) (*Run, error) {
 		readers[basesState] = func(in io.Reader) error { return gob.NewDecoder(in).Decode(&r.TokenBases) }
 	}
 	for name, read := range readers {
-		file, err := rundir.Open(dir, name)
+		file, err := openFile(dir, name)
 		if err == nil {
 			err = errors.Join(readChecked(file, info.Files[name], read), file.Close())
 		}
@@ -78,7 +77,7 @@ func readState(dir string, info *Info) (*Run, error) {
 	columns := r.columns()
 	values, _ := scores.Data().([]float64)
 	if len(columns) != len(info.Scores) || len(values) != len(columns)*len(r.Samples) || len(values) == 0 {
-		return nil, fmt.Errorf("%s does not describe the stored scores; restore it, or run analyze again", filepath.Join(dir, rundir.Info))
+		return nil, fmt.Errorf("%s does not describe the stored scores; restore it, or run analyze again", filepath.Join(dir, InfoFile))
 	}
 	for _, c := range columns {
 		at := slices.Index(info.Scores, c.Name)
@@ -94,7 +93,7 @@ func readState(dir string, info *Info) (*Run, error) {
 
 // readInfo reads run.json. It also returns what tells that file from a later one of the same name.
 func readInfo(dir string) (*Info, fs.FileInfo, error) {
-	f, err := rundir.Open(dir, rundir.Info)
+	f, err := openFile(dir, InfoFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, fmt.Errorf("%s holds %w; name the folder that analyze wrote, or run analyze again to finish it", dir, ErrNoRun)
 	}
@@ -130,7 +129,7 @@ func parseInfo(dir string, data []byte) (*Info, error) {
 		err = info.Settings.Check(info.Settings.Vote)
 	}
 	if err != nil || info.Format < 1 || len(info.Settings.Views) == 0 {
-		return nil, fault.Errorf(err, "%s is damaged or was not written by modbias; restore it, or run analyze again with --overwrite", filepath.Join(dir, rundir.Info))
+		return nil, fault.Errorf(err, "%s is damaged or was not written by modbias; restore it, or run analyze again with --overwrite", filepath.Join(dir, InfoFile))
 	}
 	return &info, nil
 }

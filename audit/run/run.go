@@ -106,8 +106,8 @@ type Info struct {
 	Scores    []string         `json:"scores"`  // the columns of Run.Scores
 	// Seconds is the wall time of each stage.
 	Seconds map[string]float64 `json:"seconds"`
-	// Calibration is set if the thresholds and weights were picked on gold labels.
-	Calibration *Calibration `json:"calibration,omitempty"`
+	// Tuning is set if the thresholds and weights were picked on gold labels.
+	Tuning *Tuning `json:"calibration,omitempty"`
 	// TunedOn lists the ids of the gold samples on which some of the rule's values were picked, if others have been
 	// changed since. Calibration is then nil, since its accuracies were of another rule.
 	TunedOn []string `json:"tuned_on,omitempty"`
@@ -144,7 +144,7 @@ type Model struct {
 // Features says where in which feature store the run's features are.
 type Features struct {
 	Dir        string `json:"dir"`      // absolute, or from the run's folder
-	Encoding   int    `json:"encoding"` // the version of the features, as features.EncodingIn numbers it
+	Version    int    `json:"encoding"` // the version of the features, as features.EncodingIn numbers it
 	ImageBasis string `json:"image_basis"`
 	TextBasis  string `json:"text_basis"`
 	// Untextured says that the store lacked texture, and the detectors did without.
@@ -166,9 +166,9 @@ func (r *Run) FeaturesDir() string {
 
 // Views lists the views that the run has scores for. Its rule may use fewer.
 func (r *Run) Views() (names []string) {
-	for _, c := range r.columns() {
-		if c.View != "" && !slices.Contains(names, c.View) {
-			names = append(names, c.View)
+	for _, view := range analyzers.AllViews {
+		if slices.Contains(r.Info.Scores, view.Columns[0].Name) {
+			names = append(names, view.Name)
 		}
 	}
 	return names

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/digest"
-	"github.com/modality-bias-eval/modbias/internal/table"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
+
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Save writes the run to its folder, in place of any that is there. All files appear together or not at all.
@@ -28,11 +28,11 @@ func (r *Run) Save(report func(io.Writer) error) error {
 // SaveIf is Save, unless allow returns an error. It calls allow last of all, while no other process can save to the
 // folder, so what allow finds there with Existing is what will be replaced.
 func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
-	staging := atomicfile.TempName(r.Dir)
+	staging := disk.TempName(r.Dir)
 	defer os.RemoveAll(staging)
 
 	writers := map[string]func(io.Writer) error{
-		rundir.Report: report, summaryState: r.writeSummary, rundir.Scores: r.Scores().WriteNpy,
+		ReportFile: report, summaryState: r.writeSummary, ScoresFile: r.Scores().WriteNpy,
 		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
 		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
 	}
@@ -57,16 +57,16 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	r.Info.Files = map[string]string{}
 	for name, write := range writers {
 		path := filepath.Join(staging, name)
-		err := atomicfile.Write(path, write)
-		if err == nil && filepath.Dir(name) == rundir.State {
-			r.Info.Files[name], err = digest.File(path)
+		err := disk.Write(path, write)
+		if err == nil && filepath.Dir(name) == stateDir {
+			r.Info.Files[name], err = disk.SHA256(path)
 		}
 		if err != nil {
-			return atomicfile.Blame(err, filepath.Join(r.Dir, name))
+			return disk.Blame(err, filepath.Join(r.Dir, name))
 		}
 	}
-	if err := atomicfile.WriteJSON(filepath.Join(staging, rundir.Info), r.Info); err != nil {
-		return atomicfile.Blame(err, filepath.Join(r.Dir, rundir.Info))
+	if err := disk.WriteJSON(filepath.Join(staging, InfoFile), r.Info); err != nil {
+		return disk.Blame(err, filepath.Join(r.Dir, InfoFile))
 	}
 	if err := allow(); err != nil { // so that a refusal leaves no copies behind
 		return err
@@ -76,7 +76,7 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 		return err
 	}
 	attachments := storedAttachments(staging, r.Dir, r.Info.Files)
-	if err := rundir.Commit(staging, r.Dir, allow); err != nil {
+	if err := commit(staging, r.Dir, allow); err != nil {
 		return err
 	}
 	r.attachments = attachments
@@ -84,7 +84,7 @@ func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
 	return nil
 }
 
-func (r *Run) writeSummary(w io.Writer) error { return atomicfile.EncodeJSON(w, r.Summary) }
+func (r *Run) writeSummary(w io.Writer) error { return disk.EncodeJSON(w, r.Summary) }
 
 func writeLines[T any](w io.Writer, values []T) error {
 	encoder := json.NewEncoder(w)

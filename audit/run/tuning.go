@@ -1,7 +1,7 @@
 package run
 
-// Calibration records a tuning of thresholds and weights on gold labels. Its accuracies are percentages.
-type Calibration struct {
+// Tuning records a tuning of thresholds and weights on gold labels. Its accuracies are percentages.
+type Tuning struct {
 	Gold           []string `json:"gold"`
 	IDs            []string `json:"ids"`
 	Before         float64  `json:"accuracy_before"`
@@ -39,8 +39,8 @@ type Quality struct {
 
 // TunedIDs lists the gold samples on which any of the rule's thresholds and weights were picked.
 func (i *Info) TunedIDs() []string {
-	if i.Calibration != nil {
-		return i.Calibration.IDs
+	if i.Tuning != nil {
+		return i.Tuning.IDs
 	}
 	return i.TunedOn
 }

@@ -36,7 +36,7 @@ func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
 	}
 	succeed(t, analyze+"--features store -o new --no-encode")
 	for dir, want := range map[string]int{"old": 1, "new": 2} {
-		if got := kit.Must(run.Open(dir))(t).Info.Features.Encoding; got != want {
+		if got := kit.Must(run.Open(dir))(t).Info.Features.Version; got != want {
 			t.Errorf("the %s run has encoding %d", dir, got)
 		}
 	}

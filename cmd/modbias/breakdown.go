@@ -10,7 +10,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/breakdown"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 func (a *app) breakdown() *cobra.Command {
@@ -28,7 +28,7 @@ A column of over 10 different numbers is cut into quantiles. Nothing is fitted o
 		RunE: func(c *cobra.Command, args []string) error {
 			err := checkFormat(format)
 			if table != "" {
-				err = cmp.Or(err, usage.OneOf("--table", table, render.BreakdownTables()...))
+				err = cmp.Or(err, fault.OneOf("--table", table, render.BreakdownTables()...))
 			}
 			if err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/compare"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 func (a *app) compare() *cobra.Command {
@@ -30,7 +30,7 @@ changed, and each difference in share with a paired interval. Only the run folde
 		RunE: func(_ *cobra.Command, args []string) error {
 			err := checkFormat(format)
 			if table != "" {
-				err = cmp.Or(err, usage.OneOf("--table", table, render.ComparisonTables()...))
+				err = cmp.Or(err, fault.OneOf("--table", table, render.ComparisonTables()...))
 			}
 			if err != nil {
 				return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 func (a *app) evaluate() *cobra.Command {
@@ -25,7 +25,7 @@ optionally annotator. Several annotators give the majority label and Krippendorf
 		Example: "  modbias evaluate runs/fakeddit --gold gold-*.csv --format latex",
 		Args:    takes("a run folder", 0),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := usage.OneOf("--format", format, render.Text, render.Markdown, render.LaTeX, render.CSV); err != nil {
+			if err := fault.OneOf("--format", format, render.Text, render.Markdown, render.LaTeX, render.CSV); err != nil {
 				return err
 			}
 			e, err := audit.Evaluate(args[0], append(gold, args[1:]...)...)

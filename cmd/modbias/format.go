@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
 func formatFlag(f *pflag.FlagSet, into *string) {
@@ -12,5 +12,5 @@ func formatFlag(f *pflag.FlagSet, into *string) {
 }
 
 func checkFormat(format string) error {
-	return usage.OneOf("--format", format, render.Text, render.Markdown, render.LaTeX, render.CSV)
+	return fault.OneOf("--format", format, render.Text, render.Markdown, render.LaTeX, render.CSV)
 }

@@ -94,7 +94,7 @@ func TestCalibrateFindsAThresholdAndSaysSo(t *testing.T) {
 	truth := readCSV(t, "truth/samples.csv")
 	writeCSV(t, "tune.csv", truth[:161])
 	writeCSV(t, "held.csv", slices.Concat(truth[:1], truth[161:]))
-	c := result[struct{ Calibration run.Calibration }](t, "relabel run -o tuned --calibrate tune.csv").Calibration
+	c := result[struct{ Calibration run.Tuning }](t, "relabel run -o tuned --calibrate tune.csv").Calibration
 	if c.Tuned != 100 || c.CrossValidated < 95 || c.Before > 90 {
 		t.Errorf("accuracy is %v before, %v cross-validated and %v tuned", c.Before, c.CrossValidated, c.Tuned)
 	}
@@ -108,7 +108,7 @@ func TestCalibrateFindsAThresholdAndSaysSo(t *testing.T) {
 		row[2] = string(analyzers.Labels()[i%3])
 	}
 	writeCSV(t, "noise.csv", truth[:61])
-	if c := result[struct{ Calibration run.Calibration }](t, "relabel run -o noisy --calibrate noise.csv").Calibration; c.CrossValidated >= c.Tuned {
+	if c := result[struct{ Calibration run.Tuning }](t, "relabel run -o noisy --calibrate noise.csv").Calibration; c.CrossValidated >= c.Tuned {
 		t.Errorf("on noise, %v cross-validated and %v tuned", c.CrossValidated, c.Tuned)
 	}
 }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/scenes"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 )
 
 // These tests run the commands on a tiny checkpoint with random weights. Package audit runs the real one.
@@ -49,7 +49,7 @@ func script(t *testing.T, text string) *exec.Cmd {
 // workspace moves to a new folder that holds "model", and n planted scenes as data/data.csv and data/gold.csv.
 func workspace(t *testing.T, n int) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	t.Chdir(filepath.Dir(tiny.Model(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
+	t.Chdir(filepath.Dir(testkit.TinyModel(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
 	succeed(t, "plant "+kit.Must(scenes.Write("data", n))(t)+" -o data")
 }
 

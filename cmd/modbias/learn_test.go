@@ -16,7 +16,7 @@ import (
 
 type relabelled struct {
 	Learned     *run.Learned
-	Calibration *run.Calibration
+	Calibration *run.Tuning
 }
 
 // The planted gold here is the opposite of what the thresholds say, so only a rule that learns can agree with it.

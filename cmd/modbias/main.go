@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/modality-bias-eval/modbias/audit"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/usage"
 )
 
 // Exit statuses.
@@ -57,7 +57,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	status, message := failed, err.Error()
 	switch {
-	case usage.Wrong(err):
+	case fault.IsUsage(err):
 		status = wrongUsage
 	case !a.started:
 		status, message = wrongUsage, fmt.Sprintf("%s; see %s --help", strings.Join(strings.Fields(message), " "), command.CommandPath())
@@ -66,7 +66,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "modbias:", safe.Line(message))
 	if a.json && !a.printed {
-		_ = atomicfile.EncodeJSON(stdout, map[string]string{"error": message})
+		_ = disk.EncodeJSON(stdout, map[string]string{"error": message})
 	}
 	return status
 }
@@ -123,7 +123,7 @@ func (a *app) log() io.Writer {
 func (a *app) print(result any, warnings []string, text func(io.Writer)) (err error) {
 	a.printed = true
 	if a.json {
-		err = atomicfile.EncodeJSON(a.stdout, result)
+		err = disk.EncodeJSON(a.stdout, result)
 	} else {
 		var out strings.Builder
 		text(&out)

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/audit"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 )
@@ -130,7 +130,7 @@ func TestProfileCountsStagesAndAnalyzers(t *testing.T) {
 func TestFetchKeepsFoldersOfOneNameApart(t *testing.T) {
 	workspace(t, 40)
 	kit.OK(t, os.CopyFS("other/model", os.DirFS(checkpoint("laion"))))
-	sum := kit.Must(digest.File("other/model/config.json"))(t)
+	sum := kit.Must(disk.SHA256("other/model/config.json"))(t)
 	kit.Write(t, "other/model", "config.json.sha256", "SHA256 (config.json) = "+strings.ToUpper(sum)+"\n") // the user's own
 	for _, name := range []string{"model", "other/model"} {
 		copied := result[audit.Fetched](t, "fetch --device cpu --model "+name).Model

@@ -45,12 +45,12 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 			}
 			result := struct {
 				run.Summary
-				Rule        analyzers.Rule   `json:"settings"`
-				Calibration *run.Calibration `json:"calibration,omitempty"`
-				Learned     *run.Learned     `json:"learned,omitempty"`
-			}{r.Summary, r.Info.Settings.Rule, r.Info.Calibration, r.Info.Learned}
+				Rule        analyzers.Rule `json:"settings"`
+				Calibration *run.Tuning    `json:"calibration,omitempty"`
+				Learned     *run.Learned   `json:"learned,omitempty"`
+			}{r.Summary, r.Info.Settings.Rule, r.Info.Tuning, r.Info.Learned}
 			warnings := r.Summary.Warnings
-			if tuning := r.Info.Calibration; tuning != nil {
+			if tuning := r.Info.Tuning; tuning != nil {
 				warnings = slices.Concat(warnings, tuning.Warnings)
 			}
 			if learned := r.Info.Learned; learned != nil {

@@ -6,18 +6,18 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // brevity is a whole view in one file. It leans toward the image for a caption that is shorter than the mean.
-var brevity = views.View{
+var brevity = analyzers.View{
 	Name:    "brevity",
-	Needs:   views.Needs{Tokens: true},
-	Columns: []views.Column{gapBrevity},
-	Fit: func(_ context.Context, t views.Training) (views.Scorer, error) {
+	Needs:   analyzers.Needs{Tokens: true},
+	Columns: []analyzers.Column{gapBrevity},
+	Fit: func(_ context.Context, t analyzers.Training) (analyzers.Scorer, error) {
 		var s brevityScorer
 		for i := range t.Pairs {
 			s.MeanTokens += float64(len(t.Pairs[i][features.Text].Tokens)) / float64(len(t.Pairs))
@@ -25,23 +25,23 @@ var brevity = views.View{
 		return s, nil
 	},
 	Scorer:   brevityScorer{},
-	Gap:      func(s *views.Scores) float64 { return *gapBrevity.Of(s) },
-	PaperGap: func(s *views.Scores, _ string) float64 { return *gapBrevity.Of(s) },
-	Shared:   func(*views.Scores, float64) float64 { return 0 },
+	Gap:      func(s *analyzers.Scores) float64 { return *gapBrevity.Of(s) },
+	PaperGap: func(s *analyzers.Scores, _ string) float64 { return *gapBrevity.Of(s) },
+	Shared:   func(*analyzers.Scores, float64) float64 { return 0 },
 }
 
-var gapBrevity = views.NewColumn("gap_brevity")
+var gapBrevity = analyzers.Column{Name: "gap_brevity", Of: func(s *analyzers.Scores) *float64 { return &s.Spare[0] }}
 
 type brevityScorer struct{ MeanTokens float64 }
 
-func (b brevityScorer) Score(s views.Sample, out *views.Scores) {
+func (b brevityScorer) Score(s analyzers.Sample, out *analyzers.Scores) {
 	*gapBrevity.Of(out) = math.Copysign(1, b.MeanTokens-float64(len(s.Pair[features.Text].Tokens)))
 }
 
 func TestAFourthViewNeedsOneFileAndOneLine(t *testing.T) {
-	three := views.Table
-	t.Cleanup(func() { views.Table = three })
-	views.Table = append(slices.Clone(three), &brevity) // the line
+	three := analyzers.AllViews
+	t.Cleanup(func() { analyzers.AllViews = three })
+	analyzers.AllViews = append(slices.Clone(three), &brevity) // the line
 
 	workspace(t, 60)
 	kit.WantText(t, succeed(t, analyze+"-o run --weights brevity=100"), "\nbrevity ")
@@ -61,6 +61,6 @@ func TestAFourthViewNeedsOneFileAndOneLine(t *testing.T) {
 		t.Errorf("samples.csv has %v, and the summary %v", counts, s.Shares)
 	}
 
-	views.Table = three
+	analyzers.AllViews = three
 	fail(t, failed, "export run -o all.npz", "run.json")
 }

@@ -1,7 +1,5 @@
 package graph
 
-import "github.com/modality-bias-eval/modbias/internal/eightbit"
-
 // Quantised is a tensor in 8 bits, with a scale for each row. No row depends on another.
 type Quantised struct{ levels, zero, step Value }
 
@@ -15,10 +13,11 @@ func (g *Builder) RoundGELU(x, bias, factors Value) Quantised {
 }
 
 func (g *Builder) rounded(operator string, inputs ...Value) Quantised {
+	g.rounds = true
 	q := Quantised{
 		levels: Value{g.fresh(operator), Uint8},
 		step:   Value{g.fresh(operator), Float32},
-		zero:   g.Constant(eightbit.Zero, Uint8),
+		zero:   g.Constant(zeroLevel, Uint8),
 	}
 	g.body = g.body.child(graphNode, node(own, operator, inputs, []string{q.levels.name, q.step.name}, nil))
 	return q
@@ -35,3 +34,6 @@ func (g *Builder) QuantisedMatMul(x Quantised, matrix, steps Value) Value {
 func (g *Builder) PanelMatMul(x Quantised, panels, steps, sums Value) Value {
 	return g.typed(Float32, own, "PanelMatMul", []Value{x.levels, x.step, panels, steps, sums})
 }
+
+// HasOwnOperators tells whether the graph needs modbias's own operators. All of them take rounded rows.
+func (g *Builder) HasOwnOperators() bool { return g.rounds }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
 // alignment puts each weight on a cache line of its own in the mapped file.
@@ -15,7 +15,7 @@ const alignment = 64
 var elementFormats = map[Type]struct {
 	size   int
 	append func([]byte, []float32) []byte
-}{Float32: {4, floats.Append32}, Float16: {2, floats.Append16}, Int8: {1, appendBytes}, Uint8: {1, appendBytes}}
+}{Float32: {4, linalg.AppendFloat32}, Float16: {2, linalg.AppendFloat16}, Int8: {1, appendBytes}, Uint8: {1, appendBytes}}
 
 func appendBytes(dst []byte, whole []float32) []byte {
 	for _, v := range whole {

@@ -1,4 +1,4 @@
-// Package disk measures folders and the room left for them.
+// Package disk works with files: it writes them whole or not at all, hashes them, and finds the cache.
 package disk
 
 import (

@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 )
@@ -81,12 +81,12 @@ func (f File) Save(ctx context.Context, path string, log io.Writer) error {
 			err = os.Rename(whole.Name(), path)
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
-			return atomicfile.Explain(path, err)
+			return disk.Explain(path, err)
 		}
 		if _, err := os.Stat(path); err == nil { // another process finished first, and cleared this one's file away
 			return nil
 		}
-		return atomicfile.Write(path, func(w io.Writer) error {
+		return disk.Write(path, func(w io.Writer) error {
 			_, err := io.Copy(w, io.NewSectionReader(whole, 0, math.MaxInt64))
 			return err
 		})
@@ -98,7 +98,7 @@ func (f File) Save(ctx context.Context, path string, log io.Writer) error {
 func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.File) error) error {
 	dst, inherited, err := f.newPartial(dir)
 	if err != nil {
-		return atomicfile.Explain(dir, err)
+		return disk.Explain(dir, err)
 	}
 	defer dst.Close()
 	err = f.fill(ctx, dst, inherited, log)
@@ -115,7 +115,7 @@ func (f File) Use(ctx context.Context, dir string, log io.Writer, use func(*os.F
 	}
 	f.tidyAfterFailure(dst.Name(), inherited, errors.Is(err, errCorrupt))
 	if _, local := errors.AsType[*fs.PathError](err); local {
-		return atomicfile.Explain(dir, err)
+		return disk.Explain(dir, err)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-
-	"github.com/modality-bias-eval/modbias/internal/floats"
 )
 
 // Matrix is rows of float32, one after another. It is plain data, which encoding/gob can write.
@@ -23,7 +21,7 @@ func NewMatrix(rows, cols int) Matrix {
 func (m Matrix) GobEncode() ([]byte, error) {
 	shape := binary.LittleEndian.AppendUint64(nil, uint64(m.Rows))
 	shape = binary.LittleEndian.AppendUint64(shape, uint64(m.Cols))
-	return floats.Append32(shape, m.Data), nil
+	return AppendFloat32(shape, m.Data), nil
 }
 
 // GobDecode reads what GobEncode has written.
@@ -32,7 +30,7 @@ func (m *Matrix) GobDecode(data []byte) error {
 		return errors.New("a matrix is cut short")
 	}
 	m.Rows, m.Cols = int(binary.LittleEndian.Uint64(data)), int(binary.LittleEndian.Uint64(data[8:]))
-	m.Data = floats.From32(data[16:])
+	m.Data = FromFloat32(data[16:])
 	return nil
 }
 

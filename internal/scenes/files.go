@@ -6,8 +6,8 @@ import (
 	"image/png"
 	"path/filepath"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Files draws the first n scenes. It returns their files by path, and which is their manifest. That has no classes.
@@ -32,7 +32,7 @@ func Files(dir string, n int) (manifest string, contents map[string][]byte) {
 // Save writes what Files has drawn.
 func Save(contents map[string][]byte) error {
 	for path, content := range contents {
-		if err := atomicfile.WriteBytes(path, content); err != nil {
+		if err := disk.WriteBytes(path, content); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
 // Weights is an open checkpoint. Its tensors stay on disk until they are read.
@@ -150,8 +150,8 @@ func (w *Weights) Tensor(name string, shape ...int) func() []float32 {
 func (w *Weights) Err() error { return w.err }
 
 var decoders = map[string]func([]byte) []float32{
-	"F32": floats.From32,
-	"F16": floats.From16,
+	"F32": linalg.FromFloat32,
+	"F16": linalg.FromFloat16,
 	"BF16": func(data []byte) []float32 {
 		out := make([]float32, len(data)/2)
 		for i := range out {

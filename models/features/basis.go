@@ -3,6 +3,7 @@ package features
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/blas"
@@ -96,6 +97,7 @@ func (b *Basis) fitMean(items []Item) {
 	}
 }
 
+// covariance does not use linalg.Gram, which rounds otherwise and so would move the flow of every run.
 func (b *Basis) covariance(ctx context.Context, items []Item) (*mat.SymDense, error) {
 	// A fixed number of partial sums, added in order, makes the result the same on any number of cores.
 	const parts = 8
@@ -107,7 +109,8 @@ func (b *Basis) covariance(ctx context.Context, items []Item) (*mat.SymDense, er
 	err := parallel.For(ctx, parts, func(p int) error {
 		partial[p] = blas32.Symmetric{Uplo: blas.Upper, N: b.Hidden, Stride: b.Hidden, Data: make([]float32, b.Hidden*b.Hidden)}
 		for i := p; i < len(items); i += parts {
-			blas32.Syrk(blas.Trans, 1, b.centred(&items[i]), 1, partial[p])
+			tokens := b.centred(&items[i])
+			blas32.Syrk(blas.Trans, 1, blas32.General{Rows: tokens.Rows, Cols: b.Hidden, Stride: b.Hidden, Data: tokens.Data}, 1, partial[p])
 			mu.Lock()
 			rows += len(items[i].Tokens)
 			mu.Unlock()
@@ -123,21 +126,17 @@ func (b *Basis) covariance(ctx context.Context, items []Item) (*mat.SymDense, er
 	return mat.NewSymDense(b.Hidden, sum), err
 }
 
-func (b *Basis) centred(it *Item) blas32.General {
-	data := make([]float32, len(it.Vectors))
+func (b *Basis) centred(it *Item) linalg.Matrix {
+	tokens := linalg.Matrix{Rows: len(it.Tokens), Cols: b.Hidden, Data: slices.Clone(it.Vectors)}
 	for t, token := range it.Tokens {
-		for i, mean := range b.Mean[token.Position*b.Hidden:][:b.Hidden] {
-			data[t*b.Hidden+i] = it.Vectors[t*b.Hidden+i] - mean
-		}
+		linalg.AddScaled(tokens.Row(t), -1, b.Mean[token.Position*b.Hidden:][:b.Hidden])
 	}
-	return blas32.General{Rows: len(it.Tokens), Cols: b.Hidden, Stride: b.Hidden, Data: data}
+	return tokens
 }
 
 // Project gives an unprojected item the vectors that the encoder would have made with this basis.
 func (b *Basis) Project(it Item) Item {
-	out := blas32.General{Rows: len(it.Tokens), Cols: b.Width, Stride: b.Width, Data: make([]float32, len(it.Tokens)*b.Width)}
-	axes := blas32.General{Rows: b.Hidden, Cols: b.Width, Stride: b.Width, Data: b.Axes}
-	blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, b.centred(&it), axes, 0, out)
-	it.Vectors = out.Data
+	axes := linalg.Matrix{Rows: b.Hidden, Cols: b.Width, Data: b.Axes}
+	it.Vectors = linalg.Products(b.centred(&it), axes.Transposed()).Data
 	return it
 }

@@ -3,17 +3,17 @@ package features
 
 import "math"
 
-// Encoding numbers the way features are computed: pixels, token ids, cores and the basis. Raise it with any change
+// Version numbers the way features are computed: pixels, token ids, cores and the basis. Raise it with any change
 // that moves them, and stores will keep old and new features apart.
-const Encoding = 1
+const Version = 1
 
-// EncodingIn is the number of the features that are computed in a precision. The arithmetic of the lower ones has
+// VersionIn is the number of the features that are computed in a precision. The arithmetic of the lower ones has
 // changed once more often than that of fp32.
-func EncodingIn(precision string) int {
+func VersionIn(precision string) int {
 	if precision == "fp32" {
-		return Encoding
+		return Version
 	}
-	return Encoding + 1
+	return Version + 1
 }
 
 // Modality is Image or Text.

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/modality-bias-eval/modbias/internal/floats"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
 func TestTheFixedBasisIsOrthonormal(t *testing.T) {
@@ -35,7 +35,7 @@ func TestTheFixedBasisIsOrthonormal(t *testing.T) {
 // Stores on different machines must agree on the basis, and so must those of different releases.
 func TestTheFixedBasisNeverChanges(t *testing.T) {
 	for hidden, want := range map[int]string{32: "8b4766d6fc17037e", 768: "4d6e77b59e864538"} {
-		sum := sha256.Sum256(floats.Append32(nil, FixedBasis(1, hidden).Axes))
+		sum := sha256.Sum256(linalg.AppendFloat32(nil, FixedBasis(1, hidden).Axes))
 		if got := fmt.Sprintf("%x", sum[:8]); got != want {
 			t.Errorf("width %d: the axes have the checksum %s, want %s", hidden, got, want)
 		}

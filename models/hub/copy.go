@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -37,19 +37,19 @@ func (s *Source) CopyTo(dir string, files map[string]string, hash string) (strin
 	if s.folder != "" {
 		return into, nil
 	}
-	return s.name, atomicfile.WriteBytes(filepath.Join(repo, "refs", s.branch), []byte(s.commit))
+	return s.name, disk.WriteBytes(filepath.Join(repo, "refs", s.branch), []byte(s.commit))
 }
 
 func copyFile(from, to string) error {
-	sum, err := digest.Remembered(from)
+	sum, err := disk.Remembered(from)
 	if err != nil {
 		return err
 	}
-	if there, _ := digest.Remembered(to); there == sum {
-		return digest.Record(to, sum)
+	if there, _ := disk.Remembered(to); there == sum {
+		return disk.Record(to, sum)
 	}
 	// Every copy has its checksum beside it, so a file that has none is the user's own.
-	if exists(to) && !exists(to+digest.Suffix) {
+	if exists(to) && !exists(to+disk.ChecksumSuffix) {
 		return fault.Errorf(fs.ErrExist, "%s was not written by modbias fetch and would be replaced; move it away, or choose another folder", to)
 	}
 	src, err := os.Open(from)
@@ -57,14 +57,14 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer src.Close()
-	err = atomicfile.Fill(to, func(dst *os.File) error {
+	err = disk.Fill(to, func(dst *os.File) error {
 		_, err := io.Copy(dst, src)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return digest.Record(to, sum)
+	return disk.Record(to, sum)
 }
 
 func exists(path string) bool {

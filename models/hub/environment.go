@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -49,7 +49,7 @@ func inHome(name string, variables ...string) (string, error) {
 		home, err := pathIn("HF_HOME")
 		return filepath.Join(home, name), err
 	}
-	root, err := cache.Root()
+	root, err := disk.UserCache()
 	return filepath.Join(root, "huggingface", name), err
 }
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
@@ -49,10 +49,10 @@ func (s *Source) fetch(ctx context.Context, name string) error {
 		}
 	}
 	if err := link(blob, s.snapshot(name)); err != nil {
-		return atomicfile.Explain(s.snapshot(name), err)
+		return disk.Explain(s.snapshot(name), err)
 	}
 	if first {
-		return atomicfile.WriteBytes(filepath.Join(s.cache, "refs", s.branch), []byte(commit))
+		return disk.WriteBytes(filepath.Join(s.cache, "refs", s.branch), []byte(commit))
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func link(blob, path string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	tmp := atomicfile.TempName(dir)
+	tmp := disk.TempName(dir)
 	defer os.Remove(tmp)
 	if err := os.Symlink(target, tmp); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/cache"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
@@ -61,7 +61,7 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 	}
 	s := &Source{name: name, repo: repo, branch: revision, offline: offline || Offline(), log: log}
 	s.cache = filepath.Join(root, s.repoFolder())
-	if s.fetched, err = cache.Path(fetchedModels, s.repoFolder()); err != nil {
+	if s.fetched, err = disk.CachePath(fetchedModels, s.repoFolder()); err != nil {
 		return nil, err
 	}
 	if commitID.MatchString(revision) {

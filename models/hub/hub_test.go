@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/download"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
@@ -150,7 +150,7 @@ func TestACopyReplacesOnlyAnEarlierCopy(t *testing.T) {
 		t.Errorf("a damaged copy was left as %q", got)
 	}
 
-	kit.OK(t, os.Remove(copied+digest.Suffix))
+	kit.OK(t, os.Remove(copied+disk.ChecksumSuffix))
 	kit.Write(t, into, "config.json", "the user's")
 	_, err := source.CopyTo(dir, files, weightsHash)
 	kit.WantError(t, err, copied, "was not written by modbias")

@@ -5,12 +5,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
 // Verify checks a file's SHA-256 against what was noted when it was downloaded.
 func (s *Source) Verify(path, sha256 string) error {
-	if err := digest.Check(path, sha256); err != nil {
+	if err := disk.CheckSHA256(path, sha256); err != nil {
 		return err
 	}
 	content, err := filepath.EvalSymlinks(path)

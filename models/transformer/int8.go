@@ -7,15 +7,14 @@ import (
 	"sync"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-	"github.com/modality-bias-eval/modbias/internal/eightbit"
 )
 
-// Calibration holds the ranges that 8-bit arithmetic needs: how large each input channel of a stack's matrices gets.
+// Ranges holds the ranges that 8-bit arithmetic needs: how large each input channel of a stack's matrices gets.
 // It has nothing to do with the calibration that turns scores into probabilities.
 //
 // A few channels are far larger than the others, and would leave those hardly any of a row's 256 levels. So each
 // channel is divided by a factor, and the weights that read it are multiplied to match.
-type Calibration struct {
+type Ranges struct {
 	// Observing builds a floating-point graph with extra outputs for ObserveNamed. Otherwise the graph is in
 	// 8 bits, and observing must be over before its weights are written.
 	Observing bool
@@ -27,7 +26,7 @@ type Calibration struct {
 func watchedOutput(i int) string { return fmt.Sprint("watched ", i) }
 
 // watch makes x, the input of the named product, an output of the graph.
-func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Value) {
+func (c *Ranges) watch(g *graph.Builder, name string, width int, x graph.Value) {
 	if c.peaks == nil {
 		c.peaks = map[string][]float32{}
 	}
@@ -39,7 +38,7 @@ func (c *Calibration) watch(g *graph.Builder, name string, width int, x graph.Va
 }
 
 // ObserveNamed widens the ranges to hold the outputs of one run of the observing graph.
-func (c *Calibration) ObserveNamed(outputs map[string][]float32) {
+func (c *Ranges) ObserveNamed(outputs map[string][]float32) {
 	for i, peaks := range c.watched {
 		raisePeaks(peaks, outputs[watchedOutput(i)])
 	}
@@ -93,8 +92,8 @@ func (s Scope) quantised(in, out int, names []string) *quantised {
 		for _, read := range readers {
 			raisePeaks(weightPeaks, read())
 		}
-		factors := smoothingFactors(s.Calibration.peaks[s.prefix], weightPeaks)
-		eightbit.Scatter(factors)
+		factors := smoothingFactors(s.Ranges.peaks[s.prefix], weightPeaks)
+		graph.Scatter(factors)
 		return factors
 	})
 	q := &quantised{}
@@ -105,17 +104,17 @@ func (s Scope) quantised(in, out int, names []string) *quantised {
 		return inverse
 	})
 	for i, name := range names {
-		round := func() eightbit.Matrix { return eightbit.Round(readers[i](), factors()) }
+		round := func() graph.RoundedMatrix { return graph.RoundMatrix(readers[i](), factors()) }
 		q.matrices = append(q.matrices, s.roundedMatrix(name, in, out, round))
 	}
 	return q
 }
 
 // roundedMatrix declares a matrix in the layout that this processor multiplies fastest.
-func (s Scope) roundedMatrix(name string, in, out int, round func() eightbit.Matrix) roundedMatrix {
+func (s Scope) roundedMatrix(name string, in, out int, round func() graph.RoundedMatrix) roundedMatrix {
 	// Weights are written in the order of their declaration, so the levels' turn leaves these for the next two.
 	var columnSteps, columnSums []float32
-	declare := func(shape []int, layOut func(eightbit.Matrix) []float32) (levels, steps graph.Value) {
+	declare := func(shape []int, layOut func(graph.RoundedMatrix) []float32) (levels, steps graph.Value) {
 		levels = s.Graph.Weight(s.prefix+name, graph.Int8, shape, func() []float32 {
 			m := round()
 			columnSteps, columnSums = m.Steps, m.Sums
@@ -123,13 +122,13 @@ func (s Scope) roundedMatrix(name string, in, out int, round func() eightbit.Mat
 		})
 		return levels, s.Derived(name+".steps", []int{out}, func() []float32 { return columnSteps })
 	}
-	if eightbit.UsePanels {
-		panels, steps := declare([]int{eightbit.PanelsSize(in, out)}, eightbit.Matrix.Panels)
+	if graph.UsePanels {
+		panels, steps := declare([]int{graph.PanelsSize(in, out)}, graph.RoundedMatrix.Panels)
 		sums := s.Derived(name+".sums", []int{out}, func() []float32 { return columnSums })
 		return func(g *graph.Builder, x graph.Quantised) graph.Value { return g.PanelMatMul(x, panels, steps, sums) }
 	}
-	transposed := func(m eightbit.Matrix) []float32 { return Transpose(m.Levels, out, m.Depth) }
-	matrix, steps := declare([]int{eightbit.Depth(in), out}, transposed)
+	transposed := func(m graph.RoundedMatrix) []float32 { return Transpose(m.Levels, out, m.Depth) }
+	matrix, steps := declare([]int{graph.PaddedDepth(in), out}, transposed)
 	return func(g *graph.Builder, x graph.Quantised) graph.Value { return g.QuantisedMatMul(x, matrix, steps) }
 }
 

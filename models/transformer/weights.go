@@ -1,4 +1,3 @@
-// Package transformer holds the layers that encoder architectures share, as pieces of an ONNX graph.
 package transformer
 
 import (
@@ -15,7 +14,7 @@ type Scope struct {
 	Checkpoint *checkpoint.Weights
 	Type       graph.Type
 	// Calibration, unless nil, makes the layers of a Stack compute in 8 bits, or report what that needs.
-	Calibration *Calibration
+	Ranges *Ranges
 	// Unfused builds attention from plain operators. On CUDA the fused one does not run without cuDNN.
 	Unfused bool
 	// Flash overrides Unfused with operators that are fast on CUDA and need no cuDNN: opset 23's attention, and a norm
@@ -60,8 +59,8 @@ type product interface {
 
 // product declares the named matrices, in 8 bits if the scope asks for that.
 func (s Scope) product(in, out int, names ...string) product {
-	needsRanges := s.inStack && s.Calibration != nil
-	if needsRanges && !s.Calibration.Observing {
+	needsRanges := s.inStack && s.Ranges != nil
+	if needsRanges && !s.Ranges.Observing {
 		return s.quantised(in, out, names)
 	}
 	p := &floating{name: s.prefix}
@@ -69,7 +68,7 @@ func (s Scope) product(in, out int, names ...string) product {
 		p.matrices = append(p.matrices, s.Matrix(name, in, out))
 	}
 	if needsRanges {
-		p.observer = s.Calibration
+		p.observer = s.Ranges
 		p.width = in
 	}
 	return p
@@ -79,7 +78,7 @@ func (s Scope) product(in, out int, names ...string) product {
 type floating struct {
 	matrices []graph.Value
 
-	observer *Calibration // nil unless the input is to be reported
+	observer *Ranges // nil unless the input is to be reported
 	name     string
 	width    int
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // imageCell is what a row says of its image.

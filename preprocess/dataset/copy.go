@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Chosen is a row to copy, as it was when it was analysed.
@@ -23,11 +23,11 @@ func Copy(ctx context.Context, sources []Source, o Options, keep map[int]Chosen,
 	c := &copier{options: o, dir: filepath.Dir(path), keys: map[string]bool{}}
 	c.moved = o.Images != "" || slices.ContainsFunc(sources, func(s Source) bool {
 		// The folder of the images may have been found by the manifest's name, which the copy does not have.
-		byName := ownName(s.Path) == s.Images || s.Class != "" && !atomicfile.Same(s.Images, c.dir)
-		return byName || !atomicfile.Same(filepath.Dir(s.Path), c.dir)
+		byName := ownName(s.Path) == s.Images || s.Class != "" && !disk.Same(s.Images, c.dir)
+		return byName || !disk.Same(filepath.Dir(s.Path), c.dir)
 	})
 	c.classes = slices.ContainsFunc(sources, func(s Source) bool { return s.Class != "" })
-	return atomicfile.Write(path, func(w io.Writer) error {
+	return disk.Write(path, func(w io.Writer) error {
 		begin := func(m *manifest, _ Source) error { return c.begin(w, m) }
 		err := reread(ctx, sources, o, begin, func(number int, row table.Row) error {
 			if chosen, kept := keep[number]; kept {

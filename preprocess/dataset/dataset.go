@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Options override what is recognised. The zero value overrides nothing.

@@ -15,9 +15,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/modality-bias-eval/modbias/internal/span"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // picture is a PNG, whatever it will be called, that differs from any other by its width.
@@ -43,7 +43,7 @@ func layOut(t *testing.T, files map[string]string) {
 
 // shown is an image's path without what differs from one run of a test to the next.
 func shown(path string) string {
-	if part, inside := span.Parse(path); inside {
+	if part, inside := disk.ParseSpan(path); inside {
 		return "in " + filepath.Base(part.File)
 	}
 	if strings.HasPrefix(path, os.Getenv("MODBIAS_CACHE")) {

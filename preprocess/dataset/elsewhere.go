@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Some cells say where an image once was: on the web, or on another machine. Only the end of such a name is of use
@@ -165,8 +165,8 @@ func sameContent(a, b string) bool {
 	if a == b {
 		return true
 	}
-	first, errFirst := digest.File(a)
-	second, errSecond := digest.File(b)
+	first, errFirst := disk.SHA256(a)
+	second, errSecond := disk.SHA256(b)
 	return errFirst == nil && errSecond == nil && first == second
 }
 

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/usage"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // folderLayouts lists where a folder may keep a data set's manifests. The first pattern that matches is used.
@@ -27,7 +27,7 @@ const savedState = "state.json"
 // expand gives the Path and any Class of each manifest that the arguments name.
 func expand(arguments []string) (manifests []Source, err error) {
 	if len(arguments) == 0 {
-		return nil, usage.Errorf("no data was named; give a manifest such as data.csv")
+		return nil, fault.Usagef("no data was named; give a manifest such as data.csv")
 	}
 	for _, argument := range arguments {
 		class, path := table.ClassAndPath(argument)

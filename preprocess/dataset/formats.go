@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // A benchmark is a way in which manifests are laid out. Column names are compared by table.Key.

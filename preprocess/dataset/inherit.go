@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Inherit fills the column options that o leaves open with those under which an earlier source was read. A column

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/cache"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 var (
@@ -63,12 +63,12 @@ func pathOf(image *table.Embedded, manifestHash string) (string, error) {
 	if image.Path != "" {
 		return image.Path, nil
 	}
-	file, err := cache.Path("images", manifestHash[:16], fmt.Sprintf("%x", sha256.Sum256(image.Content)))
+	file, err := disk.CachePath("images", manifestHash[:16], fmt.Sprintf("%x", sha256.Sum256(image.Content)))
 	if err != nil {
 		return "", err
 	}
 	if info, err := os.Stat(file); err == nil && info.Size() == int64(len(image.Content)) {
 		return file, nil
 	}
-	return file, atomicfile.WriteBytes(file, image.Content)
+	return file, disk.WriteBytes(file, image.Content)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // A join takes the columns that a manifest lacks from a second table, in whose folder the images lie.

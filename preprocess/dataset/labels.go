@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // convention settles the labels whose meaning depends on the others in the data. It is known only once all manifests

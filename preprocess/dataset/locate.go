@@ -12,9 +12,9 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/span"
-	"github.com/modality-bias-eval/modbias/internal/table"
+
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 const (
@@ -178,7 +178,7 @@ func theOne(name string, found []string) (string, *pixels.Fault) {
 
 func exists(file string) bool {
 	info, err := os.Stat(file)
-	if whole := span.File(file); err != nil && whole != file {
+	if whole := disk.SpanFile(file); err != nil && whole != file {
 		info, err = os.Stat(whole)
 	}
 	return err == nil && !info.IsDir() || os.IsPermission(err)

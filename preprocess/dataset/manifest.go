@@ -14,10 +14,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Reasons for skipping a row, beside those of package pixels.
@@ -123,7 +123,7 @@ func (r *reader) readManifest(ctx context.Context, source Source) error {
 	source.Columns = l.describe(m.Table)
 	source.Class = l.given
 	source.Classes = map[string]string{}
-	if source.Hash, err = digest.File(file); err != nil {
+	if source.Hash, err = disk.SHA256(file); err != nil {
 		return err
 	}
 	if twin := slices.IndexFunc(r.Sources, func(s Source) bool { return s.Hash == source.Hash && filepath.Dir(s.Path) == filepath.Dir(file) }); twin >= 0 {

@@ -3,8 +3,8 @@ package dataset
 import (
 	"io"
 
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // HasColumn tells whether a manifest, read with the given options, has a column that answers to a name.
@@ -26,5 +26,5 @@ func AddNumbers(path string, o Options, column string, numbers []float64) error 
 		return err
 	}
 	defer t.Close()
-	return atomicfile.Write(path, func(w io.Writer) error { return t.CopyWithNumbers(w, column, numbers) })
+	return disk.Write(path, func(w io.Writer) error { return t.CopyWithNumbers(w, column, numbers) })
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/digest"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // reread visits the rows of manifests that were read before, numbered as Sample.Row numbers them.
@@ -81,7 +81,7 @@ func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool)
 }
 
 func (s Source) checkUnchanged() error {
-	if hash, err := digest.File(s.Path); err != nil || hash != s.Hash {
+	if hash, err := disk.SHA256(s.Path); err != nil || hash != s.Hash {
 		return fault.Errorf(err, "%s is gone or has changed since the run; put it back, name its new place with --data, or run analyze again", s.Path)
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
-	"github.com/modality-bias-eval/modbias/internal/table"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // shipped is some files, and what reading them should give.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 const (

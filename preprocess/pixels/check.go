@@ -17,7 +17,7 @@ import (
 	"github.com/gen2brain/avif"
 	_ "golang.org/x/image/webp" // imaging registers the other formats
 
-	"github.com/modality-bias-eval/modbias/internal/span"
+	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
 )
 
@@ -71,7 +71,7 @@ type Info struct {
 // Its errors are of type *Fault.
 func ReadFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
-	part, inside := span.Parse(path)
+	part, inside := disk.ParseSpan(path)
 	inside = inside && err != nil
 	if inside {
 		info, err = os.Stat(part.File)
@@ -84,7 +84,7 @@ func ReadFile(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, refusal(NotImage, "it is not a file")
 	case !inside:
-		part = span.Span{File: path, Size: info.Size()}
+		part = disk.Span{File: path, Size: info.Size()}
 	}
 	if part.Size > MaxBytes {
 		return nil, refusal(TooLarge, fmt.Sprintf("%d MiB, and the limit is %d", part.Size>>20, MaxBytes>>20))

@@ -3,7 +3,7 @@ package tokens
 import (
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/script"
+	"github.com/modality-bias-eval/modbias/preprocess/script"
 )
 
 // A cutter makes words of a field, which is what lies between two spaces. That is one word, unless its script has

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/modality-bias-eval/modbias/internal/script"
+	"github.com/modality-bias-eval/modbias/preprocess/script"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/modality-bias-eval/modbias/internal/script"
+	"github.com/modality-bias-eval/modbias/preprocess/script"
 )
 
 // Gemma's vocabulary lists these beside "<b>" and "\n", but transformers counts them among the model's own marks.

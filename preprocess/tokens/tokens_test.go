@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit/tiny"
 	"github.com/modality-bias-eval/modbias/models/hub"
 )
 
@@ -97,7 +97,7 @@ func TestAnyCaptionGivesAFrameAndOrderedWords(t *testing.T) {
 }
 
 func TestDamagedVocabularyIsRefused(t *testing.T) {
-	whole := tiny.Vocabulary()
+	whole := testkit.Vocabulary()
 	for _, content := range [][]byte{nil, whole[:len(whole)-3], []byte("<html>")} {
 		_, err := OpenSigLIP(kit.Write(t, t.TempDir(), "spiece.model", content), 32000, 64)
 		kit.WantError(t, err, "spiece.model", "download the model again")
@@ -106,7 +106,7 @@ func TestDamagedVocabularyIsRefused(t *testing.T) {
 
 func FuzzTokenizer(f *testing.F) {
 	tokenizer := realTokenizer(f)
-	f.Add("Hello, wörld ﬁ ▁ 猫", tiny.Vocabulary())
+	f.Add("Hello, wörld ﬁ ▁ 猫", testkit.Vocabulary())
 	f.Add("\xff\x00 x´y", []byte{0x1a, 0x06, 0x12, 0x04, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, caption string, vocabulary []byte) {
 		checkCaption(t, tokenizer, caption)

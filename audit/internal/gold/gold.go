@@ -7,7 +7,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Rating is one row of a table of labels.

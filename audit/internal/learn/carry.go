@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -20,7 +20,7 @@ func Adopt(info run.Info, from *run.Run) run.Info {
 	info.Settings.Rule = from.Info.Settings.Rule
 	info.Settings.Chance = chance
 
-	info.Calibration, info.TunedOn, info.Learned = nil, from.Info.TunedIDs(), nil
+	info.Tuning, info.TunedOn, info.Learned = nil, from.Info.TunedIDs(), nil
 	if learned := from.Info.Learned; learned != nil {
 		info.Learned = new(*learned)
 		info.Learned.From = cmp.Or(learned.From, disk.Absolute(from.Dir))
@@ -42,7 +42,7 @@ func Carry(ctx context.Context, r, from *run.Run) error {
 	}
 	rule.Seen = linalg.Matrix{}
 	if rule.Lens != nil {
-		store, err := runstore.Open(r, "")
+		store, err := run.OpenStore(r, "")
 		if err != nil {
 			return err
 		}

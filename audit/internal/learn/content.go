@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/cues/space"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 )
@@ -21,24 +21,24 @@ const (
 	lensRows = 20000
 )
 
-// Lens reduces a pair's embeddings to a few numbers that say what it is about. People judge a sample by what they
+// Projection reduces a pair's embeddings to a few numbers that say what it is about. People judge a sample by what they
 // know of the world, and that is in the embeddings, not in the detectors' scores.
-type Lens struct {
-	Centring [2]space.Centring // by modality
+type Projection struct {
+	Centring [2]detect.Centring // by modality
 	Axes     [2]linalg.Matrix
 }
 
-func fitLens(ctx context.Context, store *runstore.Features) (*Lens, error) {
+func fitLens(ctx context.Context, store *run.Store) (*Projection, error) {
 	_, embeddings, err := store.Draw(ctx, lensRows)
 	if err != nil {
 		return nil, err
 	}
 
-	lens := &Lens{}
+	lens := &Projection{}
 	return lens, parallel.For(ctx, len(embeddings), func(m int) error {
-		lens.Centring[m] = space.ByDirection(embeddings[m])
+		lens.Centring[m] = detect.ByDirection(embeddings[m])
 		centred := lens.Centring[m].Apply(embeddings[m])
-		principal, err := space.FitComponents(centred)
+		principal, err := detect.FitComponents(centred)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func fitLens(ctx context.Context, store *runstore.Features) (*Lens, error) {
 }
 
 // see gives a row for each of a run's samples: how well its image and caption match, and then their coordinates.
-func (l *Lens) see(ctx context.Context, r *run.Run, store *runstore.Features) (linalg.Matrix, error) {
+func (l *Projection) see(ctx context.Context, r *run.Run, store *run.Store) (linalg.Matrix, error) {
 	seen := linalg.NewMatrix(len(r.Samples), 1+l.Axes[0].Rows+l.Axes[1].Rows)
 	return seen, parallel.For(ctx, seen.Rows, func(i int) error {
 		pair, err := store.Embeddings(&r.Samples[i])

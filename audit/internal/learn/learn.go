@@ -1,3 +1,4 @@
+// Package learn fits a rule to gold labels: it tunes thresholds and weights, or learns a regression in their place.
 package learn
 
 import (
@@ -10,10 +11,9 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
-	"github.com/modality-bias-eval/modbias/audit/internal/runstore"
-	"github.com/modality-bias-eval/modbias/audit/internal/tune"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/cues/groups"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // From learns a rule from gold, and makes it the run's in place of its thresholds.
-func From(ctx context.Context, r *run.Run, gold *tune.Gold) error {
+func From(ctx context.Context, r *run.Run, gold *Gold) error {
 	rule := &Rule{Classes: r.Info.Classes, Views: r.Info.Settings.Views}
 	if err := rule.survey(ctx, r); err != nil {
 		return err
@@ -47,20 +47,20 @@ func From(ctx context.Context, r *run.Run, gold *tune.Gold) error {
 	}
 	slices.Sort(rule.Taught)
 
-	validation, warnings := tune.Validate(crossed, r.Info.Settings.Rule, gold.Examples)
+	validation, warnings := Validate(crossed, r.Info.Settings.Rule, gold.Examples)
 	r.Info.Learned = &run.Learned{
 		Gold: gold.Files, Samples: len(gold.Examples), Validation: validation, Warnings: slices.Concat(gold.Warnings, warnings),
 		Hash: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%.4f %v", rule.Softmax, rule.Taught))),
 	}
 	r.Info.Settings.Vote = run.LearnedVote
-	r.Info.Calibration, r.Info.TunedOn = nil, nil
+	r.Info.Tuning, r.Info.TunedOn = nil, nil
 	return rule.attachTo(r)
 }
 
 // survey fits the parts that need no gold, on all of the run's samples.
 func (rule *Rule) survey(ctx context.Context, r *run.Run) error {
 	if r.Info.Settings.Predictions == "" {
-		store, err := runstore.Open(r, "")
+		store, err := run.OpenStore(r, "")
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (rule *Rule) survey(ctx context.Context, r *run.Run) error {
 	return nil
 }
 
-func (rule *Rule) fit(ctx context.Context, examples []tune.Example) (Softmax, error) {
+func (rule *Rule) fit(ctx context.Context, examples []Example) (Softmax, error) {
 	inputs, labels := make([][]float64, len(examples)), make([]int, len(examples))
 	for k, e := range examples {
 		inputs[k] = rule.inputs(e.Index, e.Class, &e.Scores)
@@ -101,10 +101,10 @@ func (rule *Rule) fit(ctx context.Context, examples []tune.Example) (Softmax, er
 }
 
 // refit shows how far the rule depends on which samples happened to be labelled.
-func (rule *Rule) refit(ctx context.Context, examples []tune.Example, seed int64) error {
-	members, rng := groups.New(tune.Groups(examples)).Members, seeded.Rand(seed, "rule refits")
+func (rule *Rule) refit(ctx context.Context, examples []Example, seed int64) error {
+	members, rng := detect.NewPartition(Groups(examples)).Members, seeded.Rand(seed, "rule refits")
 	for range refitCount {
-		var drawn []tune.Example
+		var drawn []Example
 		for range members {
 			for _, k := range members[rng.IntN(len(members))] {
 				drawn = append(drawn, examples[k])
@@ -120,15 +120,15 @@ func (rule *Rule) refit(ctx context.Context, examples []tune.Example, seed int64
 }
 
 // crossValidate counts every example once in each round.
-func (rule *Rule) crossValidate(ctx context.Context, examples []tune.Example, seed int64) (all metrics.Confusion, err error) {
+func (rule *Rule) crossValidate(ctx context.Context, examples []Example, seed int64) (all metrics.Confusion, err error) {
 	rng := seeded.Rand(seed, "learning")
 	for range rounds {
-		for seen, unseen := range tune.Folds(examples, rng) {
+		for seen, unseen := range Folds(examples, rng) {
 			softmax, err := rule.fit(ctx, seen)
 			if err != nil {
 				return all, err
 			}
-			tune.Count(&all, unseen, func(e tune.Example) analyzers.Label {
+			Count(&all, unseen, func(e Example) analyzers.Label {
 				return likeliest(softmax.Probabilities(rule.inputs(e.Index, e.Class, &e.Scores)))
 			})
 		}

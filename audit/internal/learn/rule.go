@@ -1,5 +1,3 @@
-// Package learn makes a rule of gold labels: a logistic regression from a sample's scores and content to its label.
-// The thresholds measure what a data set gives away. A learned rule imitates what some annotators would say.
 package learn
 
 import (
@@ -12,9 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
-	"github.com/modality-bias-eval/modbias/audit/internal/summary"
 	"github.com/modality-bias-eval/modbias/audit/run"
+
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 )
@@ -22,8 +19,8 @@ import (
 // Rule is plain data, and is stored with a run.
 type Rule struct {
 	Classes []string
-	Views   []string // whose gaps it sees
-	Lens    *Lens    // nil if it was learned on a run from predictions, which has no embeddings
+	Views   []string    // whose gaps it sees
+	Lens    *Projection // nil if it was learned on a run from predictions, which has no embeddings
 	// Mean and Spread standardise the measures.
 	Mean, Spread []float64
 	Softmax      Softmax
@@ -87,13 +84,13 @@ func likeliest(p [3]float64) analyzers.Label { return analyzers.Labels()[floats.
 func (rule *Rule) attachTo(r *run.Run) error {
 	var content bytes.Buffer
 	err := gob.NewEncoder(&content).Encode(rule)
-	r.Attach(rundir.Rule, content.Bytes())
+	r.Attach(run.RuleFile, content.Bytes())
 	return err
 }
 
 // Of reads the rule of a run that has Info.Learned.
 func Of(r *run.Run) (*Rule, error) {
-	content, err := r.Attachment(rundir.Rule)
+	content, err := r.Attachment(run.RuleFile)
 	if err != nil {
 		return nil, err
 	}
@@ -106,14 +103,14 @@ func Of(r *run.Run) (*Rule, error) {
 
 // Label gives a run's samples the labels and probabilities of its learned rule, or takes away those of an earlier one.
 // It returns the way to label them in a refit.
-func Label(r *run.Run) (summary.Labeller, error) {
+func Label(r *run.Run) (run.Labeller, error) {
 	if r.Info.Learned == nil {
-		r.Attach(rundir.Rule, nil)
+		r.Attach(run.RuleFile, nil)
 		for i := range r.Samples {
 			r.Samples[i].Probabilities = nil
 			r.Samples[i].Taught = false
 		}
-		return summary.ByThresholds(r), nil
+		return run.ByThresholds(r), nil
 	}
 	rule, err := Of(r)
 	if err != nil {

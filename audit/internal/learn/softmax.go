@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/logistic"
+	"github.com/modality-bias-eval/modbias/analyzers/baselines"
 )
 
 // penalty is the weight of half the sum of squares in the loss. It is scikit-learn's 1/C.
@@ -43,17 +43,17 @@ func fitSoftmax(ctx context.Context, inputs [][]float64, labels []int) (Softmax,
 	factor := float64(len(labels)) / (math.Sqrt(counts[0]) + math.Sqrt(counts[1]) + math.Sqrt(counts[2]))
 	met := slices.Compact(slices.Sorted(slices.Values(labels)))
 
-	examples := make([]logistic.Example, len(inputs))
+	examples := make([]baselines.Example, len(inputs))
 	for i, x := range inputs {
 		examples[i].Class = slices.Index(met, labels[i])
 		examples[i].Weight = factor / math.Sqrt(counts[labels[i]]) / penalty
 		for feature, value := range x {
 			if value != 0 {
-				examples[i].Terms = append(examples[i].Terms, logistic.Term{Feature: feature, Value: value})
+				examples[i].Terms = append(examples[i].Terms, baselines.Term{Feature: feature, Value: value})
 			}
 		}
 	}
-	model, err := logistic.Fit(ctx, examples, len(inputs[0]), len(met), logistic.Converge)
+	model, err := baselines.FitLogistic(ctx, examples, len(inputs[0]), len(met), baselines.Converge)
 	if err != nil {
 		return Softmax{}, err
 	}

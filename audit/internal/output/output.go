@@ -13,17 +13,17 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/rundir"
-	"github.com/modality-bias-eval/modbias/audit/internal/store"
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/internal/atomicfile"
+	"github.com/modality-bias-eval/modbias/models/store"
+
 	"github.com/modality-bias-eval/modbias/internal/disk"
+
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
 // ErrExists says that something is in the way of an output, and has been left as it is.
-var ErrExists = rundir.ErrExists
+var ErrExists = run.ErrExists
 
 // Policy is what one command may replace.
 type Policy struct {
@@ -77,8 +77,8 @@ func (p Policy) Check(files ...File) error {
 			continue
 		}
 		probed[dir] = true
-		if err := atomicfile.Probe(dir); err != nil {
-			return atomicfile.Blame(err, f.Path)
+		if err := disk.CheckWritable(dir); err != nil {
+			return disk.Blame(err, f.Path)
 		}
 	}
 	return nil
@@ -86,7 +86,7 @@ func (p Policy) Check(files ...File) error {
 
 func (p Policy) check(f File, roles func() map[identity]string) error {
 	resolved := disk.Resolve(f.Path)
-	if dir, owned := rundir.Owner(resolved); owned {
+	if dir, owned := run.Owner(resolved); owned {
 		return p.refuse(f, "part of the run in "+dir)
 	}
 	old, err := os.Stat(f.Path)
@@ -94,7 +94,7 @@ func (p Policy) check(f File, roles func() map[identity]string) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return atomicfile.Explain(f.Path, err)
+		return disk.Explain(f.Path, err)
 	case !old.Mode().IsRegular():
 		return p.refuse(f, "a folder or a device, and not a file")
 	case store.Holds(resolved):
@@ -159,21 +159,21 @@ func isImage(path string) bool {
 // Overlap tells whether two outputs are one file, or one would be the other's folder.
 func Overlap(a, b string) bool {
 	first, second := disk.Resolve(a), disk.Resolve(b)
-	return disk.Within(first, second) || disk.Within(second, first) || atomicfile.Same(a, b)
+	return disk.Within(first, second) || disk.Within(second, first) || disk.Same(a, b)
 }
 
 // CheckRunFolder refuses a folder that a run cannot be saved to, or in which saving would destroy one of the inputs.
 func CheckRunFolder(dir string, inputs ...string) error {
 	resolved := disk.Resolve(dir)
-	if owner, owned := rundir.Owner(resolved); owned {
+	if owner, owned := run.Owner(resolved); owned {
 		return fault.Errorf(ErrExists, "%s is part of the run in %s; name another folder with -o", dir, owner)
 	}
 	for _, input := range inputs {
-		if input != "" && rundir.Owns(resolved, disk.Resolve(input)) {
+		if input != "" && run.Owns(resolved, disk.Resolve(input)) {
 			return fault.Errorf(ErrExists, "%s would be replaced by the run's own files; move it, or name another folder with -o", input)
 		}
 	}
-	return atomicfile.Probe(dir)
+	return disk.CheckWritable(dir)
 }
 
 // TablesOf lists a run's manifests, predictions and tuning gold.
@@ -182,7 +182,7 @@ func TablesOf(r *run.Run) []string {
 	for _, source := range slices.Concat(r.Info.Sources, r.Info.Train) {
 		paths = append(paths, source.Path)
 	}
-	if c := r.Info.Calibration; c != nil {
+	if c := r.Info.Tuning; c != nil {
 		paths = append(paths, c.Gold...)
 	}
 	if l := r.Info.Learned; l != nil {

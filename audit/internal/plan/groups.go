@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
-	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -26,9 +26,9 @@ func (p *Plan) groupTogether() {
 }
 
 // groupApart groups the training rows by themselves, and then looks each other row up among them.
-func (p *Plan) groupApart(content []detect.Row) {
+func (p *Plan) groupApart(content []detect.Content) {
 	var groups, rows []int
-	groups, p.learned = detect.Group(content[p.dataRows:])
+	groups, p.learned = detect.GroupExact(content[p.dataRows:])
 	for k, group := range groups {
 		p.Rows[p.dataRows+k].Group = group
 		rows = append(rows, p.dataRows+k)

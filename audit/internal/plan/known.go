@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
-	"github.com/modality-bias-eval/modbias/internal/cues/copies"
-	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/copies"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -115,7 +115,7 @@ func Against(data *dataset.Set, known *Known, sample int, seed int64) (*Plan, er
 
 	p := &Plan{Data: data, Classes: known.Classes, GroupCounts: known.GroupCounts, borrowed: known, sample: sample, seed: seed}
 	p.list()
-	p.ShownGroup, p.repeats = detect.Group(p.content())
+	p.ShownGroup, p.repeats = detect.GroupExact(p.content())
 	p.lookUp(known)
 	p.choose(sample, seed)
 	return p, nil

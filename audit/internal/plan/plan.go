@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
-	"github.com/modality-bias-eval/modbias/internal/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -98,7 +98,7 @@ func Survey(data, train *dataset.Set) *Plan {
 	p.Classes = slices.Compact(p.Classes)
 	p.list()
 	content := p.content()
-	p.ShownGroup, p.repeats = detect.Group(content)
+	p.ShownGroup, p.repeats = detect.GroupExact(content)
 	first := 0 // of the rows that can be learned from
 	if train == nil {
 		p.groupTogether()
@@ -130,10 +130,10 @@ func (p *Plan) list() {
 }
 
 // content is what each row can share with others.
-func (p *Plan) content() []detect.Row {
-	content := make([]detect.Row, len(p.Samples))
+func (p *Plan) content() []detect.Content {
+	content := make([]detect.Content, len(p.Samples))
 	for i, s := range p.Samples {
-		content[i] = detect.Row{Class: p.Rows[i].Class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+		content[i] = detect.Content{Class: p.Rows[i].Class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
 	}
 	return content
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/audit/internal/scoring"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )

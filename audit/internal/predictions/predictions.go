@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
-	"github.com/modality-bias-eval/modbias/internal/views"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // tolerance allows for probabilities that were rounded to two decimals, or computed in half precision.
@@ -50,11 +50,11 @@ func Recognise(path string) bool {
 
 // Scored is what a file of predictions says of a data set.
 type Scored struct {
-	ByID   map[string]views.Scores // of the samples that it has predictions for
-	Rivals map[string][]string     // by id, as run.Sample has them
-	Chance float64                 // one in the number of classes that the detector chooses among
+	ByID   map[string]analyzers.Scores // of the samples that it has predictions for
+	Rivals map[string][]string         // by id, as run.Sample has them
+	Chance float64                     // one in the number of classes that the detector chooses among
 	// Of gives a class's probabilities for one of those samples, by its place in the data set.
-	Of func(sample int, class string) views.Values
+	Of func(sample int, class string) analyzers.Values
 }
 
 // Read reads a file of predictions.
@@ -83,8 +83,8 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 		return nil, err
 	}
 
-	scored := &Scored{ByID: map[string]views.Scores{}, Rivals: map[string][]string{}, Chance: 1 / float64(max(2, len(f.columns)))}
-	scored.Of = func(sample int, class string) views.Values { return entries[sample].byClass()[f.classes[class]] }
+	scored := &Scored{ByID: map[string]analyzers.Scores{}, Rivals: map[string][]string{}, Chance: 1 / float64(max(2, len(f.columns)))}
+	scored.Of = func(sample int, class string) analyzers.Values { return entries[sample].byClass()[f.classes[class]] }
 	for i, e := range entries {
 		s := &data.Samples[i]
 		if slices.Max(e.lines[:]) == 0 {
@@ -94,8 +94,8 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 			return nil, fmt.Errorf("%s line %d: id %s has no row for the condition %s; give each id one for image, text and both",
 				path, slices.Max(e.lines[:]), safe.Short(s.ID), conditions[lacking])
 		}
-		scored.ByID[s.ID] = views.ScoreGiven(e.byClass(), f.classes[s.Class], scored.Chance)
-		scored.Rivals[s.ID] = f.named(views.Rivals(e.byClass(), f.classes[s.Class]))
+		scored.ByID[s.ID] = analyzers.ScoreGiven(e.byClass(), f.classes[s.Class], scored.Chance)
+		scored.Rivals[s.ID] = f.named(analyzers.Rivals(e.byClass(), f.classes[s.Class]))
 	}
 	if len(scored.ByID) == 0 {
 		return nil, fmt.Errorf("%s has no predictions for any usable row of %s; check that both describe the same data", path, data.Sources[0].Path)
@@ -196,10 +196,10 @@ func (f *file) add(row table.Row, ids *table.IDs, entries []entry) error {
 	return nil
 }
 
-func (e entry) byClass() []views.Values {
-	values := make([]views.Values, len(e.p[0]))
+func (e entry) byClass() []analyzers.Values {
+	values := make([]analyzers.Values, len(e.p[0]))
 	for k := range values {
-		values[k] = views.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
+		values[k] = analyzers.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
 	}
 	return values
 }

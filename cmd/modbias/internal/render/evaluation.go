@@ -11,7 +11,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-	"github.com/modality-bias-eval/modbias/internal/table"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // The formats of an evaluation.

@@ -37,7 +37,7 @@ func firmness(w io.Writer, s *run.Summary) {
 // fitting shows how a rule that was fitted to gold does on samples that it did not see.
 func fitting(w io.Writer, info *run.Info) {
 	rule := info.Settings.Rule
-	if c := info.Calibration; c != nil {
+	if c := info.Tuning; c != nil {
 		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
 		fmt.Fprintf(w, "Accuracy on them: %s before, %s cross-validated (report this one), %s as tuned\n",
 			figure.Tenths(c.Before), figure.Tenths(c.CrossValidated), figure.Tenths(c.Tuned))

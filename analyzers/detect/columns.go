@@ -1,0 +1,96 @@
+package detect
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// knots are where hinges bend, in robust standard deviations from the median.
+var knots = []float64{1, 2}
+
+// CalibratorColumn is one way to offer a score: its tails beyond a knot. Both tails beyond 0 make a straight line.
+type CalibratorColumn struct {
+	Source, Input  int
+	Centre, Spread float64
+	Knot           float64
+	Upper, Lower   bool
+	Weight         float64 // never negative: a higher score never speaks against the class
+}
+
+func (c CalibratorColumn) at(score float64) float64 {
+	z := (score - c.Centre) / c.Spread
+	switch {
+	case c.Upper && z > c.Knot:
+		return z - c.Knot
+	case c.Lower && z < -c.Knot:
+		return z + c.Knot
+	}
+	return 0
+}
+
+// candidate is a column with its value for every fit row.
+type candidate struct {
+	CalibratorColumn
+	values []float64
+}
+
+func candidates(sources []CalibratorSource) []candidate {
+	var all []candidate
+	for s, source := range sources {
+		for k, input := range source.Inputs {
+			for _, column := range input.columns() {
+				column.Source, column.Input = s, k
+				values := make([]float64, len(input.Values))
+				for i, score := range input.Values {
+					values[i] = column.at(score)
+				}
+				all = append(all, candidate{column, values})
+			}
+		}
+	}
+	return all
+}
+
+func (in CalibratorInput) columns() []CalibratorColumn {
+	if in.Form == AsIs {
+		return []CalibratorColumn{{Spread: 1, Upper: true, Lower: true}}
+	}
+	centre, spread := robustScale(in.Values)
+	if spread < 1e-9 { // the score is the same for all rows
+		return nil
+	}
+	column := func(knot float64, upper, lower bool) CalibratorColumn {
+		return CalibratorColumn{Centre: centre, Spread: spread, Knot: knot, Upper: upper, Lower: lower}
+	}
+	columns := []CalibratorColumn{column(0, true, true)}
+	if in.Form == Line {
+		return columns
+	}
+	for _, knot := range knots {
+		columns = append(columns, column(knot, true, false), column(knot, false, true), column(knot, true, true))
+	}
+	return columns
+}
+
+// robustScale returns the median, and a standard deviation that the tails cannot widen. The factors make either
+// measure of spread equal to the standard deviation of normal values.
+func robustScale(values []float64) (centre, spread float64) {
+	centre = median(values)
+	distances := make([]float64, len(values))
+	for i, v := range values {
+		distances[i] = math.Abs(v - centre)
+	}
+	typical, mean := median(distances), stat.Mean(distances, nil)
+	if typical < 1e-3*mean { // most rows have one score, as when they share a placeholder
+		return centre, 1.2533 * mean
+	}
+	return centre, 1.4826 * typical
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,62 @@
+package detect
+
+// Score gives, by problem, the scores of a sample that has no copy among the fit rows.
+func (m *Model) Score(r *Reading) []Scores {
+	scores := make([]Scores, len(m.Problems))
+	for t := range m.Problems {
+		problem := &m.Problems[t]
+		scores[t] = problem.matches(r)
+		for part := range Parts {
+			scores[t].Probe[part] = problem.Probes[part].Score(r.Coordinates[part])
+		}
+		for family := range Families {
+			scores[t].Motif[family] = problem.Motifs[family].Score(r.Motifs[family], problem.Class, nil)
+		}
+	}
+	return scores
+}
+
+// Score gives, by problem, the scores of a sample as if the groups with the given ids had not been learned from.
+// An id that no fit row has is skipped. Several goroutines may call it at once.
+func (mem *FitState) Score(m *Model, r *Reading, without []int) []Scores {
+	groups := mem.Groups.Find(without)
+	if len(groups) == 0 {
+		return m.Score(r)
+	}
+	scores := make([]Scores, len(m.Problems))
+	for t := range m.Problems {
+		scores[t] = m.Problems[t].matches(r)
+		scores[t].Motif = mem.motifScores(&m.Problems[t], r, groups)
+		for part := range Parts {
+			if len(r.Coordinates[part]) == 0 {
+				continue
+			}
+			scores[t].Probe[part] = mem.Probes[t][part].Score(r.Coordinates[part], mem.Data[part], mem.Groups, groups)
+		}
+	}
+	return scores
+}
+
+func (t *Problem) matches(r *Reading) Scores {
+	return Scores{Match: t.MatchSign * r.Match, CoreMatch: t.CoreMatchSign * r.CoreMatch}
+}
+
+func (mem *FitState) motifScores(problem *Problem, r *Reading, without []int) (scores [Families]float64) {
+	for family := range Families {
+		scores[family] = problem.Motifs[family].Score(r.Motifs[family], problem.Class, mem.Motifs[family].Pick(without))
+	}
+	return scores
+}
+
+// StrongestPhrase finds the caption's motif that speaks most for one side of a problem (+1 or -1), as if the groups
+// with the given ids had not been learned from. It also gives what that motif adds to the score, which is 0 if none does.
+func (mem *FitState) StrongestPhrase(problem *Problem, r *Reading, side float64, without []int) (motif int32, evidence float64) {
+	groups := mem.Motifs[Phrases].Pick(mem.Groups.Find(without))
+	for _, candidate := range r.Motifs[Phrases] {
+		its := problem.Motifs[Phrases].Without(candidate, problem.Class, groups)
+		if side*its > side*evidence {
+			motif, evidence = candidate, its
+		}
+	}
+	return motif, evidence
+}

@@ -1,0 +1,74 @@
+// Package scoring fits detectors on a data set's features, and scores rows with them.
+package scoring
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/shortcuts"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// Detectors is everything that scores a row. It is plain data: it does not refer to the rows that it was fitted on,
+// so it can be saved, and applied to others.
+type Detectors struct {
+	Classes int
+	Views   []string
+	Cues    *detect.Model
+	// TokenBases centre and turn the stored tokens, by modality. It is empty unless a view needs tokens.
+	TokenBases []*features.Basis
+	Judges     []Calibrators // by problem
+	Shortcuts  []shortcuts.Shortcut
+	Refits     []Refit // none without a view, since there is then no label
+}
+
+// Calibrators is what was learned for one problem from its raw scores.
+type Calibrators struct {
+	Coalitions analyzers.Coalitions
+	Scorers    []analyzers.Scorer // one for each of Detectors.Views
+}
+
+// score fills in what the detectors and the views say of a sample's own class.
+func (j *Calibrators) score(sample analyzers.Sample, out *analyzers.Scores) {
+	own := j.Coalitions.Probabilities(sample.Raw, sample.Sign)
+	out.PImage, out.PText, out.PBoth = own.Image, own.Text, own.Both
+	sample.Coalitions = &j.Coalitions
+	for _, scorer := range j.Scorers {
+		scorer.Score(sample, out)
+	}
+}
+
+// registerScorers tells gob each view's type, under a name that stays when the code is moved.
+func registerScorers() {
+	for _, view := range analyzers.AllViews {
+		gob.RegisterName("view "+view.Name, view.Scorer)
+	}
+}
+
+// Write saves the detectors, and then any other plain data that goes with them.
+func (d *Detectors) Write(w io.Writer, others ...any) error {
+	registerScorers()
+	encoder := gob.NewEncoder(w)
+	for _, value := range append([]any{d}, others...) {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadDetectors reads what Write has saved. others points to where the other data goes.
+func ReadDetectors(r io.Reader, others ...any) (*Detectors, error) {
+	registerScorers()
+	var d Detectors
+	decoder := gob.NewDecoder(r)
+	for _, into := range append([]any{&d}, others...) {
+		if err := decoder.Decode(into); err != nil {
+			return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
+		}
+	}
+	return &d, nil
+}

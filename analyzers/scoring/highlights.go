@@ -1,0 +1,65 @@
+package scoring
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/analyzers/phrases"
+
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// telling is how far a phrase must move the text detector's log-odds toward a row's class to be highlighted.
+const telling = 0.5
+
+// highlights finds the bytes of a caption that the text detector used: its named shortcuts, or else the phrase without
+// which the detector would be clearly less sure of the class. There are none if only the caption's meaning counts.
+func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Reading, raw []detect.Scores, result *Result) [][2]int {
+	var spans []phrases.Span
+	caption := row.Caption
+	for _, k := range result.Carried {
+		if shortcut := &d.Shortcuts[k]; shortcut.Modality == features.Text {
+			spans = append(spans, shortcut.Phrase.Spans(&reading.Caption)...)
+		}
+	}
+	if spans != nil {
+		return merged(caption, spans)
+	}
+
+	k, sign := detect.ProblemOf(row.Class, d.Classes)
+	motif, evidence := memory.cueMemory().StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.related())
+	without := raw[k]
+	without.Motif[detect.Phrases] -= evidence
+	coalitions := &d.Judges[k].Coalitions
+	if logit(coalitions.Probabilities(&raw[k], sign).Text)-logit(coalitions.Probabilities(&without, sign).Text) >= telling {
+		pattern := d.Cues.Vocabulary.Pattern(motif, &reading.Caption)
+		return merged(caption, pattern.Spans(&reading.Caption))
+	}
+	return nil
+}
+
+func logit(p float64) float64 { return math.Log(p / (1 - p)) }
+
+// tagName is what follows the sign of a hashtag or a mention.
+var tagName = regexp.MustCompile(`^[\pL\pN\pM_]{1,40}`)
+
+// merged puts spans in order, and joins those that touch. A detector may go by the sign of a hashtag alone, but to a
+// reader the sign and its name are one word.
+func merged(caption string, spans []phrases.Span) (marks [][2]int) {
+	slices.SortFunc(spans, func(a, b phrases.Span) int { return a.Start - b.Start })
+	for _, span := range spans {
+		if strings.ContainsAny(caption[span.End-1:span.End], "#@") {
+			span.End += len(tagName.FindString(caption[span.End:]))
+		}
+		last := len(marks) - 1
+		if last >= 0 && span.Start <= marks[last][1] {
+			marks[last][1] = max(marks[last][1], span.End)
+		} else {
+			marks = append(marks, [2]int{span.Start, span.End})
+		}
+	}
+	return marks
+}

@@ -1,0 +1,191 @@
+package scoring
+
+import (
+	"context"
+	"io"
+
+	"github.com/modality-bias-eval/modbias/analyzers/copies"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// chunk is how many rows' features each core holds at a time.
+const chunk = 64
+
+// Result is what the detectors say of a row.
+type Result struct {
+	Scores analyzers.Scores
+	Place
+	Carried    []int    // the shortcuts that it has, as indices of Detectors.Shortcuts
+	Rivals     []int    // as views.Rivals gives them
+	Highlights [][2]int // the bytes of its caption that the text detector used
+
+	Sketches *copies.Sketches // nil for a fit row
+
+	byClass  []analyzers.Values // only for Probabilities
+	refitted []byte             // its part of Refitted
+}
+
+// Refitted gives the refits' scores of all the rows that Score was given, by row and then by refit.
+func Refitted(results []Result) []byte {
+	first := results[0].refitted
+	return first[:cap(first)] // the rows' parts lie in one array, which is too large to copy
+}
+
+// Score scores the given rows as a stream. Each row's result owes nothing to the others that are scored with it.
+// Without the fit's memory, the rows are taken to have no copies in the fit.
+func Score(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int, log io.Writer) ([]Result, error) {
+	return scoreAll(ctx, d, memory, data, rows, log, false)
+}
+
+func scoreAll(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int, log io.Writer, everyClass bool) ([]Result, error) {
+	chosen, err := analyzers.SelectViews(d.Views)
+	if err != nil {
+		return nil, err
+	}
+	bar := progress.Start(log, "Scoring", int64(len(rows)), "samples")
+	defer bar.End()
+	results := make([]Result, len(rows))
+	each := len(d.Refits) * RefitSize(chosen.Columns())
+	refitted := make([]byte, len(rows)*each)
+	for i := range results {
+		results[i].refitted = refitted[i*each : i*each]
+		if everyClass {
+			results[i].byClass = make([]analyzers.Values, d.Classes)
+		}
+	}
+	return results, parallel.For(ctx, (len(rows)+chunk-1)/chunk, func(c int) error {
+		from, to := c*chunk, min(len(rows), (c+1)*chunk)
+		defer bar.Add(to - from)
+		return d.scoreChunk(memory, data, rows[from:to], chosen, results[from:to])
+	})
+}
+
+func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen analyzers.ViewSet, results []Result) (err error) {
+	pairs, samples := make([]features.Pair, len(rows)), make([]detect.Sample, len(rows))
+	for i, row := range rows {
+		if pairs[i], err = data.Features(row); err != nil {
+			return err
+		}
+		samples[i] = sample(&data.Rows[row], &pairs[i], chosen.Needs().Masked)
+	}
+	readings, err := d.Cues.Read(samples)
+	if err != nil {
+		return err
+	}
+
+	near, columns := memory.near(rows, samples, results), chosen.Columns()
+	for i, row := range rows {
+		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
+		var raw []detect.Scores
+		if at, inFit := memory.find(row); inFit {
+			result.Place, raw = memory.Groups.Place(at), memory.raw[at]
+		} else {
+			result.Place, raw = memory.leaveOut(d.Cues, &data.Rows[row], reading, near[i])
+			result.Copy = result.Copy || memory != nil && memory.Groups.Index.NearUnfitted(*result.Sketches)
+		}
+		for m, basis := range d.TokenBases {
+			pair[m] = basis.Project(pair[m])
+		}
+		d.judge(class, pair, raw, result)
+		result.Carried = d.carried(reading)
+		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
+		for k := range d.Refits {
+			scores := d.Refits[k].score(d, class, pair, reading, raw, result.Place)
+			result.refitted = appendRefit(result.refitted, columns, &scores)
+		}
+	}
+	return nil
+}
+
+// cueMemory has no group to leave out if there is no memory.
+func (m *FitState) cueMemory() *detect.FitState {
+	if m == nil {
+		return &detect.FitState{}
+	}
+	return m.Cues
+}
+
+func (m *FitState) find(row int) (position int, inFit bool) {
+	if m == nil {
+		return 0, false
+	}
+	position, inFit = m.position[row]
+	return position, inFit
+}
+
+// near lists, for each row outside the fit, the fit's groups that hold a near copy of it. It gives those rows'
+// results their sketches.
+func (m *FitState) near(rows []int, samples []detect.Sample, results []Result) [][]int {
+	var (
+		outside    []int
+		embeddings []copies.Embeddings
+	)
+	for i, row := range rows {
+		if _, inFit := m.find(row); !inFit {
+			outside = append(outside, i)
+			embeddings = append(embeddings, copies.Embeddings{samples[i].Vectors[detect.Image], samples[i].Vectors[detect.Text]})
+		}
+	}
+	near := make([][]int, len(rows))
+	if m != nil && outside != nil {
+		groups, sketches := m.Groups.Index.Near(embeddings)
+		for k, i := range outside {
+			near[i], results[i].Sketches = groups[k], &sketches[k]
+		}
+	}
+	return near
+}
+
+// leaveOut gives the raw scores of a row outside the fit, without the groups that hold a copy of it.
+func (m *FitState) leaveOut(model *detect.Model, row *Row, reading *detect.Reading, near []int) (Place, []detect.Scores) {
+	if m == nil {
+		return unrelated, model.Score(reading)
+	}
+	place := m.Groups.place(row, near)
+	return place, m.Cues.Score(model, reading, place.related())
+}
+
+func (d *Detectors) carried(reading *detect.Reading) (indices []int) {
+	for k := range d.Shortcuts {
+		if d.Shortcuts[k].Carries(reading) {
+			indices = append(indices, k)
+		}
+	}
+	return indices
+}
+
+// judge turns a row's raw scores, by problem, into those of the detectors and the views.
+func (d *Detectors) judge(class int, pair *features.Pair, raw []detect.Scores, result *Result) {
+	byClass := d.byClass(raw)
+	copy(result.byClass, byClass)
+	analyzers.ScoreCorrect(byClass, class, &result.Scores)
+	result.Rivals = analyzers.Rivals(byClass, class)
+
+	k, sign := detect.ProblemOf(class, d.Classes)
+	d.Judges[k].score(analyzers.Sample{Pair: pair, Raw: &raw[k], Folds: result.Folds, Sign: sign}, &result.Scores)
+}
+
+// byClass gives what the three detectors say of every class.
+func (d *Detectors) byClass(raw []detect.Scores) []analyzers.Values {
+	all := make([]analyzers.Values, d.Classes)
+	for class := range all {
+		k, sign := detect.ProblemOf(class, d.Classes)
+		all[class] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
+	}
+	return all
+}
+
+// Probabilities gives, for each row, what the three detectors say of every class, and the shortcuts that it carries.
+func Probabilities(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int) (byClass [][]analyzers.Values, carried [][]int, err error) {
+	results, err := scoreAll(ctx, d, memory, data, rows, nil, true)
+	for _, result := range results {
+		byClass = append(byClass, result.byClass)
+		carried = append(carried, result.Carried)
+	}
+	return byClass, carried, err
+}

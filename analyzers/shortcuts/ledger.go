@@ -1,0 +1,104 @@
+package shortcuts
+
+import (
+	"math"
+
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+const (
+	named        = 25.0 // the least G statistic of a shortcut
+	leastOdds    = 3.0  // and its least odds ratio
+	sure         = 0.7  // a detector solves a row if it gives the row's class this probability
+	fewestSolved = 6.0  // groups, under which there is nothing to explain
+)
+
+// tally weighs some rows. A group counts as one row, and a covered row as none.
+type tally struct {
+	hits, misses float64 // inside the class, and outside it
+	solved       float64 // the hits that the detector solves
+}
+
+func (t *tally) add(other tally) {
+	t.hits += other.hits
+	t.misses += other.misses
+	t.solved += other.solved
+}
+
+// isLearned says whether the detector solves at least half of the hits. Otherwise the lean may be chance, and in
+// any case it explains no label.
+func (t tally) isLearned() bool { return t.solved >= t.hits/2 }
+
+// ledger keeps count, for one modality and class, of the rows that no shortcut covers yet.
+type ledger struct {
+	modality  features.Modality
+	class     int
+	rows      []tally // what each row adds
+	all, rest tally   // of all rows, and of those not yet covered
+}
+
+func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modality, class int) *ledger {
+	l := &ledger{modality: modality, class: class, rows: make([]tally, len(own))}
+	for i, share := range fitted.Memory.Groups.Shares() {
+		switch {
+		case fitted.Classes[i] != class:
+			l.rows[i] = tally{misses: share}
+		case own[i][modality] >= sure:
+			l.rows[i] = tally{hits: share, solved: share}
+		default:
+			l.rows[i] = tally{hits: share}
+		}
+		l.all.add(l.rows[i])
+	}
+	l.rest = l.all
+	return l
+}
+
+func (l *ledger) cover(rows []int32) {
+	for _, i := range rows {
+		l.rows[i] = tally{}
+	}
+	l.rest = tally{}
+	for _, row := range l.rows {
+		l.rest.add(row)
+	}
+}
+
+func (l *ledger) tally(rows []int32) tally {
+	var t tally
+	for _, i := range rows {
+		t.add(l.rows[i])
+	}
+	return t
+}
+
+// hits keeps the rows that are in the class and not yet covered.
+func (l *ledger) hits(rows []int32) []int32 {
+	var kept []int32
+	for _, i := range rows {
+		if l.rows[i].hits > 0 {
+			kept = append(kept, i)
+		}
+	}
+	return kept
+}
+
+// surprise is the G statistic of a tally against the rest's rate, or 0 if the class is no commoner in it.
+func (l *ledger) surprise(t tally) float64 {
+	if t.hits*l.rest.misses <= t.misses*l.rest.hits {
+		return 0
+	}
+	part := (t.hits + t.misses) / (l.rest.hits + l.rest.misses)
+	g := t.hits * math.Log(t.hits/(part*l.rest.hits))
+	if t.misses > 0 {
+		g += t.misses * math.Log(t.misses/(part*l.rest.misses))
+	}
+	return 2 * g
+}
+
+// isTelling says whether a trait raises the odds of the class enough to be worth a reader's time. In large data,
+// even a slight lean has a large G.
+func (l *ledger) isTelling(t tally) bool {
+	return t.hits*l.all.misses >= leastOdds*t.misses*l.all.hits
+}

@@ -1,0 +1,129 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/audit/internal/learn"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
+	"github.com/modality-bias-eval/modbias/audit/report"
+	"github.com/modality-bias-eval/modbias/audit/run"
+
+	"github.com/modality-bias-eval/modbias/internal/fault"
+)
+
+// runFolder is a folder that a run may be saved to.
+type runFolder struct {
+	dir       string
+	overwrite bool
+	previous  *run.Info // the finished run that was there when the job began, if any
+}
+
+// reserveFolder checks a run folder before any work is done for it. inputs are the paths that the job reads.
+func reserveFolder(dir string, overwrite bool, inputs ...string) (runFolder, error) {
+	previous, err := run.Existing(dir, overwrite)
+	if err == nil {
+		err = output.CheckRunFolder(dir, inputs...)
+	}
+	return runFolder{dir, overwrite, previous}, err
+}
+
+// Allows refuses to replace the folder's finished run by one that could give other results.
+func (d runFolder) Allows(next *run.Info) error {
+	changed := differences(d.previous, next)
+	if d.overwrite || changed == "" {
+		return nil
+	}
+	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in its %s; name another folder with -o, or pass --overwrite", d.dir, changed)
+}
+
+// holdsEarlierMethod tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
+// it stays until the user asks for new ones.
+func (d runFolder) holdsEarlierMethod(next *run.Info) bool {
+	if d.overwrite || d.previous == nil || d.previous.Method >= next.Method {
+		return false
+	}
+	alike := *next
+	alike.Method = d.previous.Method
+	alike.Features.Version = d.previous.Features.Version
+	alike.Features.Unspaced = d.previous.Features.Unspaced // the earlier method split no captions but at spaces
+	return differences(d.previous, &alike) == ""
+}
+
+// HasOlderFormat tells whether the folder holds a run of an earlier format, which the user has not asked to replace.
+func (d runFolder) HasOlderFormat() bool {
+	return !d.overwrite && d.previous != nil && d.previous.Format < run.Format
+}
+
+// openEarlier opens the run that keeps speaks of, and says that it is not new.
+func (d runFolder) openEarlier() (*run.Run, error) {
+	r, err := run.Open(d.dir)
+	if err != nil {
+		return nil, err
+	}
+	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, run.WarnOfChance(&r.Info), []string{d.earlierNotice()})
+	return r, nil
+}
+
+// earlierNotice is what the user is told of such a run.
+func (d runFolder) earlierNotice() string {
+	return fmt.Sprintf("%s was made by method %d and is left as it is; a newer method exists, which finds quiet cues and near copies: to use it, name another folder with -o, or pass --overwrite",
+		d.dir, max(1, d.previous.Method))
+}
+
+// Save labels a run's samples by its rule, sums them up, and writes it.
+func (d runFolder) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
+	if err := d.checkBreakdowns(r); err != nil {
+		return nil, err
+	}
+	r.Dir = d.dir
+	r.Info.Version = Version()
+	r.Info.Created = time.Now().UTC().Truncate(time.Second)
+	inRefit, err := learn.Label(r)
+	if err != nil {
+		return nil, err
+	}
+	run.Summarize(r)
+	if err := run.UpdateStability(r, inRefit); err != nil {
+		return nil, err
+	}
+	page := func(w io.Writer) error { return report.Write(ctx, w, r) }
+	if err := r.SaveIf(page, func() error { return d.stillAllows(&r.Info) }); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// checkBreakdowns compares the values of the --by columns, which run.json does not cover.
+func (d runFolder) checkBreakdowns(next *run.Run) error {
+	if d.overwrite || d.previous == nil || len(next.Info.Settings.Reading.By) == 0 {
+		return nil
+	}
+	old, err := run.Open(d.dir)
+	if err != nil || slices.EqualFunc(old.Samples, next.Samples, func(a, b run.Sample) bool { return maps.Equal(a.By, b.By) }) {
+		return nil //nolint:nilerr // the same analysis may replace a run whose state is damaged
+	}
+	return fault.Errorf(output.ErrExists, "%s holds a finished run that differs in the values of its --by columns; name another folder with -o, or pass --overwrite", d.dir)
+}
+
+// stillAllows looks again, since another job may have saved a run to the folder meanwhile. --overwrite was leave to
+// replace the run that the user knew of, and not that one.
+func (d runFolder) stillAllows(next *run.Info) error {
+	present, err := run.Existing(d.dir, d.overwrite)
+	if err != nil {
+		return err
+	}
+	changed := differences(present, next)
+	if changed == "" {
+		return nil
+	}
+	if d.previous != nil && differences(d.previous, present) == "" {
+		return d.Allows(next)
+	}
+	return fault.Errorf(output.ErrExists, "another job has just saved a finished run to %s that differs in its %s; name another folder with -o, or run this again with --overwrite",
+		d.dir, changed)
+}

@@ -1,0 +1,125 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/engine"
+	"github.com/modality-bias-eval/modbias/internal/disk"
+	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/encode"
+	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/models/store"
+)
+
+// ownStore is the feature store's folder within a run's, unless the user names another.
+const ownStore = "features"
+
+// chooseTarget takes the CPU if nothing is to be encoded, so that a node without a GPU can follow those that had one.
+func chooseTarget(choice encode.Options, noEncode bool) (engine.Target, error) {
+	target, err := choice.Target()
+	if noEncode && !fault.IsUsage(err) {
+		return engine.Choose("cpu", choice.Precision)
+	}
+	return target, err
+}
+
+// openJob finds the model and the store. It loads no weights, and writes nothing to the store.
+func openJob(ctx context.Context, r analysis, target engine.Target) (*encode.Job, error) {
+	if !r.NoEncode {
+		r.Encoder.Announce(target, r.Log)
+	}
+	setup, err := r.Encoder.Setup(ctx, target, r.Views.Needs(), r.Log)
+	if err != nil {
+		return nil, err
+	}
+	dir := cmp.Or(disk.Absolute(r.Encoder.Features), filepath.Join(r.Out, ownStore))
+	id := setup.Identity()
+	if r.NoEncode {
+		anyPrecision := cmp.Or(r.Encoder.Precision, "auto") == "auto"
+		if id, err = storedIdentity(dir, id, anyPrecision); err != nil {
+			return nil, err
+		}
+		if setup.Target, err = engine.Choose("cpu", id.Precision); err != nil {
+			return nil, err
+		}
+	}
+	job := &encode.Job{Setup: setup, ReadOnly: r.NoEncode}
+	job.Store, err = store.Open(dir, id)
+	return job, err
+}
+
+// storedIdentity finds the features that a job which encodes nothing is to read: the newest that a store has of the
+// wanted kind. If it has none, that is what was wanted.
+func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store.Identity, error) {
+	all, err := store.Open(dir, store.Identity{})
+	if err != nil {
+		return wanted, err
+	}
+	newest := map[string]store.Identity{} // by precision
+	for _, other := range all.Others() {
+		suits := other.Model == wanted.Model && other.Masking == wanted.Masking && (anyPrecision || other.Precision == wanted.Precision)
+		readable := other.FeatureVersion >= features.Version && other.FeatureVersion <= features.VersionIn(other.Precision)
+		if suits && readable && other.FeatureVersion > newest[other.Precision].FeatureVersion {
+			newest[other.Precision] = other
+		}
+	}
+	precisions := slices.Sorted(maps.Keys(newest))
+	switch len(precisions) {
+	case 0:
+		return wanted, nil
+	case 1:
+		return newest[precisions[0]], nil
+	}
+	return wanted, fault.Usagef("%s has this model's features in %s; choose one with --precision", dir, strings.Join(precisions, " and "))
+}
+
+// withEncoder adds to run.json what makes the features, and where they are kept.
+func withEncoder(info run.Info, choice encode.Options, job *encode.Job) (run.Info, error) {
+	info.Model = run.Model{Name: choice.ModelName(), Revision: job.Model.Revision, Hash: job.Model.Hash}
+	if job.Model.Revision == "" {
+		info.Model.Dir = disk.Absolute(choice.Model)
+	}
+	if recipe := job.Model.Pixels(); recipe.Shortest > 0 {
+		info.Model.Crop = float64(recipe.Size) / float64(recipe.Shortest)
+	}
+	info.Device = job.Target.Device()
+	if job.ReadOnly {
+		info.Device = cmp.Or(job.Store.Device, info.Device)
+	}
+	info.Precision = job.Target.Precision()
+	info.Settings.Batch = job.Batch
+	id := job.Store.Identity()
+	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Version: id.FeatureVersion, Masking: id.Masking}
+	return withBases(info, job.Store)
+}
+
+// withBases adds what the store knows once it has features: their token bases, and the runtime that made them.
+func withBases(info run.Info, s *store.Store) (run.Info, error) {
+	info.Runtime = s.Runtime
+	for m, id := range []*string{&info.Features.ImageBasis, &info.Features.TextBasis} {
+		basis, err := s.Basis(features.Modality(m))
+		if err != nil {
+			return info, err
+		}
+		if basis != nil {
+			*id = basis.ID
+		}
+	}
+	return info, nil
+}
+
+// withExpectedFeatures adds what encoding will settle, so that a run that would differ is refused before it. previous may be nil.
+func withExpectedFeatures(info run.Info, job *encode.Job, previous *run.Info) run.Info {
+	f := &info.Features
+	f.ImageBasis = cmp.Or(f.ImageBasis, store.BasisID(job.FixedBasis(features.Image)))
+	f.TextBasis = cmp.Or(f.TextBasis, store.BasisID(job.FixedBasis(features.Text)))
+	// A job that cannot add texture learns only later whether the store has it.
+	f.Untextured = previous != nil && previous.Features.Untextured && !job.CanWrite()
+	return info
+}

@@ -1,0 +1,75 @@
+package run
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+)
+
+// Firm is the stability from which a label counts as stable.
+const Firm = 0.8
+
+// Labeller gives a sample the label that it would have with one refit's scores.
+type Labeller func(sample, refit int, scores *analyzers.Scores) analyzers.Label
+
+// ByThresholds labels by the vote of a run whose rule is not a learned one.
+func ByThresholds(r *Run) Labeller {
+	rule := r.Info.Settings.Rule
+	return func(sample, _ int, scores *analyzers.Scores) analyzers.Label {
+		return rule.Label(rule.Vote, r.Samples[sample].ID, scores)
+	}
+}
+
+// UpdateStability follows Update. It says how many of the run's refits agree with each label, and widens the
+// intervals of the vote's shares by how far these move among the refits.
+func UpdateStability(r *Run, label Labeller) error {
+	stored, err := ReadRefits(r)
+	if err != nil || stored.Count == 0 {
+		return err
+	}
+	stability := &Stability{Refits: stored.Count, Unstable: map[analyzers.Label]int{analyzers.UI: 0, analyzers.MB: 0, analyzers.UT: 0}}
+	var byRefit [3][]float64 // each label's share in each refit
+	for l := range byRefit {
+		byRefit[l] = make([]float64, stored.Count)
+	}
+	for i := range r.Samples {
+		s := &r.Samples[i]
+		same := 0
+		for refit := range stored.Count {
+			given := s.Bias
+			if s.Kind != analyzers.Repeat {
+				given = label(i, refit, new(analyzers.Scores(stored.Scores(i, refit))))
+			}
+			byRefit[given.Index()][refit] += 1 / float64(len(r.Samples))
+			if given == s.Bias {
+				same++
+			}
+		}
+		s.Stability = new(float64(same) / float64(stored.Count))
+		if *s.Stability < Firm {
+			stability.Unstable[s.Bias]++
+		}
+	}
+
+	r.Summary.Stability = stability
+	shares := r.Summary.Shares["bias"]
+	for l, share := range shares {
+		share.Refitted = new(widened(share, byRefit[l.Index()]))
+		shares[l] = share
+	}
+	return nil
+}
+
+// widened adds the spread among refits to a share's interval, as independent errors add. Only their spread is used:
+// each learns from fewer groups than the run did, so their mean lies nearer to MB. They are few, hence Student's t.
+func widened(share Share, byRefit []float64) metrics.Interval {
+	t := distuv.StudentsT{Sigma: 1, Nu: float64(len(byRefit) - 1)}.Quantile(0.975)
+	reach := t * stat.StdDev(byRefit, nil)
+	low := share.Share - math.Hypot(share.Share-share.Interval[0], reach)
+	high := share.Share + math.Hypot(share.Interval[1]-share.Share, reach)
+	return metrics.Interval{min(share.Interval[0], max(0, low)), max(share.Interval[1], min(1, high))}
+}

@@ -1,0 +1,108 @@
+package graph
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// This file prepares weights for matrix products in 8 bits. The operators that prepare the inputs, and
+// multiply, are in engine/internal/operators.
+//
+// A row is rounded to levels that just cover its largest value, so a few large channels would leave the others hardly
+// any. Each block of channels is therefore first turned by a Walsh-Hadamard transform, which spreads every channel
+// evenly over the block. The weights are turned alike, and so the product stays what it was.
+
+const (
+	// RotationBlock is how many channels are turned together.
+	RotationBlock = 128
+	// zeroLevel is the level that stands for 0 in a rounded input.
+	zeroLevel = 128
+)
+
+// mostInAGroup bounds a group's positive weights together, and its negative ones. AVX2 adds a group's products with
+// levels of up to 255 in 16 bits, and 255 × 128 just fits.
+const mostInAGroup = 128
+
+// Of each eight channels, these are the groups that the processor adds up.
+var adjacentChannels = [2][4]int{{0, 1, 4, 5}, {2, 3, 6, 7}}
+
+// PaddedDepth is a number of channels, padded to whole blocks.
+func PaddedDepth(channels int) int { return roundUp(channels, RotationBlock) }
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// Scatter flips the signs of a fixed half of the factors. Channels of one sign, as a GELU gives them, would otherwise
+// all add up in the first channel of their turned block.
+func Scatter(factors []float32) {
+	coin := rand.NewPCG(0, 0)
+	for i := range factors {
+		if coin.Uint64()%2 == 1 {
+			factors[i] = -factors[i]
+		}
+	}
+}
+
+// RoundedMatrix is a layer's weights in whole numbers.
+type RoundedMatrix struct {
+	Depth  int
+	Levels []float32 // [output, Depth]
+	Steps  []float32 // for each output: what a level is worth
+	Sums   []float32 // for each output: the sum of its levels
+}
+
+// RoundMatrix prepares an [output, channel] matrix for inputs whose channels are divided by the factors.
+func RoundMatrix(weights, factors []float32) RoundedMatrix {
+	m := RoundedMatrix{Depth: PaddedDepth(len(factors))}
+	m.Levels = make([]float32, len(weights)/len(factors)*m.Depth)
+	for output := range len(weights) / len(factors) {
+		row := m.Levels[output*m.Depth:][:m.Depth]
+		for i, f := range factors {
+			row[i] = weights[output*len(factors)+i] * f
+		}
+		for block := range slices.Chunk(row, RotationBlock) {
+			turn(block)
+		}
+		step := stepFor(row)
+		sum := float32(0)
+		for i, v := range row {
+			row[i] = float32(math.RoundToEven(float64(v / step)))
+			sum += row[i]
+		}
+		// Turning both sides has made their product Block times as large.
+		m.Steps = append(m.Steps, step/RotationBlock)
+		m.Sums = append(m.Sums, sum)
+	}
+	return m
+}
+
+// turn is the Walsh-Hadamard transform, unscaled: each stage replaces pairs by their sum and difference.
+func turn(block []float32) {
+	for apart := 1; apart < len(block); apart *= 2 {
+		for start := 0; start < len(block); start += 2 * apart {
+			for i := start; i < start+apart; i++ {
+				block[i], block[i+apart] = block[i]+block[i+apart], block[i]-block[i+apart]
+			}
+		}
+	}
+}
+
+// stepFor is the finest step at which no group of a row's levels passes mostInAGroup.
+func stepFor(row []float32) float32 {
+	const (
+		leastStep = 1e-20 // for a row of zeros
+		rounding  = 2     // four weights may each be rounded up by a half
+	)
+	largest := float32(0)
+	for eight := range slices.Chunk(row, 8) {
+		for _, group := range adjacentChannels {
+			var positive, negative float32
+			for _, i := range group {
+				positive += max(eight[i], 0)
+				negative += max(-eight[i], 0)
+			}
+			largest = max(largest, positive, negative)
+		}
+	}
+	return max(largest/(mostInAGroup-rounding), leastStep)
+}

@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package flownet
-
-func mulAddWide(_, _ []float32, _, _ int, _ []float32) (rows int) { return 0 }

@@ -1,0 +1,72 @@
+package encode
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/modality-bias-eval/modbias/internal/progress"
+	"github.com/modality-bias-eval/modbias/preprocess/tokens"
+)
+
+// These are variables so that tests need not wait.
+var (
+	forecastAfter = 30 * time.Second // by then every core has finished a few batches
+	longEncode    = 10 * time.Minute
+)
+
+// A forecast tells the user, once, what int8 would save of a long encode in fp32.
+type forecast struct {
+	start         time.Time
+	before, flops float64 // what the workers had done at the start, and what they have to do
+	made          atomic.Bool
+}
+
+// startForecast starts a forecast, if int8 is a choice here and somebody is listening.
+func (j *Job) startForecast(images, captions []input) {
+	if j.forecast != nil || j.Log == nil || j.onGPU() || j.Target.Precision() != "fp32" {
+		return
+	}
+	// Captions differ in cost where they are not padded, so a few stand for all.
+	const few = 100
+	var some []tokens.Caption
+	for _, in := range captions[:min(len(captions), few)] {
+		if caption, err := j.Caption(in.sample); err == nil { // the encode itself reports an error
+			some = append(some, caption)
+		}
+	}
+	encoder := j.workers.encoders[0]
+	perCaption := encoder.Estimate(0, some).FLOPs / float64(max(1, len(some)))
+	flops := encoder.Estimate(len(images), nil).FLOPs + perCaption*float64(len(captions))
+	j.forecast = &forecast{start: time.Now(), before: j.workers.Work().FLOPs, flops: flops}
+}
+
+// advise is called by a worker after each batch. That worker's core is then free to time the two precisions.
+func (j *Job) advise(ctx context.Context) {
+	f := j.forecast
+	if f == nil || time.Since(f.start) < forecastAfter || f.made.Swap(true) {
+		return
+	}
+	elapsed := time.Since(f.start)
+	done := j.workers.Work().FLOPs - f.before
+	total := time.Duration(float64(elapsed) * f.flops / done)
+	if total <= longEncode {
+		return
+	}
+	share, err := int8Share(ctx, j.workers.lane)
+	if err != nil {
+		progress.Note(j.Log, "Encoding will take about %s in fp32; --precision int8 is faster, but could not be timed: %v", roughly(total), err)
+		return
+	}
+	inInt8 := time.Duration(float64(total) * share)
+	progress.Note(j.Log, "Encoding will take about %s in fp32; on this machine --precision int8 would take about %s, with slightly different features",
+		roughly(total), roughly(inInt8))
+}
+
+func roughly(d time.Duration) string {
+	if d >= 2*time.Hour {
+		return fmt.Sprintf("%.1f hours", d.Hours())
+	}
+	return fmt.Sprintf("%.0f min", d.Minutes())
+}
