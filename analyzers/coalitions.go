@@ -1,8 +1,6 @@
 package analyzers
 
-import (
-	"github.com/modality-bias-eval/modbias/analyzers/detect"
-)
+import "github.com/modality-bias-eval/modbias/analyzers/detect"
 
 var detectorColumns = []Column{
 	{"p_image", func(s *Scores) *float64 { return &s.PImage }},

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 

@@ -1,8 +1,6 @@
 package analyzers
 
-import (
-	"strings"
-)
+import "strings"
 
 // Label is a sample's bias.
 type Label string

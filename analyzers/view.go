@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -110,7 +109,7 @@ func FindView(name string) (*View, error) {
 	return nil, fault.Errorf(ErrUnknownView, "the view %q is not known; use one of %s", name, strings.Join(AllViews.Names(), ", "))
 }
 
-// ViewSet is some views, in the order of Table.
+// ViewSet is some views, in the order of AllViews.
 type ViewSet []*View
 
 // SelectViews returns the views of some names.

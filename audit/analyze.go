@@ -1,10 +1,13 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -16,17 +19,16 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Predictions != "" {
-		return analyzePredictions(ctx, request)
-	}
 	watch := newStopwatch()
-
+	if o.Predictions != "" {
+		return analyzePredictions(ctx, request, watch)
+	}
 	prepared, err := prepare(ctx, request, dataset.Pairs, watch)
 	if err != nil {
 		return nil, err
 	}
 	defer prepared.Job.Close()
-	if prepared.UpToDate {
+	if prepared.Earlier {
 		return prepared.Destination.openEarlier()
 	}
 
@@ -35,34 +37,26 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 		return nil, err
 	}
 	watch.Lap("encode")
+
+	detectors, state, err := request.fitOrLoad(ctx, encoded, watch)
+	if err != nil {
+		return nil, err
+	}
+	results, err := scoring.Score(ctx, detectors, state, encoded.Data, encoded.Plan.Label, o.Log)
+	if err := cmp.Or(err, prepared.Job.Close()); err != nil {
+		return nil, err
+	}
+
+	r, err := assembleRun(ctx, encoded, state.Groups, detectors, results)
+	if err != nil {
+		return nil, err
+	}
 	if request.Saved != nil {
-		return screen(ctx, request, prepared, encoded, watch)
+		err = request.Saved.carryRule(ctx, r, o.Out)
+	} else {
+		err = attachDetectors(r, encoded.Plan, detectors, state, results)
 	}
-
-	groups, err := scoring.Group(ctx, encoded.Data, encoded.Plan.Fit, o.Seed)
 	if err != nil {
-		return nil, err
-	}
-
-	detectors, memory, err := scoring.Fit(ctx, encoded.Data, groups, request.Views, o.Seed, o.Log)
-	if err != nil {
-		return nil, err
-	}
-	watch.Lap("fit")
-
-	results, err := scoring.Score(ctx, detectors, memory, encoded.Data, encoded.Plan.Label, o.Log)
-	if err != nil {
-		return nil, err
-	}
-	if err := prepared.Job.Close(); err != nil {
-		return nil, err
-	}
-
-	r, err := assembleRun(ctx, encoded, groups, detectors, results)
-	if err != nil {
-		return nil, err
-	}
-	if err := attachDetectors(r, encoded.Plan, detectors, memory, results); err != nil {
 		return nil, err
 	}
 	watch.Lap("score")
@@ -70,20 +64,42 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	return prepared.Destination.Save(ctx, r)
 }
 
+func (r analysis) fitOrLoad(ctx context.Context, encoded *encodedPlan, watch *stopwatch) (*scoring.Detectors, *scoring.FitState, error) {
+	if r.Saved != nil {
+		return r.Saved.Detectors, &r.Saved.State, nil
+	}
+	defer watch.Lap("fit")
+	return scoring.Fit(ctx, encoded.Data, encoded.Plan.Fit, r.Views, r.Seed, r.Log)
+}
+
 // analyzePredictions joins the same line at its last two stages.
-func analyzePredictions(ctx context.Context, request analysis) (*run.Run, error) {
-	watch := newStopwatch()
-	predicted, err := predict(ctx, request, watch)
+func analyzePredictions(ctx context.Context, request analysis, watch *stopwatch) (*run.Run, error) {
+	prepared, scored, err := preparePredictions(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	if predicted.UpToDate {
-		return predicted.Destination.openEarlier()
+	if prepared.Earlier {
+		return prepared.Destination.openEarlier()
 	}
-	r := assembleScores(predicted.Info, predicted.Plan, request.Views.Names(), predicted.Scores)
+	watch.Lap("read")
+	p := prepared.Plan
+	r := assembleScores(prepared.Info, p, request.Views.Names(), func(i int) analyzers.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] })
 	for i := range r.Samples {
-		r.Samples[i].Rivals = predicted.Rivals[r.Samples[i].ID]
+		r.Samples[i].Rivals = scored.Rivals[r.Samples[i].ID]
 	}
 	r.Info.Seconds = watch.Seconds
-	return predicted.Destination.Save(ctx, r)
+	return prepared.Destination.Save(ctx, r)
+}
+
+// Screen labels new rows, even a single one, with the detectors and the rule of the finished run in the folder
+// detectors, and writes a run of them. It fits nothing, so a row gets the same label in any company. Copies of that
+// run's rows get the flag near-copy. The model and the rule are that run's, unless the options name others.
+//
+// It is Analyze with Options.Detectors set.
+func Screen(ctx context.Context, detectors string, o Options) (*run.Run, error) {
+	if detectors == "" {
+		return nil, fault.Usagef("no run was named to take the detectors from")
+	}
+	o.Detectors = detectors
+	return Analyze(ctx, o)
 }

@@ -6,13 +6,10 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 

@@ -31,7 +31,7 @@ func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := request.Encoder.Target(); err != nil {
+	if _, err := request.Encoding.Target(); err != nil {
 		return nil, nil, err
 	}
 	if _, err := request.Destination(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/report"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 
@@ -92,7 +92,7 @@ func (d runFolder) Save(ctx context.Context, r *run.Run) (*run.Run, error) {
 		return nil, err
 	}
 	page := func(w io.Writer) error { return report.Write(ctx, w, r) }
-	if err := r.SaveIf(page, func() error { return d.stillAllows(&r.Info) }); err != nil {
+	if err := r.Save(page, func() error { return d.stillAllows(&r.Info) }); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -126,4 +126,17 @@ func (d runFolder) stillAllows(next *run.Info) error {
 	}
 	return fault.Errorf(output.ErrExists, "another job has just saved a finished run to %s that differs in its %s; name another folder with -o, or run this again with --overwrite",
 		d.dir, changed)
+}
+
+// Version names this build of modbias: its module version, which for a clone holds the commit.
+func Version() string {
+	const module = "github.com/modality-bias-eval/modbias"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(build.Deps, &build.Main) {
+			if m.Path == module && m.Version != "" {
+				return m.Version
+			}
+		}
+	}
+	return "(devel)"
 }

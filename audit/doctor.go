@@ -11,14 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/progress"
-
-	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/models/encode"
 )
 
 // Diagnosis is what Doctor found.

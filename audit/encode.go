@@ -6,10 +6,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -59,7 +58,7 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 	if err != nil {
 		return nil, err
 	}
-	sets, err := readSets(ctx, inputFiles{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed}, dataset.Pairs, o.Log)
+	sets, err := readSets(ctx, Options{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed, Log: o.Log}, dataset.Pairs)
 	if err != nil {
 		return nil, err
 	}

@@ -32,16 +32,16 @@ func chooseTarget(choice encode.Options, noEncode bool) (engine.Target, error) {
 // openJob finds the model and the store. It loads no weights, and writes nothing to the store.
 func openJob(ctx context.Context, r analysis, target engine.Target) (*encode.Job, error) {
 	if !r.NoEncode {
-		r.Encoder.Announce(target, r.Log)
+		r.Encoding.Announce(target, r.Log)
 	}
-	setup, err := r.Encoder.Setup(ctx, target, r.Views.Needs(), r.Log)
+	setup, err := r.Encoding.Setup(ctx, target, r.Views.Needs(), r.Log)
 	if err != nil {
 		return nil, err
 	}
-	dir := cmp.Or(disk.Absolute(r.Encoder.Features), filepath.Join(r.Out, ownStore))
+	dir := cmp.Or(disk.Absolute(r.Encoding.Features), filepath.Join(r.Out, ownStore))
 	id := setup.Identity()
 	if r.NoEncode {
-		anyPrecision := cmp.Or(r.Encoder.Precision, "auto") == "auto"
+		anyPrecision := cmp.Or(r.Encoding.Precision, "auto") == "auto"
 		if id, err = storedIdentity(dir, id, anyPrecision); err != nil {
 			return nil, err
 		}

@@ -8,10 +8,8 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/internal/gold"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
-	"github.com/modality-bias-eval/modbias/internal/figure"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )

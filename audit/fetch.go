@@ -8,10 +8,9 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/models/encode"
 )
 
 // FetchOptions says what to gather. The zero value puts what this machine needs for the default model in its cache.

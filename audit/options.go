@@ -9,10 +9,11 @@ import (
 	"context"
 	"io"
 
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/output"
+	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
@@ -42,11 +43,7 @@ type Encoding = encode.Options
 
 // request checks the options.
 func (o Options) request(ctx context.Context) (r analysis, err error) {
-	r = analysis{
-		inputFiles: inputFiles{Data: o.Data, Train: o.Train, Reading: o.Reading, Seed: o.Seed},
-		Encoder:    o.Encoding, Sample: o.Sample, Predictions: o.Predictions, NoEncode: o.NoEncode,
-		Out: o.Out, Overwrite: o.Overwrite, Log: o.Log,
-	}
+	r.Options = o
 	switch {
 	case o.Out == "":
 		return r, fault.Usagef("no run folder was named; give one with -o")
@@ -57,11 +54,11 @@ func (o Options) request(ctx context.Context) (r analysis, err error) {
 	case o.Detectors != "" && (len(o.Train) > 0 || o.Predictions != ""):
 		return r, fault.Usagef("--detectors takes the detectors from a finished run, so leave --train and --predictions out")
 	}
-	if err := r.Encoder.CheckBatch(); err != nil {
+	if err := r.Encoding.CheckBatch(); err != nil {
 		return r, err
 	}
 	if o.Detectors != "" {
-		return o.borrowing(ctx, r)
+		return o.withSavedDetectors(ctx, r)
 	}
 	possible := analyzers.AllViews
 	if o.Predictions != "" {
@@ -71,8 +68,8 @@ func (o Options) request(ctx context.Context) (r analysis, err error) {
 	return r, err
 }
 
-// borrowing completes a request with another run's detectors, and lays the options over that run's model and rule.
-func (o Options) borrowing(ctx context.Context, r analysis) (_ analysis, err error) {
+// withSavedDetectors completes a request with another run's detectors, and lays the options over that run's model and rule.
+func (o Options) withSavedDetectors(ctx context.Context, r analysis) (_ analysis, err error) {
 	if r.Saved, err = openSavedDetectors(o.Detectors); err != nil {
 		return r, err
 	}
@@ -92,3 +89,15 @@ func checkLimit(reading dataset.Options) error {
 	}
 	return nil
 }
+
+// The causes that a program may act on. Test for them with errors.Is.
+var (
+	// ErrExists says that a finished run or another file is in the way of an output, and has been left as it is.
+	ErrExists = output.ErrExists
+	// ErrNoUsableRows says that every row of the data, or of the training data, was skipped.
+	ErrNoUsableRows = dataset.ErrUnusable
+	// ErrTooFewGroups says that there are too few unrelated rows, or too few classes, to fit detectors on.
+	ErrTooFewGroups = plan.ErrTooFewGroups
+	// ErrNotEncoded says that the feature store lacks something, and Options.NoEncode forbids encoding it.
+	ErrNotEncoded = encode.ErrLacking
+)

@@ -4,39 +4,27 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
-	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// predictedAnalysis is an analysis whose scores come from the user's own detector.
-type predictedAnalysis struct {
-	Plan        *plan.Plan
-	Scores      func(i int) analyzers.Scores // of the plan's i-th row to label
-	Rivals      map[string][]string          // by id
-	Info        run.Info
-	Destination runFolder
-	UpToDate    bool // as in Prepared
-}
-
-// predict takes the place of all stages before Assemble. It loads no model, and opens no image.
-func predict(ctx context.Context, r analysis, watch *stopwatch) (*predictedAnalysis, error) {
+// preparePredictions takes the place of all stages before assembleScores. It loads no model, and opens no image.
+func preparePredictions(ctx context.Context, r analysis) (*preparedAnalysis, *predictions.Scored, error) {
 	destination, err := r.Destination()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	sets, err := readSets(ctx, r.inputFiles, dataset.Rows, r.Log)
+	sets, err := readSets(ctx, r.Options, dataset.Rows)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	info := r.Describe(sets)
 	scored, err := predictions.Read(r.Predictions, sets.Data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	err = sets.Data.Drop(func(s *dataset.Sample) (reason, detail string) {
 		if _, ok := scored.ByID[s.ID]; !ok {
@@ -45,7 +33,7 @@ func predict(ctx context.Context, r analysis, watch *stopwatch) (*predictedAnaly
 		return "", ""
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	info.Settings.Predictions = disk.Absolute(r.Predictions)
@@ -54,15 +42,11 @@ func predict(ctx context.Context, r analysis, watch *stopwatch) (*predictedAnaly
 	}
 	info.Model.Name = "predictions"
 	if info.Model.Hash, err = disk.SHA256(r.Predictions); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	kept := destination.holdsEarlierMethod(&info)
-	if err := destination.Allows(&info); err != nil && !kept {
-		return nil, err
+	earlier := destination.holdsEarlierMethod(&info)
+	if err := destination.Allows(&info); err != nil && !earlier {
+		return nil, nil, err
 	}
-	watch.Lap("read")
-
-	p := plan.Given(sets.Data, r.Sample, r.Seed)
-	scores := func(i int) analyzers.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] }
-	return &predictedAnalysis{p, scores, scored.Rivals, info, destination, kept}, nil
+	return &preparedAnalysis{Plan: plan.Given(sets.Data, r.Sample, r.Seed), Info: info, Destination: destination, Earlier: earlier}, scored, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -13,28 +12,19 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/encode"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/script"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
-
-	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-// analysis is an analysis to be done, with its options checked.
+// analysis is Options that have been checked, with what follows from them.
 type analysis struct {
-	inputFiles
-	Encoder     encode.Options
-	Rule        analyzers.Rule
-	Views       analyzers.ViewSet // those to score: the rule's, or the lender's
-	Saved       *savedDetectors   // nil unless another run's detectors are used
-	Sample      int
-	Predictions string
-	NoEncode    bool
-	Out         string
-	Overwrite   bool
-	Log         io.Writer
+	Options
+	Rule  analyzers.Rule
+	Views analyzers.ViewSet // those to score: the rule's, or those of the saved detectors
+	Saved *savedDetectors   // nil unless another run's detectors are used
 }
 
 // preparedAnalysis is an analysis that has passed every check that needs no features. Its Job must be closed.
@@ -43,7 +33,7 @@ type preparedAnalysis struct {
 	Job         *encode.Job
 	Info        run.Info
 	Destination runFolder
-	UpToDate    bool // the destination keeps the run that it has, so there is nothing to do
+	Earlier     bool // the destination holds this analysis by an earlier method, which stays
 }
 
 // prepare reads and plans the data, finds the model and the store, and makes sure that the run can be saved. It does
@@ -53,11 +43,11 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 	if err != nil {
 		return nil, err
 	}
-	target, err := chooseTarget(r.Encoder, r.NoEncode)
+	target, err := chooseTarget(r.Encoding, r.NoEncode)
 	if err != nil {
 		return nil, err
 	}
-	sets, err := readSets(ctx, r.inputFiles, need, r.Log)
+	sets, err := readSets(ctx, r.Options, need)
 	if err != nil {
 		return nil, err
 	}
@@ -75,25 +65,25 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 	if err != nil {
 		return nil, err
 	}
-	info, err = withEncoder(info, r.Encoder, job)
+	info, err = withEncoder(info, r.Encoding, job)
 	if err != nil {
 		return nil, err
 	}
 	info.Features.Unspaced = slices.ContainsFunc(p.Samples, func(s *dataset.Sample) bool { return script.HasBreaks(s.Text) })
-	kept := destination.holdsEarlierMethod(&info)
+	earlier := destination.holdsEarlierMethod(&info)
 	info = withExpectedFeatures(info, job, destination.previous)
 	if r.Saved != nil {
 		if err := r.Saved.check(&info); err != nil {
 			return nil, err
 		}
 	}
-	if !kept {
+	if !earlier {
 		if err := cmp.Or(destination.Allows(&info), job.CheckWritable()); err != nil {
 			return nil, err
 		}
 	}
 	watch.Lap("model")
-	return &preparedAnalysis{p, job, info, destination, kept}, nil
+	return &preparedAnalysis{p, job, info, destination, earlier}, nil
 }
 
 func (r analysis) plan(sets dataSets) (*plan.Plan, error) {
@@ -105,7 +95,7 @@ func (r analysis) plan(sets dataSets) (*plan.Plan, error) {
 
 // Unchecked says what could still stop the job after a glance at its images, or that it has nothing to do.
 func (p *preparedAnalysis) Unchecked() (sentences []string) {
-	if p.UpToDate {
+	if p.Earlier {
 		return []string{p.Destination.earlierNotice()}
 	}
 	if n := (dataSets{p.Plan.Data, p.Plan.Train}).Unopened(); n > 0 {
@@ -117,7 +107,7 @@ func (p *preparedAnalysis) Unchecked() (sentences []string) {
 
 // Destination checks the request's run folder.
 func (r analysis) Destination() (runFolder, error) {
-	inputs := []string{r.Predictions, r.Reading.Images, r.Encoder.Features}
+	inputs := []string{r.Predictions, r.Reading.Images, r.Encoding.Features}
 	for _, argument := range slices.Concat(r.Data, r.Train) {
 		_, path := table.ClassAndPath(argument)
 		inputs = append(inputs, path)
@@ -168,4 +158,22 @@ func newStopwatch() *stopwatch { return &stopwatch{map[string]float64{}, time.No
 func (s *stopwatch) Lap(stage string) {
 	s.Seconds[stage] = time.Since(s.last).Round(time.Millisecond).Seconds()
 	s.last = time.Now()
+}
+
+// Preflight runs the checks with which Analyze begins, for a job that will wait in a queue. It writes no run. To stay
+// quick it opens only some hundreds of images, and it returns sentences that say what it therefore could not check.
+func Preflight(ctx context.Context, o Options) (unchecked []string, err error) {
+	request, err := o.request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if o.Predictions != "" {
+		_, _, err := preparePredictions(ctx, request)
+		return nil, err
+	}
+	prepared, err := prepare(ctx, request, dataset.Glance, newStopwatch())
+	if err != nil {
+		return nil, err
+	}
+	return prepared.Unchecked(), prepared.Job.Close()
 }

@@ -76,9 +76,6 @@ func Profile(ctx context.Context, o ProfileOptions) (*Costs, error) {
 	if o.Sample < 0 {
 		return nil, fault.Usagef("--sample takes a number above 0")
 	}
-	request := analysis{
-		inputFiles: inputFiles{Data: o.Data, Reading: o.Reading, Seed: o.Seed},
-		Encoder:    o.Encoding, Rule: rule, Views: chosen, Log: o.Log,
-	}
+	request := analysis{Options: Options{Data: o.Data, Reading: o.Reading, Encoding: o.Encoding, Seed: o.Seed, Log: o.Log}, Rule: rule, Views: chosen}
 	return measureCosts(ctx, request, o.Sample, o.Traces)
 }

@@ -5,11 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
@@ -64,16 +63,12 @@ func (p *profiler) analyse(ctx context.Context, r analysis) error {
 // fit measures the fit and the scoring. It returns the step that follows them.
 func (p *profiler) fit(ctx context.Context, e *encodedPlan, set analyzers.ViewSet) (assemble func() (*run.Run, error), err error) {
 	var (
-		groups    *scoring.Groups
 		detectors *scoring.Detectors
 		memory    *scoring.FitState
 		results   []scoring.Result
 	)
 	fit, err := costOf(func() (err error) {
-		if groups, err = scoring.Group(ctx, e.Data, e.Plan.Fit, p.seed); err != nil {
-			return err
-		}
-		detectors, memory, err = scoring.Fit(ctx, e.Data, groups, set, p.seed, nil)
+		detectors, memory, err = scoring.Fit(ctx, e.Data, e.Plan.Fit, set, p.seed, nil)
 		return err
 	})
 	if err != nil {
@@ -87,7 +82,7 @@ func (p *profiler) fit(ctx context.Context, e *encodedPlan, set analyzers.ViewSe
 		newStage("fit", len(e.Plan.Fit), min(p.costs.Rows, plan.MaxFit), fit),
 		newStage("score", len(results), p.costs.Rows, score),
 	}
-	return func() (*run.Run, error) { return assembleRun(ctx, e, groups, detectors, results) }, err
+	return func() (*run.Run, error) { return assembleRun(ctx, e, memory.Groups, detectors, results) }, err
 }
 
 func (p *profiler) write(ctx context.Context, rows int, assemble func() (*run.Run, error)) error {

@@ -9,10 +9,9 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/models/encode"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/models"
+	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -34,7 +33,7 @@ type profiler struct {
 
 // measureCosts profiles a request. sample and traces are as in audit.ProfileOptions.
 func measureCosts(ctx context.Context, r analysis, sample int, traces string) (_ *Costs, err error) {
-	target, err := r.Encoder.Target()
+	target, err := r.Encoding.Target()
 	if err != nil {
 		return nil, err
 	}
@@ -52,20 +51,20 @@ func measureCosts(ctx context.Context, r analysis, sample int, traces string) (_
 	}
 
 	read, err := costOf(func() error {
-		sets, err := readSets(ctx, r.inputFiles, dataset.Pairs, r.Log)
+		sets, err := readSets(ctx, r.Options, dataset.Pairs)
 		p.data = sets.Data
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.costs = Costs{Model: r.Encoder.ModelName(), Device: target.Device(), Precision: target.Precision(), Cores: runtime.GOMAXPROCS(0)}
+	p.costs = Costs{Model: r.Encoding.ModelName(), Device: target.Device(), Precision: target.Precision(), Cores: runtime.GOMAXPROCS(0)}
 	p.costs.Rows = len(p.data.Samples)
 	p.costs.Warnings = append([]string{}, p.data.Warnings()...)
 	p.add(newStage("read", p.data.Rows(), p.data.Rows(), read))
 
-	r.Encoder.Announce(target, r.Log)
-	if p.setup, err = r.Encoder.Setup(ctx, target, r.Views.Needs(), r.Log); err != nil {
+	r.Encoding.Announce(target, r.Log)
+	if p.setup, err = r.Encoding.Setup(ctx, target, r.Views.Needs(), r.Log); err != nil {
 		return nil, err
 	}
 	if traces != "" {

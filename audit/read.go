@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -13,13 +12,6 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
-
-// inputFiles names the manifests to read, and how.
-type inputFiles struct {
-	Data, Train []string
-	Reading     dataset.Options
-	Seed        int64
-}
 
 // dataSets is the data, and any training data.
 type dataSets struct{ Data, Train *dataset.Set }
@@ -30,20 +22,20 @@ func (s dataSets) All() []*dataset.Set {
 }
 
 // readSets reads the manifests, and says how it has understood them. A set without a usable row is an error.
-func readSets(ctx context.Context, in inputFiles, need dataset.Need, log io.Writer) (sets dataSets, err error) {
-	if sets.Data, err = dataset.Read(ctx, in.Data, in.Reading, need, in.Seed, log); err != nil {
+func readSets(ctx context.Context, in Options, need dataset.Need) (sets dataSets, err error) {
+	if sets.Data, err = dataset.Read(ctx, in.Data, in.Reading, need, in.Seed, in.Log); err != nil {
 		return sets, err
 	}
 	if len(in.Train) > 0 {
 		whole := in.Reading
 		whole.Limit, whole.By = 0, nil
-		if sets.Train, err = dataset.Read(ctx, in.Train, whole, need, in.Seed, log); err != nil {
+		if sets.Train, err = dataset.Read(ctx, in.Train, whole, need, in.Seed, in.Log); err != nil {
 			return sets, err
 		}
 	}
 	for _, set := range sets.All() {
 		for _, source := range set.Sources {
-			progress.Note(log, "%s", source)
+			progress.Note(in.Log, "%s", source)
 		}
 	}
 	return sets, sets.checkUsable()

@@ -8,7 +8,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/learn"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 

@@ -8,11 +8,8 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
-
-	"github.com/modality-bias-eval/modbias/models/store"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
+	"github.com/modality-bias-eval/modbias/models/store"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 

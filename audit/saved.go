@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/learn"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
-	"github.com/modality-bias-eval/modbias/analyzers/scoring"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/models"
@@ -36,12 +33,12 @@ func attachDetectors(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, mem
 type savedDetectors struct {
 	Run       *run.Run
 	Detectors *scoring.Detectors
-	Memory    scoring.FitState
+	State     scoring.FitState
 	known     plan.Known
 	warnings  []string
 }
 
-// openSavedDetectors reads what Keep has attached.
+// openSavedDetectors reads what attachDetectors has attached.
 func openSavedDetectors(dir string) (*savedDetectors, error) {
 	r, err := run.Open(dir)
 	if err != nil {
@@ -59,47 +56,47 @@ func openSavedDetectors(dir string) (*savedDetectors, error) {
 		return nil, fmt.Errorf("%s has no saved detectors, since an earlier release made it; to make them, run its analyze command again with another folder for -o "+
 			"and --features %s, which reuses its features", dir, safe.Shell(r.FeaturesDir()))
 	}
-	l := &savedDetectors{Run: r}
-	if l.Detectors, err = scoring.ReadDetectors(bytes.NewReader(content), &l.Memory, &l.known); err != nil {
+	s := &savedDetectors{Run: r}
+	if s.Detectors, err = scoring.ReadDetectors(bytes.NewReader(content), &s.State, &s.known); err != nil {
 		return nil, fmt.Errorf("%s: %w; run its analyze command again", dir, err)
 	}
-	return l, nil
+	return s, nil
 }
 
-// Complete fills in what the user has left open with the lender's columns, model and masking, and with its precision
+// Complete fills in what the user has left open with that run's columns, model and masking, and with its precision
 // if the device has that.
-func (l *savedDetectors) Complete(ctx context.Context, r analysis) (_ analysis, err error) {
-	info := &l.Run.Info
-	if r.Reading, l.warnings, err = r.Reading.Inherit(r.Data, info.Settings.Reading, info.Sources[0]); err != nil {
+func (s *savedDetectors) Complete(ctx context.Context, r analysis) (_ analysis, err error) {
+	info := &s.Run.Info
+	if r.Reading, s.warnings, err = r.Reading.Inherit(r.Data, info.Settings.Reading, info.Sources[0]); err != nil {
 		return r, err
 	}
-	if r.Encoder.Model == "" {
-		if r.Encoder.Model, err = l.findModel(ctx); err != nil {
+	if r.Encoding.Model == "" {
+		if r.Encoding.Model, err = s.findModel(ctx); err != nil {
 			return r, err
 		}
 	}
-	r.Encoder.Masking = cmp.Or(r.Encoder.Masking, info.Features.Masking)
-	same := r.Encoder
+	r.Encoding.Masking = cmp.Or(r.Encoding.Masking, info.Features.Masking)
+	same := r.Encoding
 	same.Precision = info.Precision
-	if _, err := same.Target(); err == nil && cmp.Or(r.Encoder.Precision, "auto") == "auto" {
-		r.Encoder = same
+	if _, err := same.Target(); err == nil && cmp.Or(r.Encoding.Precision, "auto") == "auto" {
+		r.Encoding = same
 	}
 	return r, nil
 }
 
 // findModel gives a hub model's name. A folder is looked for around the run, as its data is, and known by its hash.
-func (l *savedDetectors) findModel(ctx context.Context) (string, error) {
-	model := l.Run.Info.Model
+func (s *savedDetectors) findModel(ctx context.Context) (string, error) {
+	model := s.Run.Info.Model
 	if model.Revision != "" {
 		return model.Name, nil
 	}
-	dir, found := run.Search(l.Run.Dir, cmp.Or(model.Dir, model.Name), func(dir string) bool {
+	dir, found := run.Search(s.Run.Dir, cmp.Or(model.Dir, model.Name), func(dir string) bool {
 		candidate, err := models.Load(ctx, dir, true, nil)
 		return err == nil && candidate.Hash == model.Hash
 	})
 	switch {
 	case !found:
-		return "", fault.Errorf(fs.ErrNotExist, "%s was made with the model in the folder %s, which was not found; name its place with --model", l.Run.Dir, safe.Line(dir))
+		return "", fault.Errorf(fs.ErrNotExist, "%s was made with the model in the folder %s, which was not found; name its place with --model", s.Run.Dir, safe.Line(dir))
 	case disk.Same(dir, model.Name):
 		return model.Name, nil
 	}
@@ -107,30 +104,30 @@ func (l *savedDetectors) findModel(ctx context.Context) (string, error) {
 }
 
 // describe adds to run.json where the detectors, and what there is of the rule, come from.
-func (l *savedDetectors) describe(info run.Info) run.Info {
+func (s *savedDetectors) describe(info run.Info) run.Info {
 	chosen := info.Settings.Rule
-	info = learn.Adopt(info, l.Run)
+	info = learn.Adopt(info, s.Run)
 	info.Settings.Rule = chosen
 	if chosen.Vote != run.LearnedVote {
 		info.Learned = nil
 	}
-	info.Method = l.Run.Info.Method
-	info.Settings.Detectors = disk.Absolute(l.Run.Dir)
-	info.Settings.DetectorsHash = l.Run.Info.Files[run.ScoresFile]
+	info.Method = s.Run.Info.Method
+	info.Settings.Detectors = disk.Absolute(s.Run.Dir)
+	info.Settings.DetectorsHash = s.Run.Info.Files[run.ScoresFile]
 	return info
 }
 
 // check refuses features that the detectors would misread.
-func (l *savedDetectors) check(info *run.Info) error {
-	was := &l.Run.Info
+func (s *savedDetectors) check(info *run.Info) error {
+	was := &s.Run.Info
 	switch {
 	case info.Model.Hash != was.Model.Hash:
 		return fmt.Errorf("the detectors of %s were fitted on other weights than those of %s; give --model the very model of that run, %s",
-			l.Run.Dir, safe.Line(info.Model.Name), safe.Line(was.Model.Name))
+			s.Run.Dir, safe.Line(info.Model.Name), safe.Line(was.Model.Name))
 	case encodingAge(info) != encodingAge(was) || info.Features.Masking != was.Features.Masking:
-		return fmt.Errorf("the detectors of %s were fitted on features that are made in another way; encode as that run did, or run its analyze command again", l.Run.Dir)
-	case len(l.Detectors.TokenBases) > 0 && otherBases(was.Features, info.Features):
-		return fmt.Errorf("the detectors of %s need the token basis of its feature store; pass --features %s", l.Run.Dir, safe.Shell(l.Run.FeaturesDir()))
+		return fmt.Errorf("the detectors of %s were fitted on features that are made in another way; encode as that run did, or run its analyze command again", s.Run.Dir)
+	case len(s.Detectors.TokenBases) > 0 && otherBases(was.Features, info.Features):
+		return fmt.Errorf("the detectors of %s need the token basis of its feature store; pass --features %s", s.Run.Dir, safe.Shell(s.Run.FeaturesDir()))
 	}
 	return nil
 }
@@ -140,10 +137,13 @@ func encodingAge(info *run.Info) int {
 	return features.VersionIn(info.Precision) - info.Features.Version
 }
 
-// Warnings says where the new rows' columns or features may differ from those that the detectors know.
-func (l *savedDetectors) Warnings(info *run.Info) []string {
-	if info.Precision == l.Run.Info.Precision {
-		return l.warnings
+// carryRule gives a run of new rows any learned rule of these detectors, and says where the rows were read or encoded
+// otherwise than theirs.
+func (s *savedDetectors) carryRule(ctx context.Context, r *run.Run, dir string) error {
+	r.Dir = dir
+	r.Summary.Warnings = append(r.Summary.Warnings, s.warnings...)
+	if was, now := s.Run.Info.Precision, r.Info.Precision; was != now {
+		r.Summary.Warnings = append(r.Summary.Warnings, fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", was, now))
 	}
-	return append(l.warnings, fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", l.Run.Info.Precision, info.Precision))
+	return learn.Carry(ctx, r, s.Run)
 }

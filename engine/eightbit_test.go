@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
-
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )

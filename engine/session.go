@@ -13,7 +13,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 

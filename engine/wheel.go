@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/internal/download"
 )
 

@@ -8,10 +8,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/models/clip"
-	"github.com/modality-bias-eval/modbias/models/transformer"
-
 	"github.com/modality-bias-eval/modbias/models/siglip"
-
+	"github.com/modality-bias-eval/modbias/models/transformer"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )

@@ -1,8 +1,6 @@
 package detect
 
-import (
-	"github.com/modality-bias-eval/modbias/internal/linalg"
-)
+import "github.com/modality-bias-eval/modbias/internal/linalg"
 
 // most is how many principal components are kept.
 const most = 256

@@ -6,9 +6,7 @@
 // A row's scores depend neither on the rows that are read with it nor on the number of cores.
 package detect
 
-import (
-	"github.com/modality-bias-eval/modbias/analyzers/phrases"
-)
+import "github.com/modality-bias-eval/modbias/analyzers/phrases"
 
 // Part is one of a sample's vectors.
 type Part int

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// step is the unit of a Table, in log odds. No motif's evidence exceeds the largest shift, so all fit in a byte.
+// step is the unit of a MotifTable, in log odds. No motif's evidence exceeds the largest shift, so all fit in a byte.
 const step = 1.0 / 24
 
 // MotifTable is each motif's evidence, rounded to a byte, since refits need fifty of them for each class.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers/phrases"
-
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 )
 

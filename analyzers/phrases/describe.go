@@ -1,8 +1,6 @@
 package phrases
 
-import (
-	"strings"
-)
+import "strings"
 
 // verb is what one caption does, and what several do.
 type verb struct{ one, several string }

@@ -20,7 +20,7 @@ type Detectors struct {
 	Cues    *detect.Model
 	// TokenBases centre and turn the stored tokens, by modality. It is empty unless a view needs tokens.
 	TokenBases []*features.Basis
-	Judges     []Calibrators // by problem
+	Judges     []Calibrators // by problem; the name is part of the saved format
 	Shortcuts  []shortcuts.Shortcut
 	Refits     []Refit // none without a view, since there is then no label
 }

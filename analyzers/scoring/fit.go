@@ -6,10 +6,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/shortcuts"
-
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
@@ -26,8 +25,13 @@ type FitState struct {
 	raw      [][]detect.Scores // by fit row, and then by problem
 }
 
-// Fit learns from the grouped rows, whose embeddings, and then whose tokens, it holds in memory meanwhile.
-func Fit(ctx context.Context, data Data, groups *Groups, chosen analyzers.ViewSet, seed int64, log io.Writer) (*Detectors, *FitState, error) {
+// Fit joins the near copies among some rows, draws their folds, and learns from them. It holds their embeddings, and
+// then their tokens, in memory meanwhile.
+func Fit(ctx context.Context, data Data, rows []int, chosen analyzers.ViewSet, seed int64, log io.Writer) (*Detectors, *FitState, error) {
+	groups, err := joinGroups(ctx, data, rows, seed)
+	if err != nil {
+		return nil, nil, err
+	}
 	last, _ := detect.ProblemOf(data.Classes-1, data.Classes)
 	problems := last + 1
 	bar := progress.Start(log, "Fitting", int64(3+problems), "steps")

@@ -19,9 +19,9 @@ type Groups struct {
 	OfExact map[int]int          // the joined group of each of Row.Group that has a row in the fit
 }
 
-// Group joins the near copies among the rows to learn from. Nothing that follows depends on the order of the data
+// joinGroups joins the near copies among the rows to learn from. Nothing that follows depends on the order of the data
 // set, as long as that of rows does not.
-func Group(ctx context.Context, data Data, rows []int, seed int64) (*Groups, error) {
+func joinGroups(ctx context.Context, data Data, rows []int, seed int64) (*Groups, error) {
 	embeddings := make([]copies.Embeddings, len(rows))
 	err := data.each(ctx, rows, func(i int, pair *features.Pair) {
 		embeddings[i] = copies.Embeddings{slices.Clone(pair[features.Image].Whole), slices.Clone(pair[features.Text].Whole)}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/phrases"
-
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 

@@ -5,9 +5,8 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 

@@ -4,10 +4,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/copies"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -91,7 +90,7 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 		for m, basis := range d.TokenBases {
 			pair[m] = basis.Project(pair[m])
 		}
-		d.judge(class, pair, raw, result)
+		d.calibrate(class, pair, raw, result)
 		result.Carried = d.carried(reading)
 		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
 		for k := range d.Refits {
@@ -159,8 +158,8 @@ func (d *Detectors) carried(reading *detect.Reading) (indices []int) {
 	return indices
 }
 
-// judge turns a row's raw scores, by problem, into those of the detectors and the views.
-func (d *Detectors) judge(class int, pair *features.Pair, raw []detect.Scores, result *Result) {
+// calibrate turns a row's raw scores, by problem, into those of the detectors and the views.
+func (d *Detectors) calibrate(class int, pair *features.Pair, raw []detect.Scores, result *Result) {
 	byClass := d.byClass(raw)
 	copy(result.byClass, byClass)
 	analyzers.ScoreCorrect(byClass, class, &result.Scores)

@@ -12,10 +12,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
@@ -54,7 +52,7 @@ func madeUp(n, classes int, cued bool) (Data, []int) {
 }
 
 func fit(t *testing.T, data Data, rows []int) (*Detectors, *FitState) {
-	d, memory, err := Fit(t.Context(), data, kit.Must(Group(t.Context(), data, rows, 0))(t), analyzers.AllViews, 0, nil)
+	d, memory, err := Fit(t.Context(), data, rows, analyzers.AllViews, 0, nil)
 	kit.OK(t, err)
 	return d, memory
 }

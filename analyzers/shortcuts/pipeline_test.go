@@ -6,9 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modality-bias-eval/modbias/analyzers/detect"
-
 	"github.com/modality-bias-eval/modbias/analyzers/copies"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/internal/synthetic"
 	"github.com/modality-bias-eval/modbias/internal/testkit"
 )

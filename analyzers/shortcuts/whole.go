@@ -1,8 +1,6 @@
 package shortcuts
 
-import (
-	"github.com/modality-bias-eval/modbias/analyzers/phrases"
-)
+import "github.com/modality-bias-eval/modbias/analyzers/phrases"
 
 const (
 	longest = 16 // words in a phrase

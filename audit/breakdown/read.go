@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 

@@ -10,9 +10,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/linalg"
-
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 

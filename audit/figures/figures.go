@@ -12,9 +12,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit/compare"
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
-
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )

@@ -8,9 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/modality-bias-eval/modbias/analyzers/baselines"
-	"github.com/modality-bias-eval/modbias/audit/internal/plan"
-
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/seeded"

@@ -9,11 +9,9 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
-	"github.com/modality-bias-eval/modbias/preprocess/table"
-
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // encoder gives the samples' features by one model.
@@ -71,7 +69,6 @@ func readTags(ctx context.Context, r *run.Run) (tags []string, err error) {
 type fitted struct {
 	plan      *plan.Plan
 	data      scoring.Data
-	groups    *scoring.Groups
 	detectors *scoring.Detectors
 	memory    *scoring.FitState
 	close     func()
@@ -106,10 +103,7 @@ func (j *job) fit(ctx context.Context, samples []*run.Sample, open func() (*enco
 	}
 	f.close = e.close
 	f.data = f.plan.With(e.positions, func(row int) (features.Pair, error) { return e.pair(samples[f.plan.Samples[row].Row]) })
-	f.groups, err = scoring.Group(ctx, f.data, f.plan.Fit, seed)
-	if err == nil {
-		f.detectors, f.memory, err = scoring.Fit(ctx, f.data, f.groups, analyzers.ViewSet{}, seed, j.Log)
-	}
+	f.detectors, f.memory, err = scoring.Fit(ctx, f.data, f.plan.Fit, analyzers.ViewSet{}, seed, j.Log)
 	if err != nil {
 		f.close()
 	}
@@ -131,7 +125,7 @@ func (j *job) refit(ctx context.Context, rows selection, open func() (*encoder, 
 		return nil, err
 	}
 
-	p := f.plan.WithPlaces(f.groups, results)
+	p := f.plan.WithPlaces(f.memory.Groups, results)
 	var scored selection
 	for i, row := range p.Label {
 		if _, repeat := p.Forced[row]; repeat {

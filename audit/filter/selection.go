@@ -9,9 +9,7 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/figure"
-
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 )
 

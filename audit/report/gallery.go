@@ -10,7 +10,6 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 )
 
@@ -107,4 +106,16 @@ func strongest(r *run.Run, section string, strength func(*analyzers.Scores, floa
 		chosen = append(chosen, c.Sample)
 	}
 	return chosen
+}
+
+// overlayOf is empty if store is nil, or lacks the sample.
+func overlayOf(s *run.Sample, store *run.Store) picture.Overlay {
+	if store == nil {
+		return picture.Overlay{}
+	}
+	pair, err := store.Pair(s)
+	if err != nil {
+		return picture.Overlay{}
+	}
+	return picture.NewOverlay(&pair, store.Flow(s, &pair))
 }

@@ -14,7 +14,7 @@ import (
 // This file is the layout of a run's folder, and the way in which a new run takes an old one's place there.
 //
 // The folder cannot be swapped as a whole, since the feature store lies in it. So a writer makes the new files in a
-// hidden folder, and one rename of that to Pending commits them. It then moves them out. A reader looks in Pending
+// hidden folder, and one rename of that to .pending commits them. It then moves them out. A reader looks in .pending
 // first and changes nothing; if the writer dies, the next writer finishes the move.
 
 // The files of a run. Users may edit or delete those at the top, but for Info. Later commands read those in State.
@@ -87,7 +87,7 @@ func commit(staging, dir string, allow func() error) error {
 	return disk.Explain(dir, moveOut(dir))
 }
 
-// moveOut empties Pending into dir. It can take up a move that was cut short at any step.
+// moveOut empties pendingDir into dir. It can take up a move that was cut short at any step.
 func moveOut(dir string) error {
 	pending := filepath.Join(dir, pendingDir)
 	if !hasEntry(dir, pendingDir) {

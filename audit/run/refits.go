@@ -3,9 +3,8 @@ package run
 import (
 	"fmt"
 
-	"github.com/modality-bias-eval/modbias/analyzers/scoring"
-
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 

@@ -109,7 +109,7 @@ type Info struct {
 	// Tuning is set if the thresholds and weights were picked on gold labels.
 	Tuning *Tuning `json:"calibration,omitempty"`
 	// TunedOn lists the ids of the gold samples on which some of the rule's values were picked, if others have been
-	// changed since. Calibration is then nil, since its accuracies were of another rule.
+	// changed since. Tuning is then nil, since its accuracies were of another rule.
 	TunedOn []string `json:"tuned_on,omitempty"`
 	// Learned is set if the labels come from a rule that was learned from gold.
 	Learned *Learned `json:"learned,omitempty"`
@@ -144,7 +144,7 @@ type Model struct {
 // Features says where in which feature store the run's features are.
 type Features struct {
 	Dir        string `json:"dir"`      // absolute, or from the run's folder
-	Version    int    `json:"encoding"` // the version of the features, as features.EncodingIn numbers it
+	Version    int    `json:"encoding"` // the version of the features, as features.VersionIn numbers it
 	ImageBasis string `json:"image_basis"`
 	TextBasis  string `json:"text_basis"`
 	// Untextured says that the store lacked texture, and the detectors did without.

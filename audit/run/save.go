@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -13,21 +14,15 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
-// Save writes the run to its folder, in place of any that is there. All files appear together or not at all.
-// report writes report.html.
-func (r *Run) Save(report func(io.Writer) error) error {
-	return r.SaveIf(report, func() error { return nil })
-}
-
-// SaveIf is Save, unless allow returns an error. It calls allow last of all, while no other process can save to the
-// folder, so what allow finds there with Existing is what will be replaced.
-func (r *Run) SaveIf(report func(io.Writer) error, allow func() error) error {
+// Save writes the run to its folder, in place of any that is there, unless allow returns an error. All files appear
+// together or not at all. report writes report.html. allow is called last of all, while no other process can save to
+// the folder, so what allow finds there with Existing is what will be replaced.
+func (r *Run) Save(report func(io.Writer) error, allow func() error) error {
 	staging := disk.TempName(r.Dir)
 	defer os.RemoveAll(staging)
 
@@ -135,4 +130,31 @@ func (r *Run) writeSkipped(w io.Writer) error {
 		s := r.Skipped[i]
 		return []string{s.ID, strconv.Itoa(s.Line), s.Class, s.Reason, s.Detail, slices.Concat(r.Info.Sources, r.Info.Train)[s.Source].Path}
 	})
+}
+
+// Existing returns the Info of the finished run that a Save to dir would replace, or nil if there is none.
+// It refuses a folder in which Save would destroy what modbias did not write, or cannot read. With overwrite,
+// a damaged run counts as none.
+func Existing(dir string, overwrite bool) (*Info, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fault.Errorf(ErrExists, "%s is a file; name a folder with -o", dir)
+	}
+	info, _, err := readInfo(dir)
+	switch {
+	case err == nil || errors.Is(err, errNewer):
+		return info, err
+	case overwrite && hasEntry(dir, ScoresFile):
+		return nil, nil
+	case !errors.Is(err, ErrNoRun) && hasEntry(dir, ScoresFile):
+		return nil, err
+	}
+	for _, name := range ownFiles {
+		if hasEntry(dir, name) {
+			if arrived, _, err := readInfo(dir); err == nil { // another job has saved its run just now
+				return arrived, nil
+			}
+			return nil, fault.Errorf(ErrExists, "%s holds a %s that is not part of a finished run; move it away, or name another folder with -o", dir, name)
+		}
+	}
+	return nil, nil
 }

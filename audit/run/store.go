@@ -8,11 +8,10 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
-	"github.com/modality-bias-eval/modbias/models/store"
-
 	"github.com/modality-bias-eval/modbias/internal/parallel"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/models/features"
+	"github.com/modality-bias-eval/modbias/models/store"
 )
 
 // Store is a run's part of a feature store. It is safe for concurrent use.

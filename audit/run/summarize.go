@@ -8,7 +8,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
-
 	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
@@ -195,4 +194,9 @@ func percent(part, whole int) *float64 {
 		return nil
 	}
 	return new(figure.Percent(part, whole))
+}
+
+// SliceOf gives the shares and the detectors' accuracies of some of a run's samples.
+func SliceOf(name string, samples []*Sample) Slice {
+	return Slice{Value: name, Samples: len(samples), Shares: shares(samples, bias), Detectors: DetectorsOf(samples)}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-
 	"github.com/modality-bias-eval/modbias/preprocess/script"
 )
 

@@ -22,11 +22,7 @@ func (a *app) annotate() *cobra.Command {
 		Long: `Write a static page that needs no server or network, and shows none of the run's labels.
 Give every annotator a copy of the same folder. Each downloads a gold file for evaluate.`,
 		Args: takes("a run folder", 1),
-		RunE: func(c *cobra.Command, args []string) error {
-			r, err := run.Open(args[0])
-			if err != nil {
-				return err
-			}
+		RunE: withRun(func(c *cobra.Command, r *run.Run, _ []string) error {
 			o.Log = a.log()
 			if !c.Flags().Changed("seed") {
 				o.Seed = r.Info.Settings.Seed
@@ -36,13 +32,13 @@ Give every annotator a copy of the same folder. Each downloads a gold file for e
 				return err
 			}
 			return a.print(result, result.Warnings, func(w io.Writer) {
-				next := "evaluate " + safe.Shell(args[0]) + " --gold gold-*.csv"
+				next := "evaluate " + safe.Shell(r.Dir) + " --gold gold-*.csv"
 				if o.Uncertain {
-					next = "relabel " + safe.Shell(args[0]) + " -o learned --learn gold-*.csv"
+					next = "relabel " + safe.Shell(r.Dir) + " -o learned --learn gold-*.csv"
 				}
 				fmt.Fprintf(w, "%s shows %d samples. Give each annotator the whole folder, then run\n  modbias %s\n", safe.Line(result.Page), result.Samples, next)
 			})
-		},
+		}),
 	}
 	f := c.Flags()
 	outputFlag(c, &dir, "`folder` to write the page and its images to")

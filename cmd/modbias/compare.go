@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/modality-bias-eval/modbias/audit/compare"
-	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
@@ -35,11 +34,9 @@ changed, and each difference in share with a paired interval. Only the run folde
 			if err != nil {
 				return err
 			}
-			runs := make([]*run.Run, len(args))
-			for i, dir := range args {
-				if runs[i], err = run.Open(dir); err != nil {
-					return err
-				}
+			runs, err := openRuns(args)
+			if err != nil {
+				return err
 			}
 			result, err := compare.Runs(runs, names)
 			if err != nil {

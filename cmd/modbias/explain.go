@@ -21,18 +21,14 @@ words and part of the picture mattered, and which samples are like it. It needs 
 Put -- before the ids if one begins with a hyphen.`,
 		Example: "  modbias explain runs/fakeddit post-17 post-204 -o why.html",
 		Args:    takes("a run folder and the ids of some samples", 0),
-		RunE: func(c *cobra.Command, args []string) error {
-			r, err := run.Open(args[0])
-			if err != nil {
-				return err
-			}
-			o.IDs = args[1:]
+		RunE: withRun(func(c *cobra.Command, r *run.Run, ids []string) error {
+			o.IDs = ids
 			result, err := explain.Samples(c.Context(), r, o)
 			if err != nil {
 				return err
 			}
 			return a.print(result, result.Warnings, func(w io.Writer) { render.Explanations(w, result) })
-		},
+		}),
 	}
 	f := c.Flags()
 	f.StringVarP(&o.Page, "output", "o", "", "also write the same to this HTML `file`, with the pictures")

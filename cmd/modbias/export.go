@@ -20,11 +20,7 @@ func (a *app) export() *cobra.Command {
 		Use:   "export RUN -o FILE",
 		Short: "Write per-sample tensors as .npz, .safetensors or .parquet",
 		Args:  takes("a run folder", 1),
-		RunE: func(c *cobra.Command, args []string) error {
-			r, err := run.Open(args[0])
-			if err != nil {
-				return err
-			}
+		RunE: withRun(func(c *cobra.Command, r *run.Run, _ []string) error {
 			o.Log = a.log()
 			arrays, err := export.Write(c.Context(), r, path, o)
 			if err != nil {
@@ -33,7 +29,7 @@ func (a *app) export() *cobra.Command {
 			return a.print(map[string]any{"file": path, "samples": len(r.Samples), "arrays": arrays}, nil, func(w io.Writer) {
 				fmt.Fprintf(w, "%s holds %d arrays of %d samples\n", safe.Line(path), len(arrays), len(r.Samples))
 			})
-		},
+		}),
 	}
 	outputFlag(c, &path, "`file` to write; its ending picks the format")
 	c.Flags().BoolVar(&o.Features, "features", false, "add embeddings, tokens, attention, core masks and each token's flow")

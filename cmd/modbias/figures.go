@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/modality-bias-eval/modbias/audit/figures"
-	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
 
@@ -23,13 +22,9 @@ func (a *app) figures() *cobra.Command {
 against the threshold) and, for several runs, comparison. Several runs get a panel each.`,
 		Args: takes("one run folder or more", 0),
 		RunE: func(_ *cobra.Command, args []string) error {
-			var runs []*run.Run
-			for _, folder := range args {
-				r, err := run.Open(folder)
-				if err != nil {
-					return err
-				}
-				runs = append(runs, r)
+			runs, err := openRuns(args)
+			if err != nil {
+				return err
 			}
 			result, err := figures.Write(runs, dir, o)
 			if err != nil {

@@ -29,18 +29,14 @@ Detectors are then fitted on what was kept, to show how far one modality still g
 metadata and on --check-model share nothing with the selection.`,
 		Example: "  modbias filter runs/fakeddit --match -o matched.tsv --control random.tsv\n  modbias filter runs/fakeddit --weights -o weighted.tsv",
 		Args:    takes("a run folder", 1),
-		RunE: func(c *cobra.Command, args []string) error {
-			r, err := run.Open(args[0])
-			if err != nil {
-				return err
-			}
+		RunE: withRun(func(c *cobra.Command, r *run.Run, _ []string) error {
 			o.Log = a.log()
 			result, err := filter.Write(c.Context(), r, o)
 			if err != nil {
 				return err
 			}
 			return a.print(result, result.Warnings, func(w io.Writer) { render.Filtered(w, result, r.Info.Settings.Predictions == "") })
-		},
+		}),
 	}
 	f := c.Flags()
 	f.BoolVar(&o.Match, "match", false, "keep rows whose classes are alike to both unimodal detectors")

@@ -10,6 +10,9 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit"
+	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/cmd/modbias/internal/render"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
@@ -126,4 +129,31 @@ func takes(what string, most int) cobra.PositionalArgs {
 func movedFlags(f *pflag.FlagSet, data, images *string) {
 	f.StringVar(data, "data", "", "the run's manifest, or a `folder` that holds it, if it has moved away from the run")
 	f.StringVar(images, "images", "", "`folder` that the run's image paths now start from, if it has moved away from the manifest")
+}
+
+func formatFlag(f *pflag.FlagSet, into *string) {
+	f.StringVar(into, "format", render.Text, "text, markdown, latex or csv")
+}
+
+func checkFormat(format string) error {
+	return fault.OneOf("--format", format, render.Text, render.Markdown, render.LaTeX, render.CSV)
+}
+
+// withRun opens the run that a command's first argument names.
+func withRun(work func(c *cobra.Command, r *run.Run, rest []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) error {
+		r, err := run.Open(args[0])
+		if err != nil {
+			return err
+		}
+		return work(c, r, args[1:])
+	}
+}
+
+func openRuns(dirs []string) (runs []*run.Run, err error) {
+	runs = make([]*run.Run, len(dirs))
+	for i := 0; i < len(dirs) && err == nil; i++ {
+		runs[i], err = run.Open(dirs[i])
+	}
+	return runs, err
 }

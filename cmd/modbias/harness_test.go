@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 		main()
 	}
 	packageDir, _ = os.Getwd()
-	m.Run()
+	os.Exit(kit.RunInProcesses(m))
 }
 
 // script prepares a shell in which modbias is this binary.

@@ -1,7 +1,12 @@
 // Package fault makes errors for users: one sentence that keeps its cause, or that marks wrong usage.
 package fault
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // This file gives an error a cause that its sentence does not spell out.
 //
@@ -21,3 +26,25 @@ type caused struct{ sentence, cause error }
 
 func (e *caused) Error() string   { return e.sentence.Error() }
 func (e *caused) Unwrap() []error { return []error{e.sentence, e.cause} }
+
+// UsageError is a wrong flag or argument.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// Usagef formats an Error.
+func Usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
+
+// OneOf checks that a flag's value is among the allowed ones.
+func OneOf(flag, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return Usagef("%s %q is not known; use one of %s", flag, value, strings.Join(allowed, ", "))
+}
+
+// IsUsage tells whether an error is, or was caused by, an Error.
+func IsUsage(err error) bool {
+	_, wrong := errors.AsType[UsageError](err)
+	return wrong
+}

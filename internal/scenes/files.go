@@ -2,12 +2,12 @@ package scenes
 
 import (
 	"bytes"
+	"encoding/csv"
 	"fmt"
 	"image/png"
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
-	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Files draws the first n scenes. It returns their files by path, and which is their manifest. That has no classes.
@@ -23,7 +23,7 @@ func Files(dir string, n int) (manifest string, contents map[string][]byte) {
 		contents[filepath.Join(dir, name)] = encoded.Bytes()
 	}
 	var listed bytes.Buffer
-	_ = table.WriteCSV(&listed, []string{"id", "image", "text"}, n, func(i int) []string { return rows[i] })
+	_ = csv.NewWriter(&listed).WriteAll(append([][]string{{"id", "image", "text"}}, rows...))
 	manifest = filepath.Join(dir, "scenes.csv")
 	contents[manifest] = listed.Bytes()
 	return manifest, contents

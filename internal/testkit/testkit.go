@@ -5,10 +5,15 @@ import (
 	"bytes"
 	"encoding/gob"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
 // Must unwraps a result: Must(f())(t).
@@ -91,4 +96,24 @@ func Saved[T any](t testing.TB, value T) (read T) {
 	OK(t, gob.NewEncoder(&file).Encode(value))
 	OK(t, gob.NewDecoder(&file).Decode(&read))
 	return read
+}
+
+// Property checks a property on generated cases. They are the same in every run, unless -rapid.seed picks others.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		OK(t, flag.Set("rapid.seed", "1"))
+	}
+	OK(t, flag.Set("rapid.nofailfile", "true"))
+	rapid.Check(t, property)
+}
+
+// RuntimeCache makes a folder for MODBIAS_CACHE that shares only the runtime with the user's cache, so that a test
+// downloads it once at most and leaves nothing else there.
+func RuntimeCache(t testing.TB) string {
+	t.Helper()
+	shared, dir := Must(disk.CachePath("runtime"))(t), t.TempDir()
+	OK(t, os.MkdirAll(shared, 0o777))
+	OK(t, os.Symlink(shared, filepath.Join(dir, "runtime")))
+	return dir
 }

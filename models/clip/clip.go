@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/models/transformer"
-
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )

@@ -5,7 +5,9 @@ package encode
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/disk"
@@ -168,4 +170,16 @@ func (j *Job) start(ctx context.Context) (err error) {
 	j.Store.Runtime = j.workers.Runtime
 	j.Store.Device = j.Target.Device()
 	return nil
+}
+
+// Shard is one of Count parts of the work. The zero value is all of it.
+type Shard struct{ Index, Count int }
+
+// owns goes by content, so an input has one owner however often it recurs, and wherever.
+func (s Shard) owns(hash store.Hash) bool {
+	return s.Count < 2 || binary.BigEndian.Uint64(hash[24:])%uint64(s.Count) == uint64(s.Index)
+}
+
+func (s Shard) share(inputs []input) []input {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return !s.owns(in.hash) })
 }

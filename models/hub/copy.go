@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
 )
 

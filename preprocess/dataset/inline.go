@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )

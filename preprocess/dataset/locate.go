@@ -12,7 +12,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
-
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )

@@ -7,9 +7,8 @@ import (
 	"bytes"
 	"image"
 
-	"github.com/hhrutter/tiff"
-
 	"github.com/disintegration/imaging"
+	"github.com/hhrutter/tiff"
 
 	"github.com/modality-bias-eval/modbias/preprocess/pixels/internal/jpeg"
 )

@@ -63,7 +63,7 @@ func TestCopiesKeepValuesTypesAndClassesInEveryFormat(t *testing.T) {
 func batchFile(t *testing.T, ending string, kind arrow.DataType, values, classes string) string {
 	metadata := arrow.MetadataFrom(map[string]string{"huggingface": `{"info": {"features": {"label": {"names": [` + classes + `]}}}}`})
 	schema := arrow.NewSchema([]arrow.Field{{Name: "label", Type: kind, Nullable: true}}, &metadata)
-	column, _, err := array.FromJSON(bounded, kind, bytes.NewBufferString(values), array.WithUseNumber())
+	column, _, err := array.FromJSON(bounded, kind, bytes.NewBufferString(values))
 	kit.OK(t, err)
 	var content bytes.Buffer
 	var out BatchWriter = ipc.NewWriter(&content, ipc.WithSchema(schema))

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	"github.com/modality-bias-eval/modbias/internal/safe"

@@ -14,11 +14,9 @@ import (
 	"syscall"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
-	"github.com/modality-bias-eval/modbias/models/store"
-
 	"github.com/modality-bias-eval/modbias/internal/disk"
-
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/models/store"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 

@@ -1,5 +1,5 @@
 // Package operators adds operators of our own to ONNX Runtime, on which int8 spends most of its time. Package
-// eightbit explains their arithmetic. They are in C because the runtime calls them from its own threads.
+// graph, in rounding.go, explains their arithmetic. They are in C because the runtime calls them from its own threads.
 package operators
 
 /*

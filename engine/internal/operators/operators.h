@@ -5,7 +5,7 @@
 char *register_operators(const char *library);
 char *offer_operators(void *session_options);
 
-// Package eightbit has the same three numbers, and says what they mean.
+// engine/graph/rounding.go has the same three numbers, and says what they mean.
 enum { BLOCK = 128, PANEL = 16, ZERO = 128 };
 
 // A rounding turns rows of width floats into rows of depth levels, each with a step. depth is a multiple of BLOCK.
