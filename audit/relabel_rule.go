@@ -73,7 +73,7 @@ func unlearned(info run.Info) run.Info {
 	return info
 }
 
-// tuned returns a run's Info with the thresholds and weights that agree best with gold, by one of tune's aims.
+// tuned returns a run's Info with the thresholds and weights that agree best with gold, by one of learn's aims.
 func tuned(info run.Info, gold *learn.Gold, aim string) run.Info {
 	before := info.Settings.Rule
 	after := learn.FitThresholds(before, gold.Examples, aim)

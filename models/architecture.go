@@ -35,7 +35,7 @@ type architecture interface {
 	Patches(s transformer.Scope, pixels graph.Value) graph.Value
 	// ClassTokens counts the rows that the vision tower puts in front of the patches.
 	ClassTokens() int
-	// Vision runs the vision tower over all patches. early holds the patches' tokens after config.EarlyLayers.
+	// Vision runs the vision tower over all patches. early holds the patches' tokens after transformer.EarlyLayers.
 	Vision(s transformer.Scope, patches graph.Value) (pass transformer.Pass, early graph.Value)
 	// Early gives those early tokens alone, and declares no weights of the later layers.
 	Early(s transformer.Scope, patches graph.Value) graph.Value

@@ -18,7 +18,7 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// leastInt8 bounds the cosines to transformers. docs/performance.md gives those of a larger set of pairs.
+// leastInt8 bounds the cosines to transformers. docs/measurements.md gives those of a larger set of pairs.
 //
 // Rounding may move a token across the core's edge, and a masked pass then sees another input: two exchanged patches
 // can take transformers itself to 0.61. So the lowest cosine is that of the passes which saw the same tokens, and

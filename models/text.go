@@ -42,7 +42,7 @@ func (e *Encoder) Texts(ctx context.Context, captions []tokens.Caption, basis *f
 	return items, e.mask(ctx, words, items, basis)
 }
 
-// feedCaptions frames captions and lays them out. lengths is as for layout.Layout's Feed.
+// feedCaptions frames captions and lays them out. lengths is as for transformer.Layout's Feed.
 func (m *Model) feedCaptions(captions [][]tokens.Word, lengths []int) transformer.Batch {
 	frames := make([][]int64, len(captions))
 	for i, words := range captions {

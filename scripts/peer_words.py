@@ -1,4 +1,4 @@
-"""Gathers SigLIP's token ids into words, and marks the function words, as docs/models.md describes.
+"""Gathers SigLIP's token ids into words, and marks the function words, as preprocess/tokens/function.go describes.
 
 It works back from the pieces that transformers gave, where modbias works forward from the caption.
 """

@@ -28,7 +28,7 @@ type Logistic struct {
 	coefficients []float64
 }
 
-// Converge is a number of steps in which Fit reaches the minimum.
+// Converge is a number of steps in which FitLogistic reaches the minimum.
 const Converge = 1000
 
 // FitLogistic learns from examples whose features and classes are numbered from 0, in at most some steps.

@@ -6,9 +6,6 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
-// This file turns embeddings into coordinates: it centres them, and projects them on their principal
-// components. No class is used.
-
 // Centring takes from a vector what all rows have in common.
 type Centring struct {
 	Mean []float32

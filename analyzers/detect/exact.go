@@ -7,9 +7,6 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// This file lays out what detectors learn from: which rows belong together, which fold each lies in, and which
-// two-way problem each class is judged in.
-
 const (
 	// An image or caption in more than this share of the rows would tie most of them into one group.
 	widespread = 0.10

@@ -6,8 +6,6 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// This file is the small attention network whose flow the flow view measures.
-
 const (
 	heads = 4
 	// lanes is what the network computes for each token: a score for every head, then a value for every head.

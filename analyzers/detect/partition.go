@@ -2,7 +2,7 @@ package detect
 
 import "slices"
 
-// This file lists which rows belong together. Copies of one picture or caption are one piece of evidence, so
+// Copies of one picture or caption are one piece of evidence, so
 // a group counts as one row, and is left out of a fit as a whole.
 
 // Partition divides rows into groups, which it numbers from 0 in the order of the caller's ids.

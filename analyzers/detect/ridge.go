@@ -42,7 +42,7 @@ type ProbeData struct {
 	Scatter []float64
 }
 
-// ProbeFit is what one problem needs, beside the Data, to leave groups out.
+// ProbeFit is what one problem needs, beside the ProbeData, to leave groups out.
 type ProbeFit struct {
 	In      []bool // by row: whether it has the class in question
 	Count   int    // how many have

@@ -32,7 +32,7 @@ func (w *MotifWeights) Lacking(without []MotifGroup, class int) MotifTable {
 	return table
 }
 
-// Score is as Weights.Score.
+// Score is as MotifWeights.Score.
 func (t MotifTable) Score(motifs []int32) float64 {
 	var most, least int8
 	for _, motif := range motifs {

@@ -27,7 +27,7 @@ func ClusteredMean(values []float64, groups []int) (mean, independent float64) {
 	return WeightedClusteredMean(values, equal(len(values)), groups)
 }
 
-// WeightedClusteredMean is Mean for rows that count unequally. They are never worth more than their Effective size.
+// WeightedClusteredMean is ClusteredMean for rows that count unequally. They are never worth more than their EffectiveSize.
 func WeightedClusteredMean(values, weights []float64, groups []int) (mean, independent float64) {
 	mean = weightedMean(values, weights)
 	return mean, worth(byGroup(values, weights, groups, mean), mean*(1-mean), EffectiveSize(weights))

@@ -20,7 +20,7 @@ type Result struct {
 	Scores analyzers.Scores
 	Place
 	Carried    []int    // the shortcuts that it has, as indices of Detectors.Shortcuts
-	Rivals     []int    // as views.Rivals gives them
+	Rivals     []int    // as analyzers.Rivals gives them
 	Highlights [][2]int // the bytes of its caption that the text detector used
 
 	Sketches *copies.Sketches // nil for a fit row

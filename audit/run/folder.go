@@ -11,13 +11,11 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
-// This file is the layout of a run's folder, and the way in which a new run takes an old one's place there.
-//
-// The folder cannot be swapped as a whole, since the feature store lies in it. So a writer makes the new files in a
+// A run's folder cannot be swapped as a whole, since the feature store lies in it. So a writer makes the new files in a
 // hidden folder, and one rename of that to .pending commits them. It then moves them out. A reader looks in .pending
 // first and changes nothing; if the writer dies, the next writer finishes the move.
 
-// The files of a run. Users may edit or delete those at the top, but for Info. Later commands read those in State.
+// The files of a run. Users may edit or delete those at the top, but for run.json. Later commands read those in state.
 const (
 	InfoFile    = "run.json"
 	SamplesFile = "samples.csv"
@@ -42,7 +40,7 @@ var attachmentFiles = []string{DetectorsFile, RefitsFile, RuleFile}
 // ErrExists says that something is in the way of an output, and has been left as it is.
 var ErrExists = errors.New("the output would replace something")
 
-// ownFiles lists what a run owns in its folder. Info comes last, since it vouches for the others.
+// ownFiles lists what a run owns in its folder. run.json comes last, since it vouches for the others.
 var ownFiles = []string{stateDir, SamplesFile, SkippedFile, summaryFile, ReportFile, InfoFile}
 
 // hasEntry tells whether a folder has an entry of some name.
@@ -93,8 +91,8 @@ func moveOut(dir string) error {
 	if !hasEntry(dir, pendingDir) {
 		return nil
 	}
-	// State is the first to move. While it is still there, whatever lies in dir is the earlier run's.
-	// Its Info stays until the new one replaces it, so that readers never find the folder without a run.
+	// The state is the first to move. While it is still there, whatever lies in dir is the earlier run's.
+	// Its run.json stays until the new one replaces it, so that readers never find the folder without a run.
 	if hasEntry(pending, InfoFile) && hasEntry(pending, stateDir) {
 		for _, name := range ownFiles[:len(ownFiles)-1] {
 			if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {

@@ -25,7 +25,7 @@ func ByThresholds(r *Run) Labeller {
 	}
 }
 
-// UpdateStability follows Update. It says how many of the run's refits agree with each label, and widens the
+// UpdateStability follows Summarize. It says how many of the run's refits agree with each label, and widens the
 // intervals of the vote's shares by how far these move among the refits.
 func UpdateStability(r *Run, label Labeller) error {
 	stored, err := ReadRefits(r)

@@ -43,7 +43,7 @@ func StoreServes(r *Run, dir string) bool {
 	return f.lists(features.Image, false) && f.lists(features.Text, false)
 }
 
-// OpenStore opens the run's store, wherever Find finds it.
+// OpenStore opens the run's store, wherever FindStore finds it.
 func OpenStore(r *Run, dir string) (*Store, error) {
 	info := r.Info
 	if info.Features.Dir == "" {
@@ -139,7 +139,7 @@ func FeatureKey(s *Sample, m features.Modality) store.Hash {
 	return store.CaptionHash(s.Text)
 }
 
-// recordKey is Key, but for a run from before captions without spaces were split. That keeps the records that it had.
+// recordKey is FeatureKey, but for a run from before captions without spaces were split. That keeps the records that it had.
 func (f *Store) recordKey(s *Sample, m features.Modality) store.Hash {
 	if m == features.Text && !f.run.Info.Features.Unspaced {
 		return store.UnsplitCaptionHash(s.Text)

@@ -36,7 +36,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	for _, folder := range []string{"images", "scenes"} {
 		kit.OK(t, os.Symlink("benchmark/"+folder, folder))
 	}
-	wanted := map[string]string{"README.md": "scores.npz holds", "evaluation.md": `\begin{tabular}`, "auditing.md": "control", "labels.md": "refits on resampled groups", "cluster.md": "Shard 1/2", "method.md": "Against what was planted"}
+	wanted := map[string]string{"README.md": "scores.npz holds", "evaluation.md": `\begin{tabular}`, "guide.md": "The bottleneck is", "splits.md": "control", "labels.md": "refits on resampled groups", "cluster.md": "Shard 1/2", "method.md": "Against what was planted"}
 	pages := append(kit.Must(filepath.Glob(filepath.Join(packageDir, "../../docs/*.md")))(t), filepath.Join(packageDir, "../../README.md"))
 	for _, page := range pages {
 		text := wrapper

@@ -71,7 +71,7 @@ func RoundMatrix(weights, factors []float32) RoundedMatrix {
 			row[i] = float32(math.RoundToEven(float64(v / step)))
 			sum += row[i]
 		}
-		// Turning both sides has made their product Block times as large.
+		// Turning both sides has made their product RotationBlock times as large.
 		m.Steps = append(m.Steps, step/RotationBlock)
 		m.Sums = append(m.Sums, sum)
 	}

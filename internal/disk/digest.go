@@ -35,7 +35,7 @@ const (
 	tick = 2 * time.Second
 )
 
-// Remembered is File, but a large file is read again only when it has changed. Any write moves a file's change
+// Remembered is SHA256, but a large file is read again only when it has changed. Any write moves a file's change
 // time, which programs cannot set.
 func Remembered(path string) (string, error) {
 	var info unix.Stat_t

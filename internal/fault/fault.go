@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-// This file gives an error a cause that its sentence does not spell out.
-//
 // Errors here are sentences for the user, such as "data.csv: there is no such file; check the path". A program
 // needs the cause behind the sentence, but %w would also print it.
 
@@ -32,7 +30,7 @@ type UsageError string
 
 func (e UsageError) Error() string { return string(e) }
 
-// Usagef formats an Error.
+// Usagef formats a UsageError.
 func Usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
 
 // OneOf checks that a flag's value is among the allowed ones.
@@ -43,7 +41,7 @@ func OneOf(flag, value string, allowed ...string) error {
 	return Usagef("%s %q is not known; use one of %s", flag, value, strings.Join(allowed, ", "))
 }
 
-// IsUsage tells whether an error is, or was caused by, an Error.
+// IsUsage tells whether an error is, or was caused by, a UsageError.
 func IsUsage(err error) bool {
 	_, wrong := errors.AsType[UsageError](err)
 	return wrong

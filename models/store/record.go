@@ -10,7 +10,10 @@ import (
 )
 
 // A record is a header and a body. The header has a checksum of its own, so that a segment can be indexed without
-// reading the bodies, and the next record found after a damaged one.
+// reading the bodies, and the next record found after a damaged one. Both are little-endian, with CRC-32C.
+//
+// The body has four varints (flags, embedding width, token count, token width); for each token three varints
+// (2 × position + core, word start, word length) and its float32 attention; then the embeddings and token vectors.
 const (
 	magic      = "MBF1"
 	headerSize = 4 + 32 + 4 + 4 + 4 // magic, content hash, the body's length and checksum, the header's checksum

@@ -1,7 +1,18 @@
 // Package store keeps features by the hash of the image or caption that they describe.
 //
 // Any number of processes may fill one store at once. Each appends checksummed records to a segment file of its
-// own, so there are no locks, and a crash costs only the record that was being written. docs/files.md has the layout.
+// own, so there are no locks, and a crash costs only the record that was being written.
+//
+//	store.json                       the format's version
+//	MODELHASH-PRECISION-VERSION/     one for each encoder; -head follows for --masking head
+//	  encoder.json                   its identity, and the runtime and device that made the first features
+//	  image.basis, text.basis        the token bases, each after its SHA-256
+//	  image-BASIS-RANDOM.seg         records, as record.go lays them out; likewise for text
+//	  image-BASIS-RANDOM.whole       records without the masked passes
+//	  image-BASIS-RANDOM.more        what has been added to records, as sections.go lays it out
+//	  image-BASIS.inputs             in format 1, the hashes of what a basis was fitted on
+//
+// A record's key is CaptionHash for a caption, and dataset.Image.Key for an image.
 package store
 
 import (

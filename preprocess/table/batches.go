@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	_ "time/tzdata" // a column of times may name a zone, and a container may know none
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"

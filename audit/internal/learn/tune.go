@@ -86,7 +86,7 @@ func withWeights(r analyzers.Rule) (rules []analyzers.Rule) {
 	return rules
 }
 
-// CrossValidateThresholds compares gold with the labels that Fit gives to examples that it did not see.
+// CrossValidateThresholds compares gold with the labels that FitThresholds gives to examples that it did not see.
 func CrossValidateThresholds(r analyzers.Rule, examples []Example, aim string, rng *rand.Rand) (table metrics.Confusion) {
 	for seen, unseen := range Folds(examples, rng) {
 		fitted := FitThresholds(r, seen, aim)
