@@ -61,7 +61,7 @@ func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 }
 
 func drawScenes(dir string, overwrite bool) (manifest string, err error) {
-	manifest, contents := scenes.Files(dir, scenes.Count)
+	manifest, contents := scenes.Files(dir, scenes.Count, scenes.PNG)
 	var files []output.File
 	for _, path := range slices.Sorted(maps.Keys(contents)) {
 		file := output.Holding(path, contents[path], " and holds something else")

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/internal/testkit"
+	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 

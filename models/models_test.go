@@ -13,8 +13,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"

@@ -51,6 +51,8 @@ TYPED = DATED | {
     "single": (pa.float32(), lambda rng: rng.random()),
     "day": (pa.date32(), lambda rng: moment(rng).date()),
     "zoned": (pa.timestamp("us", "UTC"), moment),
+    "duration": (pa.duration("ms"), lambda rng: dt.timedelta(seconds=rng.randrange(99))),
+    "json": (pa.json_(), lambda rng: json.dumps({"a": words(rng)})),
     "decimal": (pa.decimal128(20, 3), lambda rng: decimal.Decimal(rng.randrange(10**19)) / 1000),
     "bytes": (pa.binary(), lambda rng: rng.randbytes(9)),
     "list": (pa.list_(pa.int64()), lambda rng: [rng.randrange(9) for _ in range(rng.randrange(3))]),

@@ -17,8 +17,8 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/filter"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 // shortcutRun makes a run from predictions, of 1,200 rows in pairs of one event. Half of the captions name their class,

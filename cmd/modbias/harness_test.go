@@ -16,7 +16,6 @@ import (
 
 	"github.com/disintegration/imaging"
 
-	"github.com/modality-bias-eval/modbias/internal/scenes"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
@@ -50,7 +49,7 @@ func script(t *testing.T, text string) *exec.Cmd {
 func workspace(t *testing.T, n int) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	t.Chdir(filepath.Dir(testkit.TinyModel(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
-	succeed(t, "plant "+kit.Must(scenes.Write("data", n))(t)+" -o data")
+	succeed(t, "plant "+kit.Scenes(t, "data", n)+" -o data")
 }
 
 // replant plants the workspace's scenes afresh, in a form that a model with random weights can judge. To that model

@@ -10,17 +10,24 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
-// Files draws the first n scenes. It returns their files by path, and which is their manifest. That has no classes.
-func Files(dir string, n int) (manifest string, contents map[string][]byte) {
+// PNG is the file of a scene.
+func PNG(i int) (content []byte, caption string) {
+	img, caption := Draw(i)
+	var encoded bytes.Buffer
+	_ = png.Encode(&encoded, img) // a buffer takes everything
+	return encoded.Bytes(), caption
+}
+
+// Files gives the first n scenes' files by path, and which is their manifest. That has no classes. draw is PNG, or
+// what remembers its results.
+func Files(dir string, n int, draw func(i int) ([]byte, string)) (manifest string, contents map[string][]byte) {
 	contents = map[string][]byte{}
 	rows := make([][]string, n)
 	for i := range rows {
-		img, caption := Draw(i)
+		content, caption := draw(i)
 		name := fmt.Sprintf("scenes/%03d.png", i)
 		rows[i] = []string{fmt.Sprintf("scene-%03d", i), name, caption}
-		var encoded bytes.Buffer
-		_ = png.Encode(&encoded, img) // a buffer takes everything
-		contents[filepath.Join(dir, name)] = encoded.Bytes()
+		contents[filepath.Join(dir, name)] = content
 	}
 	var listed bytes.Buffer
 	_ = csv.NewWriter(&listed).WriteAll(append([][]string{{"id", "image", "text"}}, rows...))
@@ -37,10 +44,4 @@ func Save(contents map[string][]byte) error {
 		}
 	}
 	return nil
-}
-
-// Write draws and saves the first n scenes, and returns their manifest.
-func Write(dir string, n int) (manifest string, err error) {
-	manifest, contents := Files(dir, n)
-	return manifest, Save(contents)
 }

@@ -13,9 +13,8 @@ import (
 	"time"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
-	"github.com/modality-bias-eval/modbias/internal/scenes"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -24,7 +23,7 @@ import (
 
 // drawScenes draws scenes, and returns a manifest that gives them classes.
 func drawScenes(t testing.TB, n int) string {
-	unlabelled := kit.Must(scenes.Write(t.TempDir(), n))(t)
+	unlabelled := kit.Scenes(t, t.TempDir(), n)
 	header, rows, _ := strings.Cut(string(kit.Read(t, unlabelled)), "\n")
 	labelled := header + ",label\n" + strings.ReplaceAll(rows, "\n", ",real\n")
 	return kit.Write(t, filepath.Dir(unlabelled), "labelled.csv", labelled)

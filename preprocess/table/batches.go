@@ -10,6 +10,8 @@ import (
 	_ "time/tzdata" // a column of times may name a zone, and a container may know none
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -92,6 +94,8 @@ func arrowText(values arrow.Array, i int, embed func([]byte)) string {
 			items = append(items, arrowText(v.ListValues(), int(k), embed))
 		}
 		return strings.Join(items, ", ")
+	case *extensions.JSONArray:
+		return arrowText(v.Storage(), i, embed)
 	case *array.Dictionary:
 		return arrowText(v.Dictionary(), v.GetValueIndex(i), embed)
 	case *array.Float64: // ValueStr would give a long id an exponent

@@ -131,6 +131,9 @@ func (b *batchCopy) carry(row batchRow, column int) (arrow.Array, error) {
 func (t *Table) checkTypes(other *Table) error {
 	for i, field := range t.schema.Fields() {
 		own, others := field.Type, other.schema.Field(i).Type
+		if arrow.TypeEqual(own, others) && t.declared != nil && t.declared.NumFields() > 0 && other.declared.NumFields() > 0 {
+			own, others = t.declared.Field(i).Type, other.declared.Field(i).Type // seconds are stored as milliseconds are
+		}
 		lacking := func(name string) bool { return !slices.Contains(t.Names[i], name) }
 		switch {
 		case !arrow.TypeEqual(own, others) && (!isText(own) || !isText(others)):

@@ -60,13 +60,14 @@ type Table struct {
 	// Warnings says where the file could have been read otherwise. It is complete after Each.
 	Warnings []string
 
-	files   []*os.File
-	schema  *arrow.Schema // of an Arrow or Parquet file
-	charset string        // as the user named it
-	added   int           // columns at the end that derive fills
-	derive  func(cells []string)
-	next    func() (Row, error) // io.EOF after the last row
-	rewrite func(io.Writer, change) (*Writer, error)
+	files    []*os.File
+	schema   *arrow.Schema // of an Arrow or Parquet file
+	declared *arrow.Schema // the types that a Parquet file names beyond its own; without fields if it names none
+	charset  string        // as the user named it
+	added    int           // columns at the end that derive fills
+	derive   func(cells []string)
+	next     func() (Row, error) // io.EOF after the last row
+	rewrite  func(io.Writer, change) (*Writer, error)
 }
 
 // Row is a table's row.
