@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // CausalView follows a sample's class along five paths: from the image's context C and core entity E, from the caption's
@@ -13,7 +14,7 @@ import (
 // Blocking a path gives its input the typical value, at which a calibrated term is 0.
 var CausalView = View{
 	Name:  "causal",
-	Needs: Needs{Masked: true},
+	Needs: features.Needs{Masked: true},
 	Columns: []Column{
 		{"gap_causal", func(s *Scores) *float64 { return &s.GapCausal }},
 		{"causal_image", func(s *Scores) *float64 { return &s.CausalImage }},

@@ -15,7 +15,7 @@ import (
 // and how much from word tokens.
 var FlowView = View{
 	Name:  "flow",
-	Needs: Needs{Tokens: true},
+	Needs: features.Needs{Tokens: true},
 	Columns: []Column{
 		{"gap_flow", func(s *Scores) *float64 { return &s.GapFlow }},
 		{"flow_image", func(s *Scores) *float64 { return &s.FlowImage }},

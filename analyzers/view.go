@@ -24,7 +24,7 @@ var AllViews = ViewSet{
 // View is one way to ask which modality gives a sample's class away.
 type View struct {
 	Name    string
-	Needs   Needs
+	Needs   features.Needs
 	Columns []Column // the scores that it fills in
 
 	// Fit learns what the view needs for one problem. It is nil for a view that learns nothing.
@@ -60,12 +60,6 @@ func (v *View) Again(ctx context.Context, t Training, fitted Scorer, number int)
 		return v.Learn(ctx, t)
 	}
 	return v.Refit(t, fitted, number), nil
-}
-
-// Needs names the features that cost extra time or memory.
-type Needs struct {
-	Masked bool // the core and rest passes
-	Tokens bool // each patch's and word's vector
 }
 
 // Training is what a view learns from: one problem, over the fit rows.
@@ -131,7 +125,7 @@ func (set ViewSet) Names() (names []string) {
 }
 
 // Needs is what any of the views needs.
-func (set ViewSet) Needs() (all Needs) {
+func (set ViewSet) Needs() (all features.Needs) {
 	for _, view := range set {
 		all.Masked = all.Masked || view.Needs.Masked
 		all.Tokens = all.Tokens || view.Needs.Tokens

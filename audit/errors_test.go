@@ -7,13 +7,12 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/audit/plant"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 func TestErrorsKeepTheirCauses(t *testing.T) {
 	t.Chdir(t.TempDir())
-	model := testkit.TinyModel(t, "model", 1, nil)
+	model := kit.TinyModel(t, "model", 1, nil)
 	planted := kit.Must(plant.Plant(t.Context(), plant.Options{Data: []string{kit.Scenes(t, "data", 40)}, Out: "data"}))(t)
 	kit.Write(t, "data", "blank.csv", "image,text,label\nscenes/000.png,,real\n")
 	kit.Write(t, "taken", "samples.csv", "precious")

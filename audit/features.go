@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/plan"
 	"github.com/modality-bias-eval/modbias/audit/run"
@@ -23,7 +22,7 @@ type encodedPlan struct {
 }
 
 // encodePlan fills the store with what the plan needs.
-func encodePlan(ctx context.Context, prepared *preparedAnalysis, needs analyzers.Needs) (*encodedPlan, error) {
+func encodePlan(ctx context.Context, prepared *preparedAnalysis, needs features.Needs) (*encodedPlan, error) {
 	job := prepared.Job
 	p, err := fill(ctx, job, prepared.Plan)
 	if err != nil {

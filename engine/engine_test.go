@@ -89,7 +89,7 @@ func TestGraphRunsAndStops(t *testing.T) {
 		g.Output("best", g.GatherEach(x, g.Slice(g.Rank(sums, 3), 1, 0, 2)))
 		session := kit.Must(runtime.Load(g, "test"))(t)
 		input := Feed([]float32{1, 1, 2, 3, 3, 2, 9, 9, 0, 0, 9, 9}, 2, 3, 2)
-		out := kit.Must(session.runInOrder(t.Context(), []Input{input}))(t)
+		out := kit.Must(session.run(t.Context(), []Input{input}))(t)
 		if !slices.Equal(out[0], []float32{11, 32, 23, 99, 0, 99}) || !slices.Equal(out[1], []float32{2, 3, 3, 2, 9, 9, 9, 9}) {
 			t.Errorf("got %v", out)
 		}
@@ -99,7 +99,7 @@ func TestGraphRunsAndStops(t *testing.T) {
 		}
 		_, err := session.Run(t.Context(), map[string]Input{"y": input})
 		kit.WantError(t, err, `input "x" was not fed`)
-		_, err = session.runInOrder(t.Context(), []Input{Feed([]float32{1}, 1, 1, 1)})
+		_, err = session.Run(t.Context(), map[string]Input{"x": Feed([]float32{1}, 1, 1, 1)})
 		kit.WantError(t, err, "a forward pass failed on cpu")
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()

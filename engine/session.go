@@ -18,13 +18,10 @@ import (
 
 // Session is a graph that is ready to run. Several goroutines may run it at once.
 type Session struct {
-	inner  *ort.DynamicAdvancedSession
-	names  *signature
-	device string
+	inner           *ort.DynamicAdvancedSession
+	inputs, outputs []string // in the order in which the runtime takes and gives them
+	device          string
 }
-
-// signature names a graph's inputs and outputs, in the order in which the runtime takes and gives them.
-type signature struct{ inputs, outputs []string }
 
 // Load prepares a graph. Its weights are written to the cache once and mapped from there afterwards;
 // source must identify their values, as a hash of the checkpoint does.
@@ -46,7 +43,7 @@ func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
 		return nil, fault.Errorf(err, "ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",
 			r.Version, r.Target.Device(), oneLine(err))
 	}
-	return &Session{inner, &signature{g.Inputs(), g.Outputs()}, r.Target.Device()}, nil
+	return &Session{inner, g.Inputs(), g.Outputs(), r.Target.Device()}, nil
 }
 
 // HasWeights reports whether Load would find the graph's weights in the cache.
@@ -100,26 +97,13 @@ var outOfMemory = regexp.MustCompile(`Failed to allocate memory|out of memory|AL
 // early when ctx ends.
 func (s *Session) Run(ctx context.Context, inputs map[string]Input) (map[string][]float32, error) {
 	var ordered []Input
-	for _, name := range s.names.inputs {
+	for _, name := range s.inputs {
 		if inputs[name] == nil {
 			return nil, fmt.Errorf("the graph's input %q was not fed", name)
 		}
 		ordered = append(ordered, inputs[name])
 	}
-	results, err := s.runInOrder(ctx, ordered)
-	if err != nil {
-		return nil, err
-	}
-	outputs := make(map[string][]float32, len(results))
-	for i, name := range s.names.outputs {
-		outputs[name] = results[i]
-	}
-	return outputs, nil
-}
-
-// runInOrder is run, with the runtime's failures put into the user's terms.
-func (s *Session) runInOrder(ctx context.Context, inputs []Input) ([][]float32, error) {
-	out, err := s.run(ctx, inputs)
+	results, err := s.run(ctx, ordered)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -129,11 +113,15 @@ func (s *Session) runInOrder(ctx context.Context, inputs []Input) ([][]float32, 
 	if err != nil {
 		return nil, fault.Errorf(err, "a forward pass failed on %s (%s); run modbias doctor, or try another --device", s.device, oneLine(err))
 	}
-	return out, nil
+	outputs := make(map[string][]float32, len(results))
+	for i, name := range s.outputs {
+		outputs[name] = results[i]
+	}
+	return outputs, nil
 }
 
 func (s *Session) run(ctx context.Context, inputs []Input) ([][]float32, error) {
-	values := make([]ort.Value, len(inputs)+len(s.names.outputs))
+	values := make([]ort.Value, len(inputs)+len(s.outputs))
 	defer func() {
 		for _, v := range values {
 			if v != nil {
@@ -167,7 +155,7 @@ func (s *Session) run(ctx context.Context, inputs []Input) ([][]float32, error) 
 		return nil, err
 	}
 
-	out := make([][]float32, len(s.names.outputs))
+	out := make([][]float32, len(s.outputs))
 	for i, v := range values[len(inputs):] {
 		t, ok := v.(*ort.Tensor[float32])
 		if !ok {

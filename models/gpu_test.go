@@ -5,7 +5,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
 )
@@ -30,7 +29,7 @@ func TestTheGraphsForOlderRuntimesAgreeWithFP32(t *testing.T) {
 
 func TestTheGuardOfFP16SeesAFaultInTheMaskedPassesOrTheAttentionAlone(t *testing.T) {
 	runtime := startHalf(t)
-	model := kit.Must(Load(t.Context(), testkit.TinyModel(t, t.TempDir(), 1, nil), true, nil))(t)
+	model := kit.Must(Load(t.Context(), kit.TinyModel(t, t.TempDir(), 1, nil), true, nil))(t)
 	// Masking at the head stands in for masked passes that go wrong.
 	wrong := kit.Must(kit.Must(model.HeadEncoder(runtime))(t).session(t.Context(), features.Image, nil))(t)
 	defer wrong.Close()

@@ -8,7 +8,6 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -19,7 +18,7 @@ func TestMaskingAtTheHeadIsFullMaskingIfPatchesDoNotMix(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	pairs := readReference(t)[:3]
 	for _, mixing := range []bool{true, false} {
-		dir := testkit.TinyModel(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
+		dir := kit.TinyModel(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
 			for name, tensor := range all {
 				if !mixing && strings.HasPrefix(name, "vision_model.encoder") && strings.HasSuffix(name, "out_proj.weight") {
 					clear(tensor.Data())

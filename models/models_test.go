@@ -14,7 +14,6 @@ import (
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/tokens"
@@ -182,7 +181,7 @@ func TestBatchNeighboursChangeNothing(t *testing.T) {
 
 func TestGraphProjectsAsTheBasisDoes(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	model, encoder := start(t, testkit.TinyModel(t, t.TempDir(), 1, nil), "fp32")
+	model, encoder := start(t, kit.TinyModel(t, t.TempDir(), 1, nil), "fp32")
 	pairs := readReference(t)[:4]
 	raw := encode(t, model, encoder, pairs, identity(model))
 	var basis [2]*features.Basis
@@ -212,9 +211,9 @@ func TestUnusableCheckpointsAreExplained(t *testing.T) {
 		return func(dir string) { kit.Write(t, dir, name, change(string(kit.Read(t, dir, name)))) }
 	}
 	for want, damage := range map[string]func(dir string){
-		"has no tensor " + probe: func(dir string) { testkit.TinyModel(t, dir, 1, func(all tensors) { delete(all, probe) }) },
+		"has no tensor " + probe: func(dir string) { kit.TinyModel(t, dir, 1, func(all tensors) { delete(all, probe) }) },
 		probe + " has shape [32]": func(dir string) {
-			testkit.TinyModel(t, dir, 1, func(all tensors) { all[probe] = all["text_model.head.bias"] })
+			kit.TinyModel(t, dir, 1, func(all tensors) { all[probe] = all["text_model.head.bias"] })
 		},
 		`model_type "bert" is not`:        rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "bert", 1) }),
 		"a NaFlex checkpoint of SigLIP 2": rewrite("config.json", func(s string) string { return strings.Replace(s, "siglip", "siglip2", 1) }),
@@ -230,7 +229,7 @@ func TestUnusableCheckpointsAreExplained(t *testing.T) {
 		"the bicubic filter":                            rewrite("preprocessor_config.json", func(s string) string { return `{"resample": 1, ` + s[1:] }),
 		"needs images resized to 32 px":                 rewrite("preprocessor_config.json", func(string) string { return "{}" }),
 	} {
-		dir := testkit.TinyModel(t, t.TempDir(), 1, nil)
+		dir := kit.TinyModel(t, t.TempDir(), 1, nil)
 		damage(dir)
 		model, err := models.Load(t.Context(), dir, true, nil)
 		if err == nil {

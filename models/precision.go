@@ -60,7 +60,7 @@ func (e *Encoder) measureRanges(ctx context.Context, of features.Modality, range
 		return err
 	}
 	defer session.Close()
-	return e.model.runProbes(ctx, of, session, ranges.ObserveNamed)
+	return e.model.runProbes(ctx, of, session, ranges.Observe)
 }
 
 // checkHalf refuses a tower in fp16 that gives other results than in fp32, as one does that overflows.

@@ -13,7 +13,6 @@ import (
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -116,7 +115,7 @@ func TestInt8MasksAsFP32DoesOnTheSameCore(t *testing.T) {
 func TestLowerPrecisionsStayCloseInBothArchitectures(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	pairs := readReference(t)[:4]
-	for _, dir := range []string{testkit.TinyModel(t, t.TempDir(), 1, nil), checkpoints + "/openai", checkpoints + "/laion"} {
+	for _, dir := range []string{kit.TinyModel(t, t.TempDir(), 1, nil), checkpoints + "/openai", checkpoints + "/laion"} {
 		model, single := start(t, dir, "fp32")
 		want := encode(t, model, single, pairs, identity(model))
 		for precision, least := range map[string]float64{"fp16": 0.999, "int8": 0.99} {
@@ -162,7 +161,7 @@ func TestInt8GivesTheSameFeaturesWithEitherProduct(t *testing.T) {
 
 func TestAModelThatOverflowsHalfPrecisionIsRefusedAtLoad(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	dir := testkit.TinyModel(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
+	dir := kit.TinyModel(t, t.TempDir(), 1, func(all map[string]safetensors.TensorView) {
 		copy(all["vision_model.embeddings.patch_embedding.bias"].Data(), linalg.AppendFloat32(nil, []float32{1e5}))
 	})
 	_, single := start(t, dir, "fp32")

@@ -89,7 +89,7 @@ func fitProbe(data ProbeData, partition Partition, in []bool) (Probe, ProbeFit, 
 
 	best := bestCorrelated(scores, in)
 	memory := candidates[best]
-	return memory.Lacking(data, absentRows{}), memory, scores[best]
+	return memory.Lacking(data, AbsentRows{}), memory, scores[best]
 }
 
 func newMemory(data ProbeData, in []bool) ProbeFit {
@@ -134,18 +134,18 @@ func (m *ProbeFit) Score(coordinates []float32, data ProbeData, partition Partit
 }
 
 // Lacking returns the probe that never saw some rows.
-func (m *ProbeFit) Lacking(data ProbeData, absent absentRows) Probe {
+func (m *ProbeFit) Lacking(data ProbeData, absent AbsentRows) Probe {
 	return m.leaveOut(absent).solve(data.Scatter, m.Penalty)
 }
 
-// absentRows is rows that are to be left out. All problems can share it.
-type absentRows struct {
+// AbsentRows is rows that are to be left out. All problems can share it.
+type AbsentRows struct {
 	rows []int
 	x    [][]float64 // their coordinates
 }
 
 // Absent gathers the rows of some groups, each of which must be named once.
-func (d ProbeData) Absent(partition Partition, without []int) absentRows {
+func (d ProbeData) Absent(partition Partition, without []int) AbsentRows {
 	var rows []int
 	for _, group := range without {
 		rows = append(rows, partition.Members[group]...)
@@ -153,8 +153,8 @@ func (d ProbeData) Absent(partition Partition, without []int) absentRows {
 	return d.absent(rows)
 }
 
-func (d ProbeData) absent(rows []int) absentRows {
-	a := absentRows{rows, make([][]float64, len(rows))}
+func (d ProbeData) absent(rows []int) AbsentRows {
+	a := AbsentRows{rows, make([][]float64, len(rows))}
 	for k, row := range rows {
 		a.x[k] = widen(d.X.Row(row))
 	}

@@ -19,7 +19,7 @@ type equations struct {
 
 // leaveOut takes rows out of the sums. The class is centred without them too: with few groups, the mean over all
 // rows would give theirs away.
-func (m *ProbeFit) leaveOut(absent absentRows) equations {
+func (m *ProbeFit) leaveOut(absent AbsentRows) equations {
 	e := equations{leftOut: absent.x, moment: slices.Clone(m.SumIn)}
 	sumAll := slices.Clone(m.SumAll)
 	count := m.Count

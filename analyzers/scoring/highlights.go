@@ -29,7 +29,7 @@ func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Readi
 	}
 
 	k, sign := detect.ProblemOf(row.Class, d.Classes)
-	motif, evidence := memory.cueMemory().StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.related())
+	motif, evidence := memory.Cues.StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.related())
 	without := raw[k]
 	without.Motif[detect.Phrases] -= evidence
 	coalitions := &d.Judges[k].Coalitions

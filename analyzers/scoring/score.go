@@ -23,10 +23,11 @@ type Result struct {
 	Rivals     []int    // as analyzers.Rivals gives them
 	Highlights [][2]int // the bytes of its caption that the text detector used
 
+	// ByClass is what the three detectors say of every class. It is kept only by detectors without views, which have no other use.
+	ByClass  []analyzers.Values
 	Sketches *copies.Sketches // nil for a fit row
 
-	byClass  []analyzers.Values // only for Probabilities
-	refitted []byte             // its part of Refitted
+	refitted []byte // its part of Refitted
 }
 
 // Refitted gives the refits' scores of all the rows that Score was given, by row and then by refit.
@@ -36,12 +37,7 @@ func Refitted(results []Result) []byte {
 }
 
 // Score scores the given rows as a stream. Each row's result owes nothing to the others that are scored with it.
-// Without the fit's memory, the rows are taken to have no copies in the fit.
 func Score(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int, log io.Writer) ([]Result, error) {
-	return scoreAll(ctx, d, memory, data, rows, log, false)
-}
-
-func scoreAll(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int, log io.Writer, everyClass bool) ([]Result, error) {
 	chosen, err := analyzers.SelectViews(d.Views)
 	if err != nil {
 		return nil, err
@@ -53,9 +49,6 @@ func scoreAll(ctx context.Context, d *Detectors, memory *FitState, data Data, ro
 	refitted := make([]byte, len(rows)*each)
 	for i := range results {
 		results[i].refitted = refitted[i*each : i*each]
-		if everyClass {
-			results[i].byClass = make([]analyzers.Values, d.Classes)
-		}
 	}
 	return results, parallel.For(ctx, (len(rows)+chunk-1)/chunk, func(c int) error {
 		from, to := c*chunk, min(len(rows), (c+1)*chunk)
@@ -81,11 +74,11 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 	for i, row := range rows {
 		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
 		var raw []detect.Scores
-		if at, inFit := memory.find(row); inFit {
+		if at, inFit := memory.position[row]; inFit {
 			result.Place, raw = memory.Groups.Place(at), memory.raw[at]
 		} else {
 			result.Place, raw = memory.leaveOut(d.Cues, &data.Rows[row], reading, near[i])
-			result.Copy = result.Copy || memory != nil && memory.Groups.Index.NearUnfitted(*result.Sketches)
+			result.Copy = result.Copy || memory.Groups.Index.NearUnfitted(*result.Sketches)
 		}
 		for m, basis := range d.TokenBases {
 			pair[m] = basis.Project(pair[m])
@@ -101,22 +94,6 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 	return nil
 }
 
-// cueMemory has no group to leave out if there is no memory.
-func (m *FitState) cueMemory() *detect.FitState {
-	if m == nil {
-		return &detect.FitState{}
-	}
-	return m.Cues
-}
-
-func (m *FitState) find(row int) (position int, inFit bool) {
-	if m == nil {
-		return 0, false
-	}
-	position, inFit = m.position[row]
-	return position, inFit
-}
-
 // near lists, for each row outside the fit, the fit's groups that hold a near copy of it. It gives those rows'
 // results their sketches.
 func (m *FitState) near(rows []int, samples []detect.Sample, results []Result) [][]int {
@@ -125,13 +102,13 @@ func (m *FitState) near(rows []int, samples []detect.Sample, results []Result) [
 		embeddings []copies.Embeddings
 	)
 	for i, row := range rows {
-		if _, inFit := m.find(row); !inFit {
+		if _, inFit := m.position[row]; !inFit {
 			outside = append(outside, i)
 			embeddings = append(embeddings, copies.Embeddings{samples[i].Vectors[detect.Image], samples[i].Vectors[detect.Text]})
 		}
 	}
 	near := make([][]int, len(rows))
-	if m != nil && outside != nil {
+	if outside != nil {
 		groups, sketches := m.Groups.Index.Near(embeddings)
 		for k, i := range outside {
 			near[i], results[i].Sketches = groups[k], &sketches[k]
@@ -142,9 +119,6 @@ func (m *FitState) near(rows []int, samples []detect.Sample, results []Result) [
 
 // leaveOut gives the raw scores of a row outside the fit, without the groups that hold a copy of it.
 func (m *FitState) leaveOut(model *detect.Model, row *Row, reading *detect.Reading, near []int) (Place, []detect.Scores) {
-	if m == nil {
-		return unrelated, model.Score(reading)
-	}
 	place := m.Groups.place(row, near)
 	return place, m.Cues.Score(model, reading, place.related())
 }
@@ -160,31 +134,17 @@ func (d *Detectors) carried(reading *detect.Reading) (indices []int) {
 
 // calibrate turns a row's raw scores, by problem, into those of the detectors and the views.
 func (d *Detectors) calibrate(class int, pair *features.Pair, raw []detect.Scores, result *Result) {
-	byClass := d.byClass(raw)
-	copy(result.byClass, byClass)
+	byClass := make([]analyzers.Values, d.Classes)
+	for other := range byClass {
+		k, sign := detect.ProblemOf(other, d.Classes)
+		byClass[other] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
+	}
+	if len(d.Views) == 0 {
+		result.ByClass = byClass
+	}
 	analyzers.ScoreCorrect(byClass, class, &result.Scores)
 	result.Rivals = analyzers.Rivals(byClass, class)
 
 	k, sign := detect.ProblemOf(class, d.Classes)
 	d.Judges[k].score(analyzers.Sample{Pair: pair, Raw: &raw[k], Folds: result.Folds, Sign: sign}, &result.Scores)
-}
-
-// byClass gives what the three detectors say of every class.
-func (d *Detectors) byClass(raw []detect.Scores) []analyzers.Values {
-	all := make([]analyzers.Values, d.Classes)
-	for class := range all {
-		k, sign := detect.ProblemOf(class, d.Classes)
-		all[class] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
-	}
-	return all
-}
-
-// Probabilities gives, for each row, what the three detectors say of every class, and the shortcuts that it carries.
-func Probabilities(ctx context.Context, d *Detectors, memory *FitState, data Data, rows []int) (byClass [][]analyzers.Values, carried [][]int, err error) {
-	results, err := scoreAll(ctx, d, memory, data, rows, nil, true)
-	for _, result := range results {
-		byClass = append(byClass, result.byClass)
-		carried = append(carried, result.Carried)
-	}
-	return byClass, carried, err
 }

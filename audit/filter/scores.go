@@ -122,13 +122,13 @@ func (j *job) freshScores(ctx context.Context) (scores, error) {
 		asked = 1 // the other class's odds follow
 	}
 	all := scores{rows: map[*run.Sample]balance.Row{}, shortcuts: len(f.detectors.Shortcuts)}
-	byClass, carried, err := scoring.Probabilities(ctx, f.detectors, f.memory, f.data, f.plan.Label)
+	results, err := scoring.Score(ctx, f.detectors, f.memory, f.data, f.plan.Label, j.Log)
 	if err != nil {
 		return scores{}, err
 	}
 	for i, row := range f.plan.Label {
-		scored := balance.Row{Carries: carried[i]}
-		for _, p := range byClass[i][:asked] {
+		scored := balance.Row{Carries: results[i].Carried}
+		for _, p := range results[i].ByClass[:asked] {
 			scored.Scores = append(scored.Scores, logOdds(p.Image), logOdds(p.Text))
 		}
 		all.rows[j.all.samples[f.plan.Samples[row].Row]] = scored

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/models/encode"
@@ -35,7 +34,7 @@ func (j *job) findSecondModel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	setup, err := choice.Setup(ctx, target, analyzers.Needs{}, j.Log)
+	setup, err := choice.Setup(ctx, target, features.Needs{}, j.Log)
 	if err != nil {
 		return err
 	}

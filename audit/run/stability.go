@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +10,8 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
+	"github.com/modality-bias-eval/modbias/analyzers/scoring"
+	"github.com/modality-bias-eval/modbias/internal/linalg"
 )
 
 // Firm is the stability from which a label counts as stable.
@@ -43,7 +46,7 @@ func UpdateStability(r *Run, label Labeller) error {
 		for refit := range stored.Count {
 			given := s.Bias
 			if s.Kind != analyzers.Repeat {
-				given = label(i, refit, new(analyzers.Scores(stored.Scores(i, refit))))
+				given = label(i, refit, new(stored.Scores(i, refit)))
 			}
 			byRefit[given.Index()][refit] += 1 / float64(len(r.Samples))
 			if given == s.Bias {
@@ -95,4 +98,45 @@ func Sweep(r *Run) (sweep []AtEpsilon) {
 		sweep = append(sweep, AtEpsilon{Epsilon: epsilon, Shares: shares(all, label)})
 	}
 	return sweep
+}
+
+// This file keeps the scores that each refit gave each sample, so that the stability of a label can be worked out
+// under any rule, without the features.
+//
+// They are stored as float16, by sample, then by refit, then in the order of the run's columns.
+
+// Refits is the refits of a run.
+type Refits struct {
+	Count int // 0 if the run has none
+
+	columns []analyzers.Column
+	content []byte
+}
+
+// ReadRefits reads a run's refits.
+func ReadRefits(r *Run) (*Refits, error) {
+	content, err := r.Attachment(RefitsFile)
+	if err != nil || content == nil {
+		return &Refits{}, err
+	}
+	scored, err := analyzers.SelectViews(r.Views())
+	if err != nil {
+		return nil, err
+	}
+	s := &Refits{columns: scored.Columns(), content: content}
+	each := len(r.Samples) * scoring.RefitSize(s.columns)
+	if len(content)%each != 0 {
+		return nil, fmt.Errorf("%s: its refits are not those of its samples; run analyze again with --overwrite", r.Dir)
+	}
+	s.Count = len(content) / each
+	return s, nil
+}
+
+// Scores gives what one refit says of one sample.
+func (s *Refits) Scores(sample, refit int) (scores analyzers.Scores) {
+	size := scoring.RefitSize(s.columns)
+	for k, value := range linalg.FromFloat16(s.content[(sample*s.Count+refit)*size:][:size]) {
+		*s.columns[k].Of(&scores) = float64(value)
+	}
+	return scores
 }

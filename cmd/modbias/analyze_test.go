@@ -14,7 +14,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
@@ -78,7 +77,7 @@ func TestWrongInputGetsOneSentence(t *testing.T) {
 
 func TestAFinishedRunIsNotOverwritten(t *testing.T) {
 	workspace(t, 40)
-	testkit.TinyModel(t, "other", 2, nil)
+	kit.TinyModel(t, "other", 2, nil)
 	succeed(t, analyze+"-o run")
 	first := kit.Read(t, "run/samples.csv")
 	for flags, what := range map[string]string{"--seed 1": "seed", "--rule paper": "rule, vote", "--limit 36": "data", "--model other": "model", "--precision fp16": "precision"} {

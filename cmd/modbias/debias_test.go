@@ -18,7 +18,6 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
 // shortcutRun makes a run from predictions, of 1,200 rows in pairs of one event. Half of the captions name their class,
@@ -148,7 +147,7 @@ func TestSelectingOnTheLabelIsWarnedOfWhereItReversesAShortcut(t *testing.T) {
 func TestAMatchedSplitIsCheckedAsAnalyzeWouldCheckIt(t *testing.T) {
 	workspace(t, 240)
 	replant(t, "--quiet-cues word,tint --quiet-rate 0.15")
-	testkit.TinyModel(t, "second", 2, nil)
+	kit.TinyModel(t, "second", 2, nil)
 	editData(t, func(i int, row []string) {
 		row[4] = fmt.Sprint("event", min(i, 200+i%20))
 		if i == 0 {

@@ -17,7 +17,6 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/modality-bias-eval/modbias/internal/seeded"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
@@ -48,7 +47,7 @@ func script(t *testing.T, text string) *exec.Cmd {
 // workspace moves to a new folder that holds "model", and n planted scenes as data/data.csv and data/gold.csv.
 func workspace(t *testing.T, n int) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	t.Chdir(filepath.Dir(testkit.TinyModel(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
+	t.Chdir(filepath.Dir(kit.TinyModel(t, filepath.Join(t.TempDir(), "work", "model"), 1, nil)))
 	succeed(t, "plant "+kit.Scenes(t, "data", n)+" -o data")
 }
 

@@ -15,7 +15,7 @@ import (
 // brevity is a whole view in one file. It leans toward the image for a caption that is shorter than the mean.
 var brevity = analyzers.View{
 	Name:    "brevity",
-	Needs:   analyzers.Needs{Tokens: true},
+	Needs:   features.Needs{Tokens: true},
 	Columns: []analyzers.Column{gapBrevity},
 	Fit: func(_ context.Context, t analyzers.Training) (analyzers.Scorer, error) {
 		var s brevityScorer

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models"
@@ -114,7 +113,7 @@ func (j *Job) Features(s *dataset.Sample) (pair features.Pair, err error) {
 }
 
 // Warnings says what a user should know of the features, for an analysis with the given needs.
-func (j *Job) Warnings(needs analyzers.Needs) (warnings []string) {
+func (j *Job) Warnings(needs features.Needs) (warnings []string) {
 	if j.Target.Caveat != "" {
 		warnings = append(warnings, j.Target.Caveat)
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
@@ -49,7 +48,7 @@ func newJob(t testing.TB, setup Setup) *Job {
 
 func TestOnlyALongEncodeInFP32IsToldOfInt8AndOnlyOnce(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
-	model := testkit.TinyModel(t, t.TempDir(), 1, nil)
+	model := kit.TinyModel(t, t.TempDir(), 1, nil)
 	samples := readSamples(t, drawScenes(t, 24))
 	defer func(after, long time.Duration) { forecastAfter, longEncode = after, long }(forecastAfter, longEncode)
 	forecastAfter = 0

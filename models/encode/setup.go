@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/engine"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/progress"
@@ -75,7 +74,7 @@ func (c Options) Target() (engine.Target, error) {
 }
 
 // Setup finds the model, and downloads it if need be.
-func (c Options) Setup(ctx context.Context, target engine.Target, needs analyzers.Needs, log io.Writer) (Setup, error) {
+func (c Options) Setup(ctx context.Context, target engine.Target, needs features.Needs, log io.Writer) (Setup, error) {
 	model, err := models.Load(ctx, c.ModelName(), c.offline(), log)
 	if err != nil {
 		return Setup{}, err

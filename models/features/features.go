@@ -60,3 +60,9 @@ func (it *Item) Width() int { return len(it.Vectors) / max(1, len(it.Tokens)) }
 
 // Pair is a sample's features, by Modality.
 type Pair [2]Item
+
+// Needs names the features that cost extra time or memory.
+type Needs struct {
+	Masked bool // the core and rest passes
+	Tokens bool // each patch's and word's vector
+}

@@ -79,13 +79,8 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 // Revision is the commit that the files come from. It is empty for a folder.
 func (s *Source) Revision() string { return s.commit }
 
-// File returns the local path of one of the model's files, and downloads it if need be.
-func (s *Source) File(ctx context.Context, name string) (string, error) {
-	_, path, err := s.First(ctx, name)
-	return path, err
-}
-
-// First is File for whichever of several the model has. One that is at hand goes before any that would be downloaded.
+// First returns the local path of whichever of several files the model has, and downloads it if need be. One that is
+// at hand goes first.
 func (s *Source) First(ctx context.Context, names ...string) (name, path string, err error) {
 	for _, name := range names {
 		for _, dir := range s.places() {

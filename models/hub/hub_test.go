@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -187,4 +188,10 @@ func TestAStaleTokenDoesNotBlockAPublicModel(t *testing.T) {
 	t.Setenv("HF_TOKEN", "stale")
 	path := kit.Must(kit.Must(Open("public/model", false, nil))(t).File(t.Context(), "small"))(t)
 	kit.WantText(t, string(kit.Read(t, path)), "hello")
+}
+
+// File returns the local path of one of the model's files, and downloads it if need be.
+func (s *Source) File(ctx context.Context, name string) (string, error) {
+	_, path, err := s.First(ctx, name)
+	return path, err
 }

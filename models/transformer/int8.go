@@ -15,7 +15,7 @@ import (
 // A few channels are far larger than the others, and would leave those hardly any of a row's 256 levels. So each
 // channel is divided by a factor, and the weights that read it are multiplied to match.
 type Ranges struct {
-	// Observing builds a floating-point graph with extra outputs for ObserveNamed. Otherwise the graph is in
+	// Observing builds a floating-point graph with extra outputs for Observe. Otherwise the graph is in
 	// 8 bits, and observing must be over before its weights are written.
 	Observing bool
 
@@ -37,8 +37,8 @@ func (c *Ranges) watch(g *graph.Builder, name string, width int, x graph.Value) 
 	c.watched = append(c.watched, c.peaks[name])
 }
 
-// ObserveNamed widens the ranges to hold the outputs of one run of the observing graph.
-func (c *Ranges) ObserveNamed(outputs map[string][]float32) {
+// Observe widens the ranges to hold the outputs of one run of the observing graph.
+func (c *Ranges) Observe(outputs map[string][]float32) {
 	for i, peaks := range c.watched {
 		raisePeaks(peaks, outputs[watchedOutput(i)])
 	}

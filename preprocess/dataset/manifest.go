@@ -81,7 +81,7 @@ type manifest struct {
 // open opens a source. If captions are wanted, it joins the source to any second table that holds them.
 func open(ctx context.Context, source Source, o Options, captions bool) (*manifest, error) {
 	h := hints(o)
-	h.AlwaysRepair = source.Reader < readerVersion
+	h.AlwaysRepair = source.Reader < 2 // see readerVersion
 	t, err := table.Open(source.Path, h)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/modality-bias-eval/modbias/internal/testkit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 	"github.com/modality-bias-eval/modbias/models/hub"
 )
@@ -17,7 +16,9 @@ import (
 func realTokenizer(t testing.TB) *SigLIP {
 	t.Helper()
 	source := kit.Must(hub.Open("google/siglip-base-patch16-224", false, nil))(t)
-	return kit.Must(OpenSigLIP(kit.Must(source.File(t.Context(), "spiece.model"))(t), 32000, 64))(t)
+	_, path, err := source.First(t.Context(), "spiece.model")
+	kit.OK(t, err)
+	return kit.Must(OpenSigLIP(path, 32000, 64))(t)
 }
 
 // MODBIAS_TOKENS names a larger set than the stored one; scripts/reference_model.py makes both.
@@ -97,7 +98,7 @@ func TestAnyCaptionGivesAFrameAndOrderedWords(t *testing.T) {
 }
 
 func TestDamagedVocabularyIsRefused(t *testing.T) {
-	whole := testkit.Vocabulary()
+	whole := kit.Vocabulary()
 	for _, content := range [][]byte{nil, whole[:len(whole)-3], []byte("<html>")} {
 		_, err := OpenSigLIP(kit.Write(t, t.TempDir(), "spiece.model", content), 32000, 64)
 		kit.WantError(t, err, "spiece.model", "download the model again")
@@ -106,7 +107,7 @@ func TestDamagedVocabularyIsRefused(t *testing.T) {
 
 func FuzzTokenizer(f *testing.F) {
 	tokenizer := realTokenizer(f)
-	f.Add("Hello, wörld ﬁ ▁ 猫", testkit.Vocabulary())
+	f.Add("Hello, wörld ﬁ ▁ 猫", kit.Vocabulary())
 	f.Add("\xff\x00 x´y", []byte{0x1a, 0x06, 0x12, 0x04, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, caption string, vocabulary []byte) {
 		checkCaption(t, tokenizer, caption)
