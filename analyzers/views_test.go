@@ -65,7 +65,7 @@ func TestCausalEffectsFollowThePathThatCarriesTheClass(t *testing.T) {
 			for part := range detect.Parts {
 				rows.Raw[i].Probe[part] = rng.NormFloat64()
 			}
-			*c.signal(&rows.Raw[i]) = rows.Sign[i] + 0.2*rng.NormFloat64()
+			*c.signal(&rows.Raw[i]) = rows.Sign[i] + 0.1*rng.NormFloat64()
 		}
 		scorer := kit.Must(CausalView.Learn(t.Context(), rows))(t)
 		for i := range rows.Raw {

@@ -11,12 +11,12 @@ import (
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-// This is the whole product on the real model. It takes a few minutes on two cores.
+// This is the whole product on the real model. int8 halves its time; ExampleAnalyze runs the default precision.
 func TestDemoFindsThePlantedBias(t *testing.T) {
 	if testing.Short() {
 		t.Skip("encodes 240 pairs with the real model")
 	}
-	r, e, err := audit.Demo(t.Context(), audit.DemoOptions{Out: t.TempDir()})
+	r, e, err := audit.Demo(t.Context(), audit.DemoOptions{Out: t.TempDir(), Encoding: audit.Encoding{Precision: "int8"}})
 	kit.OK(t, err)
 	if got := e.Methods["bias"].Accuracy; e.N != 240 || got < 85 {
 		t.Errorf("accuracy is %.1f on %d samples, want at least 85 on 240", got, e.N)

@@ -70,6 +70,7 @@ func totals(d Data, weights []float64) []float64 {
 }
 
 func TestNoScoreTellsTheClassAnyMore(t *testing.T) {
+	t.Parallel()
 	oneScore := normal(1.5, 4000, 4000)
 	for i := range oneScore.Rows {
 		oneScore.Rows[i].Scores[1] = 0
@@ -88,6 +89,7 @@ func TestNoScoreTellsTheClassAnyMore(t *testing.T) {
 }
 
 func TestManyClassesAreMatchedThoughNoRowHasACloseNeighbour(t *testing.T) {
+	t.Parallel()
 	d, other := normal(0.6, slices.Repeat([]int{1000}, 6)...), seeded.Rand(0, "second modality")
 	for i, row := range d.Rows {
 		for range 6 {
@@ -102,6 +104,7 @@ func TestManyClassesAreMatchedThoughNoRowHasACloseNeighbour(t *testing.T) {
 }
 
 func TestMatchKeepsAllThatTwoNormalsHaveInCommon(t *testing.T) {
+	t.Parallel()
 	// Two unit normals whose means are d apart have 2 Φ(-d/2) of their mass in common.
 	d := normal(1.2, 20000, 20000)
 	common := 2 * distuv.UnitNormal.CDF(-1.2*math.Sqrt2/2)
@@ -111,6 +114,7 @@ func TestMatchKeepsAllThatTwoNormalsHaveInCommon(t *testing.T) {
 }
 
 func TestWeightsAreTheOverlapWeightsOfTheTrueModel(t *testing.T) {
+	t.Parallel()
 	d := normal(1.2, 5000, 5000)
 	var want []float64
 	for _, row := range d.Rows {
@@ -125,6 +129,7 @@ func TestWeightsAreTheOverlapWeightsOfTheTrueModel(t *testing.T) {
 }
 
 func TestImbalanceEqualsAHandCalculation(t *testing.T) {
+	t.Parallel()
 	// The means are 1 and 4, and each row that counts lies 1 from its own.
 	d := Data{Classes: 2, Rows: []Row{{0, []float64{0}, nil}, {0, []float64{2}, nil}, {1, []float64{3}, nil}, {1, []float64{5}, nil}, {1, []float64{9}, nil}}}
 	if got := d.Imbalance([]float64{1, 1, 2, 2, 0}); math.Abs(got-3) > 1e-9 {
@@ -133,6 +138,7 @@ func TestImbalanceEqualsAHandCalculation(t *testing.T) {
 }
 
 func TestAShortcutThatTheScoresMissIsEvenedOut(t *testing.T) {
+	t.Parallel()
 	d := normal(0, 500, 500)
 	d.Shortcuts = 1
 	carriers := d.byClass()[1][:100]
@@ -151,6 +157,7 @@ func TestAShortcutThatTheScoresMissIsEvenedOut(t *testing.T) {
 }
 
 func TestAllOrNothingIsAlike(t *testing.T) {
+	t.Parallel()
 	same := normal(0, 30000, 20000)
 	for i := range same.Rows {
 		same.Rows[i].Scores = []float64{0.5, float64(i%2) + 1e-5*float64(same.Rows[i].Class)}
@@ -164,6 +171,7 @@ func TestAllOrNothingIsAlike(t *testing.T) {
 }
 
 func TestTheTreeFindsWhatAFullSearchFinds(t *testing.T) {
+	t.Parallel()
 	d := normal(1, 300, 300, 300)
 	classes := d.byClass()
 	free, tree := slices.Clone(classes[0]), newTree(d.Rows, classes[0])
@@ -199,6 +207,7 @@ func (c *countingContext) Err() error {
 }
 
 func TestClassesWithNothingInCommonAreGivenUpAfterAFewSteps(t *testing.T) {
+	t.Parallel()
 	ctx := &countingContext{Context: t.Context()}
 	rows := kit.Must(normal(3, slices.Repeat([]int{40}, 50)...).standardised().draw(ctx))(t)
 	if rows != nil || ctx.asked > 100 {

@@ -32,7 +32,7 @@ func apart(rows int) []int {
 }
 
 func TestFitEqualsAFullSearchWithSciPy(t *testing.T) {
-	for _, c := range testkit.ReadJSON[[]scipyCase](t, "testdata", "scipy.json") {
+	for _, c := range testkit.ReadJSON[[]scipyCase](t, "testdata", "calibration.json") {
 		got := testkit.Saved(t, Calibrate(c.sources(), c.Sign, apart(len(c.Sign))))
 		if len(got.Columns) != c.Columns {
 			t.Fatalf("%d columns entered; want %d", len(got.Columns), c.Columns)

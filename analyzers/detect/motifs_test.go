@@ -26,7 +26,7 @@ func (c motifCase) remember(copies int) MotifCounts {
 }
 
 func TestEvidenceEqualsBayesRuleWithSciPy(t *testing.T) {
-	c := testkit.ReadJSON[motifCase](t, "testdata", "scipy.json")
+	c := testkit.ReadJSON[motifCase](t, "testdata", "motifs.json")
 	for _, copies := range []int{1, 3} {
 		w := fitMotifWeights(c.remember(copies), len(c.Evidence), 1)
 		if !floats.EqualApprox(w.Evidence, c.Evidence, 1e-7) {
@@ -40,7 +40,7 @@ func TestEvidenceEqualsBayesRuleWithSciPy(t *testing.T) {
 }
 
 func TestAMotifWithoutItsGroupsSaysNothing(t *testing.T) {
-	c := testkit.ReadJSON[motifCase](t, "testdata", "scipy.json")
+	c := testkit.ReadJSON[motifCase](t, "testdata", "motifs.json")
 	memory := c.remember(3)
 	w := fitMotifWeights(memory, len(c.Evidence), 1)
 	var carriers []int

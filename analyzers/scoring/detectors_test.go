@@ -14,6 +14,7 @@ import (
 
 // The test runs itself again, and that process knows the detectors only from their file.
 func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
+	t.Parallel()
 	const folder = "MODBIAS_TEST_DETECTORS"
 	data, rows := madeUp(300, 3, true)
 	seen, unseen := rows[:240], rows[240:]

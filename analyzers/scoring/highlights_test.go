@@ -8,6 +8,7 @@ import (
 )
 
 func TestHighlightsAreWholeInOrderAndApart(t *testing.T) {
+	t.Parallel()
 	const caption = "you wont #größe2 see!! @"
 	got := merged(caption, []phrases.Span{{Start: 9, End: 10}, {Start: 4, End: 8}, {Start: 0, End: 8}, {Start: 22, End: 24}, {Start: 25, End: 26}})
 	var texts []string

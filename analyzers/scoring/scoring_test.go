@@ -65,6 +65,7 @@ func score(t *testing.T, d *Detectors, memory *FitState, data Data, rows []int) 
 }
 
 func TestEachViewFindsTheCuedModality(t *testing.T) {
+	t.Parallel()
 	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
 	for _, classes := range []int{2, 3} {
 		data, rows := madeUp(720, classes, true)
@@ -115,6 +116,7 @@ func TestEachViewFindsTheCuedModality(t *testing.T) {
 
 // Of the many scores that are put to the gate here, one may pass by chance. That must not be enough for a label.
 func TestNoiseIsNotCalledBias(t *testing.T) {
+	t.Parallel()
 	data, rows := madeUp(400, 4, false)
 	rule := analyzers.Rule{Views: analyzers.Views(), Epsilon: analyzers.DefaultEpsilon}
 	fitted, memory := fit(t, data, rows)
@@ -128,6 +130,7 @@ func TestNoiseIsNotCalledBias(t *testing.T) {
 }
 
 func TestNoNetworkOrRefitHasSeenAnyCopyOfARowThatItScores(t *testing.T) {
+	t.Parallel()
 	data, rows := madeUp(301, 2, true)
 	d, memory := fit(t, data, rows[:300])
 	folds := memory.Groups.Place(0).Folds

@@ -70,6 +70,7 @@ func (a *analysis) knowsNothing() bool {
 
 // In every other draw each picture comes four times, with small changes and always in one class.
 func TestCoinTossesShowNoBias(t *testing.T) {
+	t.Parallel()
 	const draws = 30
 	biased := 0
 	for draw := range draws {
@@ -97,6 +98,7 @@ func TestCoinTossesShowNoBias(t *testing.T) {
 }
 
 func TestDegenerateRowsShowNoBias(t *testing.T) {
+	t.Parallel()
 	constant := slices.Repeat([]float32{0.3}, 32)
 	allParts := func(v []float32) [detect.Parts][]float32 {
 		return [detect.Parts][]float32(slices.Repeat([][]float32{v}, int(detect.Parts)))

@@ -83,12 +83,14 @@ func wantEachNamedOnce(t *testing.T, source synthetic.Source, classes int, plant
 }
 
 func TestLooksAreFoundInEitherPart(t *testing.T) {
+	t.Parallel()
 	source := synthetic.New(1, 96)
 	wantEachNamedOnce(t, source, 3,
 		inPicture(detect.Image, source.Vector()), inPicture(detect.Texture, source.Vector()), inPicture(detect.Texture, source.Vector()))
 }
 
 func TestPhrasesAreNamedWhole(t *testing.T) {
+	t.Parallel()
 	source := synthetic.New(2, 64)
 	wantEachNamedOnce(t, source, 2,
 		inCaption(`say "you wont believe this"`, func(s string) string { return s + " You wont believe this " + source.Caption() }),
@@ -97,6 +99,7 @@ func TestPhrasesAreNamedWhole(t *testing.T) {
 }
 
 func TestAShapeDoesNotSwallowSpecificCues(t *testing.T) {
+	t.Parallel()
 	source := synthetic.New(3, 64)
 	wantEachNamedOnce(t, source, 2,
 		inCaption(`end with "?"`, func(s string) string { return s + "?" }),
@@ -105,6 +108,7 @@ func TestAShapeDoesNotSwallowSpecificCues(t *testing.T) {
 }
 
 func TestWhatNoDetectorLearnedIsNotNamed(t *testing.T) {
+	t.Parallel()
 	rows, _ := planted(synthetic.New(4, 64), 2, []cue{inCaption("", strings.ToUpper)})
 	a := analyse(t, rows, 2)
 	undecided := slices.Repeat([][2]float64{{0.5, 0.5}}, len(rows))

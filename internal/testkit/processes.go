@@ -38,7 +38,7 @@ func RunInProcesses(m *testing.M) (status int) {
 	start := func(more string) *exec.Cmd {
 		args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
 		c := exec.Command(os.Args[0], append(args, more)...)
-		c.Env = append(os.Environ(), sharedVariable+"="+shared)
+		c.Env = append(os.Environ(), sharedVariable+"="+shared, "GOGC=400") // the heaps are small, so collecting often only costs time
 		return c
 	}
 	names, err := start("-test.list=(?:" + value("run") + ")").Output()
