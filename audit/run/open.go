@@ -75,7 +75,11 @@ func readState(dir string, info *Info) (*Run, error) {
 	}
 
 	columns := r.columns()
-	values, _ := scores.Data().([]float64)
+	// Not scores.Data, which holds its array only as a number for a moment, in which the collector may free it.
+	var values []float64
+	if scores.Dtype() == tensor.Float64 {
+		values = scores.Float64s()
+	}
 	if len(columns) != len(info.Scores) || len(values) != len(columns)*len(r.Samples) || len(values) == 0 {
 		return nil, fmt.Errorf("%s does not describe the stored scores; restore it, or run analyze again", filepath.Join(dir, InfoFile))
 	}

@@ -159,9 +159,15 @@ func (h *hook) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func TestOfTwoJobsForOneFolderOneIsRefused(t *testing.T) {
+// withoutPictures is a workspace for tests that save many runs, whose reports would spend most of their time on thumbnails.
+func withoutPictures(t *testing.T) {
 	workspace(t, 40)
 	predict(t)
+	editData(t, func(_ int, row []string) { row[1] = "" })
+}
+
+func TestOfTwoJobsForOneFolderOneIsRefused(t *testing.T) {
+	withoutPictures(t)
 	for _, overwrite := range []bool{false, true} {
 		out := fmt.Sprint("run-", overwrite)
 		// The second job begins and ends while the first is reading its data.
@@ -196,8 +202,7 @@ func TestOfTwoJobsForOneFolderOneIsRefused(t *testing.T) {
 }
 
 func TestReadersAlwaysFindAWholeRun(t *testing.T) {
-	workspace(t, 40)
-	predict(t)
+	withoutPictures(t)
 	succeed(t, "analyze data/data.csv --predictions p.csv -o run")
 	ctx, stop := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
