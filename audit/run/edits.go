@@ -24,7 +24,10 @@ func (r *Run) copyEdited(staging string) (notices []string, err error) {
 	for _, name := range []string{SamplesFile, SkippedFile, summaryFile} {
 		path := filepath.Join(r.Dir, name)
 		present, absent := disk.SHA256(path)
-		if next, _ := disk.SHA256(filepath.Join(staging, name)); absent != nil || present == next {
+		if absent != nil {
+			continue
+		}
+		if next, _ := disk.SHA256(filepath.Join(staging, name)); present == next {
 			continue
 		}
 		if old, err := stored(); err == nil && hashOf(old.editable()[name]) == present {

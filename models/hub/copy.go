@@ -2,7 +2,6 @@ package hub
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,16 +50,7 @@ func copyFile(from, to string) error {
 	if exists(to) && !exists(to+disk.ChecksumSuffix) {
 		return fault.Errorf(fs.ErrExist, "%s was not written by modbias fetch and would be replaced; move it away, or choose another folder", to)
 	}
-	src, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	err = disk.Fill(to, func(dst *os.File) error {
-		_, err := io.Copy(dst, src)
-		return err
-	})
-	if err != nil {
+	if err := disk.Copy(from, to); err != nil {
 		return err
 	}
 	return disk.Record(to, sum)
