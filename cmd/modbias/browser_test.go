@@ -104,12 +104,14 @@ func (p *tab) want(expression string, want any) {
 	}
 }
 
-// await goes on once an expression is true.
+// await goes on once an expression is true. It does not use chromedp.Poll, which asks the page that chromedp last
+// heard of, and just after a navigation that page may be gone.
 func (p *tab) await(expression string) {
 	p.Helper()
-	_, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(10*time.Millisecond)))
-	if err != nil {
-		p.Fatalf("waiting for %s: %v", expression, err)
+	for end := time.Now().Add(30 * time.Second); p.eval("Boolean("+expression+")") != "true"; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(end) {
+			p.Fatalf("%s never became true", expression)
+		}
 	}
 }
 
