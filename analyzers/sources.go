@@ -19,7 +19,7 @@ type source struct {
 }
 
 // mostScores is the room in a source. Sources are made for every row, class and refit, and so must not allocate.
-const mostScores = 4
+const mostScores = 6
 
 // offer adds scores that a calibration may use in the given form.
 func (s source) offer(form detect.Form, scores ...float64) source {
@@ -31,15 +31,18 @@ func (s source) offer(form detect.Form, scores ...float64) source {
 }
 
 // fromImage is a view's own scores of the image, with those that see its quiet cues. Every view is given these.
+// Saved calibrators know a score by its place here, so a new one goes last.
 func fromImage(raw *detect.Scores, own ...float64) source {
 	s := source{name: "image"}.offer(detect.Hinged, own...)
-	return s.offer(detect.Hinged, raw.Probe[detect.Texture]).offer(detect.AsIs, raw.Motif[detect.Looks])
+	s = s.offer(detect.Hinged, raw.Probe[detect.Texture]).offer(detect.AsIs, raw.Motif[detect.Looks])
+	return s.offer(detect.Hinged, raw.Extreme[detect.Image], raw.Extreme[detect.Texture])
 }
 
 // fromText is the same for the caption.
 func fromText(raw *detect.Scores, own ...float64) source {
 	s := source{name: "text"}.offer(detect.Hinged, own...)
-	return s.offer(detect.AsIs, raw.Motif[detect.Topics], raw.Motif[detect.Phrases])
+	s = s.offer(detect.AsIs, raw.Motif[detect.Topics], raw.Motif[detect.Phrases])
+	return s.offer(detect.Hinged, raw.Probe[detect.Spelling], raw.Extreme[detect.Text])
 }
 
 // fromBoth is how well image and caption agree.

@@ -22,14 +22,14 @@ func assembleRun(ctx context.Context, e *encodedPlan, groups *scoring.Groups, de
 	}
 	r := assembleScores(e.Info, p, detectors.Views, func(i int) analyzers.Scores { return results[i].Scores })
 	ids := shortcutIDs(detectors.Shortcuts)
-	placeholders := p.Data.Placeholders()
+	placeholders, copies := p.Data.Placeholders(), p.Copies()
+	repeats := nameRepeats(p, r.Samples)
 	for i, row := range p.Label {
 		s, read := &r.Samples[i], p.Samples[row]
-		s.ImageHash = hex.EncodeToString(read.Image.Hash[:])
-		s.Transparent = read.Image.Transparent
 		s.Folds = p.Places[row].Folds[:]
-		s.Flags = sampleFlags(placeholders[read.Image.Hash], p.Places[row].NearCopy, read.SeveralImages, e.Captions[i])
-		if read.SeveralImages {
+		s.Copies, s.Windows, s.Strongest = copies[row], read.Windows, results[i].Parts
+		s.Flags = sampleFlags(read, placeholders, p.Places[row].NearCopy)
+		if read.MoreImages != nil {
 			r.Summary.SeveralImages++
 		}
 		s.Highlights = results[i].Highlights
@@ -44,12 +44,15 @@ func assembleRun(ctx context.Context, e *encodedPlan, groups *scoring.Groups, de
 	if r.Summary.Shortcuts, err = describeShortcuts(ctx, r, detectors.Shortcuts); err != nil {
 		return nil, err
 	}
+	r.Summary.Shortcuts = slices.Insert(r.Summary.Shortcuts, 0, repeats...)
 	r.Attach(run.RefitsFile, scoring.Refitted(results))
 	r.Networks = detectors.Networks()
-	r.TokenBases = detectors.TokenBases
+	if r.Networks != nil {
+		r.TokenBases = detectors.TokenBases
+	}
 	r.Summary.NearCopies = new(p.NearCopies())
 	r.Summary.Metadata = baseline
-	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), warnOfMetadata(baseline), e.Warnings)...)
+	r.Summary.Warnings = append(r.Summary.Warnings, slices.Concat(p.Warnings(), warnOfMetadata(baseline), e.Warnings, warnOfCutCaptions(r.Samples))...)
 	return r, nil
 }
 
@@ -72,9 +75,18 @@ func assembleScores(info run.Info, p *plan.Plan, scored []string, scores func(i 
 func newSample(p *plan.Plan, row int, settings *run.Settings) run.Sample {
 	read := p.Samples[row]
 	s := run.Sample{
-		ID: read.ID, Class: read.Class, Group: p.ShownGroup[row], Text: read.Text, Image: disk.Absolute(read.Image.Path),
+		ID: read.ID, Class: read.Class, Group: p.ShownGroup[row], Text: read.Text,
 		Source: read.Source, Line: read.Line, Row: read.Row, By: byColumn(settings.Reading.By, read.By),
 	}
+	var pictures []run.Picture
+	for _, img := range read.Images() {
+		picture := run.Picture{Path: disk.Absolute(img.Path), Transparent: img.Transparent}
+		if img.Bytes > 0 { // predictions need none opened
+			picture.Hash = hex.EncodeToString(img.Hash[:])
+		}
+		pictures = append(pictures, picture)
+	}
+	s.SetPictures(pictures)
 	if label, forced := p.Forced[row]; forced {
 		s.Bias = label
 		s.Kind = analyzers.Repeat

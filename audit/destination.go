@@ -45,12 +45,15 @@ func (d runFolder) Allows(next *run.Info) error {
 
 // holdsEarlierMethod tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
 // it stays until the user asks for new ones.
-func (d runFolder) holdsEarlierMethod(next *run.Info) bool {
+func (d runFolder) holdsEarlierMethod(next *run.Info, namedModel string) bool {
 	if d.overwrite || d.previous == nil || d.previous.Method >= next.Method {
 		return false
 	}
 	alike := *next
 	alike.Method = d.previous.Method
+	if namedModel == "" && next.Settings.Predictions == "" { // each method has its own default
+		alike.Model = d.previous.Model
+	}
 	alike.Features.Version = d.previous.Features.Version
 	alike.Features.Unspaced = d.previous.Features.Unspaced // the earlier method split no captions but at spaces
 	return differences(d.previous, &alike) == ""
@@ -61,7 +64,7 @@ func (d runFolder) HasOlderFormat() bool {
 	return !d.overwrite && d.previous != nil && d.previous.Format < run.Format
 }
 
-// openEarlier opens the run that keeps speaks of, and says that it is not new.
+// openEarlier opens the run that holdsEarlierMethod has found, and says that it is not new.
 func (d runFolder) openEarlier() (*run.Run, error) {
 	r, err := run.Open(d.dir)
 	if err != nil {
@@ -73,7 +76,7 @@ func (d runFolder) openEarlier() (*run.Run, error) {
 
 // earlierNotice is what the user is told of such a run.
 func (d runFolder) earlierNotice() string {
-	return fmt.Sprintf("%s was made by method %d and is left as it is; a newer method exists, which finds quiet cues and near copies: to use it, name another folder with -o, or pass --overwrite",
+	return fmt.Sprintf("%s was made by method %d and is left as it is; a newer method exists, which finds more cues and copies: to use it, name another folder with -o, or pass --overwrite",
 		d.dir, max(1, d.previous.Method))
 }
 

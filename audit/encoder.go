@@ -38,6 +38,7 @@ func openJob(ctx context.Context, r analysis, target engine.Target) (*encode.Job
 	if err != nil {
 		return nil, err
 	}
+	setup.FirstPartOnly = r.firstPartOnly()
 	dir := cmp.Or(disk.Absolute(r.Encoding.Features), filepath.Join(r.Out, ownStore))
 	id := setup.Identity()
 	if r.NoEncode {
@@ -63,7 +64,7 @@ func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store
 	}
 	newest := map[string]store.Identity{} // by precision
 	for _, other := range all.Others() {
-		suits := other.Model == wanted.Model && other.Masking == wanted.Masking && (anyPrecision || other.Precision == wanted.Precision)
+		suits := other.Model == wanted.Model && other.Masking == wanted.Masking && other.Stretched == wanted.Stretched && (anyPrecision || other.Precision == wanted.Precision)
 		readable := other.FeatureVersion >= features.Version && other.FeatureVersion <= features.VersionIn(other.Precision)
 		if suits && readable && other.FeatureVersion > newest[other.Precision].FeatureVersion {
 			newest[other.Precision] = other
@@ -85,7 +86,7 @@ func withEncoder(info run.Info, choice encode.Options, job *encode.Job) (run.Inf
 	if job.Model.Revision == "" {
 		info.Model.Dir = disk.Absolute(choice.Model)
 	}
-	if recipe := job.Model.Pixels(); recipe.Shortest > 0 {
+	if recipe := job.Model.Pixels(); recipe.Shortest > 0 && job.FirstPartOnly {
 		info.Model.Crop = float64(recipe.Size) / float64(recipe.Shortest)
 	}
 	info.Device = job.Target.Device()
@@ -95,7 +96,7 @@ func withEncoder(info run.Info, choice encode.Options, job *encode.Job) (run.Inf
 	info.Precision = job.Target.Precision()
 	info.Settings.Batch = job.Batch
 	id := job.Store.Identity()
-	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Version: id.FeatureVersion, Masking: id.Masking}
+	info.Features = run.Features{Dir: cmp.Or(disk.Absolute(choice.Features), ownStore), Version: id.FeatureVersion, Masking: id.Masking, Stretched: id.Stretched}
 	return withBases(info, job.Store)
 }
 

@@ -17,7 +17,6 @@ type encodedPlan struct {
 	Plan     *plan.Plan
 	Data     scoring.Data
 	Info     run.Info
-	Captions []captionFaults // of the plan's rows to label
 	Warnings []string
 }
 
@@ -36,14 +35,9 @@ func encodePlan(ctx context.Context, prepared *preparedAnalysis, needs features.
 	if err := prepared.Destination.Allows(&info); err != nil {
 		return nil, err
 	}
-	captions, err := checkCaptions(ctx, job.Model, p)
-	if err != nil {
-		return nil, err
-	}
 	positions := [2]int{job.Bases[features.Image].Positions, job.Bases[features.Text].Positions}
 	data := p.With(positions, func(row int) (features.Pair, error) { return job.Features(p.Samples[row]) })
-	warnings := append(job.Warnings(needs), warnOfCaptions(captions, job.Model)...)
-	return &encodedPlan{p, data, info, captions, warnings}, nil
+	return &encodedPlan{p, data, info, job.Warnings(needs)}, nil
 }
 
 // fill returns the plan that holds in the end. Damage inside an image shows only when it is decoded, and its rows

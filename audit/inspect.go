@@ -41,14 +41,16 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 	p := plan.Survey(set, nil)
 	in := &Inspection{
 		Sources: set.Sources, Rows: set.Rows(), Usable: len(set.Samples), Classes: set.Classes(), Groups: p.GroupCounts,
-		Examples: []string{}, Repeats: p.Repeats(), Warnings: append([]string{}, slices.Concat(set.Warnings(), p.Warnings(), warnOfScripts(set.Samples))...),
+		Examples: []string{}, Repeats: p.Repeats(), Warnings: append([]string{}, slices.Concat(set.Warnings(), p.Warnings())...),
 	}
 	if len(in.Classes) == 1 {
 		in.Warnings = append(in.Warnings, "there is only one class, so analyze would need --train")
 	}
 	images := map[[32]byte]bool{}
 	for i := range set.Samples {
-		images[set.Samples[i].Image.Hash] = true
+		for _, img := range set.Samples[i].Images() {
+			images[img.Hash] = true
+		}
 	}
 	in.Images = len(images)
 	in.Skipped, in.SkippedByClass = set.SkipCounts()

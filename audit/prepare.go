@@ -27,6 +27,11 @@ type analysis struct {
 	Saved *savedDetectors   // nil unless another run's detectors are used
 }
 
+// firstPartOnly says that the detectors are saved ones which know only a sample's first picture and first tokens.
+func (r analysis) firstPartOnly() bool {
+	return r.Saved != nil && r.Saved.Run.Info.Method < run.WholeSamples
+}
+
 // preparedAnalysis is an analysis that has passed every check that needs no features. Its Job must be closed.
 type preparedAnalysis struct {
 	Plan        *plan.Plan
@@ -51,6 +56,9 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 	if err != nil {
 		return nil, err
 	}
+	if r.firstPartOnly() {
+		sets.keepFirstImages()
+	}
 	info := r.Describe(sets)
 	if sets.Unopened() > 0 {
 		info.InputHash = "" // it covers the images
@@ -70,7 +78,7 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 		return nil, err
 	}
 	info.Features.Unspaced = slices.ContainsFunc(p.Samples, func(s *dataset.Sample) bool { return script.HasBreaks(s.Text) })
-	earlier := destination.holdsEarlierMethod(&info)
+	earlier := destination.holdsEarlierMethod(&info, r.Encoding.Model)
 	info = withExpectedFeatures(info, job, destination.previous)
 	if r.Saved != nil {
 		if err := r.Saved.check(&info); err != nil {

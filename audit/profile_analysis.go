@@ -39,7 +39,6 @@ func (p *profiler) analyse(ctx context.Context, r analysis) error {
 	}
 	encoded := &encodedPlan{
 		Plan: planned, Data: planned.With(positions, p.borrow), Info: r.Describe(dataSets{Data: &few}),
-		Captions: make([]captionFaults, len(planned.Label)),
 	}
 
 	assemble, err := p.fit(ctx, encoded, r.Views)

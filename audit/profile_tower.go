@@ -29,7 +29,7 @@ type towerProfile[T any] struct {
 }
 
 func profileTower[T any](ctx context.Context, p *profiler, m features.Modality, sample int,
-	prepare func(*dataset.Sample) (T, error), passes encode.Passes[T],
+	prepare func(encode.Input) (T, error), passes encode.Passes[T],
 ) error {
 	t := towerProfile[T]{profiler: p, modality: m, passes: passes}
 	if err := t.prepare(ctx, sample, prepare); err != nil {
@@ -56,14 +56,19 @@ func profileTower[T any](ctx context.Context, p *profiler, m features.Modality, 
 	return t.store()
 }
 
-func (t *towerProfile[T]) prepare(ctx context.Context, sample int, prepare func(*dataset.Sample) (T, error)) error {
+func (t *towerProfile[T]) prepare(ctx context.Context, sample int, prepare func(encode.Input) (T, error)) error {
 	samples := make([]*dataset.Sample, len(t.data.Samples))
 	for i := range samples {
 		samples[i] = &t.data.Samples[i]
 	}
+	if t.modality == features.Text {
+		if err := t.setup.SetWindows(ctx, samples); err != nil {
+			return err
+		}
+	}
 	distinct := encode.Distinct(samples, t.modality)
 	t.all = len(distinct)
-	drawn := seeded.Subset(t.seed, "profile", t.all, sample, func(i int) string { return distinct[i].ID })
+	drawn := seeded.Subset(t.seed, "profile", t.all, sample, func(i int) string { return fmt.Sprint(distinct[i].Sample.ID, " ", distinct[i].Part) })
 	values, usable := make([]T, len(drawn)), make([]bool, len(drawn))
 	err := t.stage([]string{"decode", "tokenize"}[t.modality], len(drawn), t.all, func() error {
 		return parallel.For(ctx, len(drawn), func(i int) (err error) {

@@ -69,19 +69,34 @@ func (s dataSets) hash() string {
 		for i := range set.Samples {
 			row := &set.Samples[i]
 			fmt.Fprintf(sum, "%q %q %q %x %q\n", row.ID, row.Class, row.Text, row.Image.Key(), row.Group)
+			for _, img := range row.MoreImages {
+				fmt.Fprintf(sum, "%x\n", img.Key())
+			}
 		}
 		fmt.Fprintln(sum)
 	}
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// drop skips the rows whose images do not decode.
+func (s dataSets) keepFirstImages() {
+	for i := range s.Data.Samples {
+		if row := &s.Data.Samples[i]; row.MoreImages != nil {
+			row.MoreImages, row.LacksImages = nil, true
+		}
+	}
+}
+
+// drop leaves out the images that do not decode, and skips the rows that have no other.
 func (s dataSets) drop(faults map[store.Hash]*pixels.Fault) error {
 	for _, set := range s.All() {
 		err := set.Drop(func(row *dataset.Sample) (reason, detail string) {
-			if fault := faults[row.Image.Key()]; fault != nil {
+			sound := slices.DeleteFunc(row.Images(), func(img dataset.Image) bool { return faults[img.Key()] != nil })
+			if len(sound) == 0 {
+				fault := faults[row.Image.Key()]
 				return fault.Reason, row.Image.Path + ": " + fault.Detail
 			}
+			row.LacksImages = row.LacksImages || len(sound) <= len(row.MoreImages)
+			row.SetImages(sound)
 			return "", ""
 		})
 		if err != nil {

@@ -57,7 +57,7 @@ func openSavedDetectors(dir string) (*savedDetectors, error) {
 			"and --features %s, which reuses its features", dir, safe.Shell(r.FeaturesDir()))
 	}
 	s := &savedDetectors{Run: r}
-	if s.Detectors, err = scoring.ReadDetectors(bytes.NewReader(content), &s.State, &s.known); err != nil {
+	if s.Detectors, err = scoring.ReadDetectors(content, &s.State, &s.known); err != nil {
 		return nil, fmt.Errorf("%s: %w; run its analyze command again", dir, err)
 	}
 	return s, nil

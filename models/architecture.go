@@ -61,7 +61,7 @@ func openArchitecture(find transformer.Finder) (architecture, error) {
 			return nil
 		}
 		if file.Type == "siglip2" { // SigLIP 2 at a fixed resolution calls itself "siglip"
-			return fmt.Errorf("this is a NaFlex checkpoint of SigLIP 2, whose number of patches varies, and is not supported; pass --model one of fixed resolution, such as %s", Multilingual)
+			return fmt.Errorf("this is a NaFlex checkpoint of SigLIP 2, whose number of patches varies, and is not supported; pass --model one of fixed resolution, such as %s", Default)
 		}
 		known := slices.Sorted(maps.Keys(architectures))
 		return fmt.Errorf("model_type %q is not supported; pass --model one of type %s", file.Type, strings.Join(known, " or "))

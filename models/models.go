@@ -14,10 +14,7 @@ import (
 )
 
 // Default is the model that is used when none is named.
-const Default = "google/siglip-base-patch16-224"
-
-// Multilingual is the model that is advised for captions that Default cannot read.
-const Multilingual = "google/siglip2-base-patch16-224"
+const Default = "google/siglip2-base-patch16-224"
 
 // Model is a checkpoint whose files are at hand. Its weights are not read until an Encoder needs them.
 type Model struct {
@@ -78,12 +75,6 @@ func (m *Model) Pixels() pixels.Recipe { return m.architecture.Pixels() }
 
 // Tokenizer prepares captions for this model.
 func (m *Model) Tokenizer() tokens.Tokenizer { return m.architecture.Tokenizer() }
-
-// IsMultilingual says whether the model's vocabulary was made for more than English.
-func (m *Model) IsMultilingual() bool {
-	vocabulary, tells := m.Tokenizer().(interface{ Multilingual() bool })
-	return tells && vocabulary.Multilingual()
-}
 
 // Shape gives a tower's number of positions and the width of its last layer.
 func (m *Model) Shape(of features.Modality) (positions, hidden int) {

@@ -1,8 +1,9 @@
-// Package copies finds near copies: a picture that was cropped or saved again, or a caption posted with another link.
+// Package copies finds near copies: a picture that was cropped, mirrored or lettered, or a caption posted again.
 //
 // A detector that meets in its test a near copy of what it learned from knows the answer by heart, and data with
 // coin-toss classes then looks biased. So near copies join one group, which is left out of a fit as a whole.
-// Linking too much costs a little power, and linking too little invents bias.
+// Linking too much costs a little power, and linking too little invents bias. So rows whose embeddings are merely
+// alike join a group too, but only those whose patches or words correspond are called copies.
 package copies
 
 import (
@@ -28,32 +29,42 @@ const (
 	short, tight = 24, 0.6
 )
 
-// Embeddings are those of a row's whole image and whole caption, in that order.
-type Embeddings [2][]float32
+// Row is what is compared of a row.
+type Row struct {
+	Embeddings [2][]float32 // of its first picture and its first window
+	Pictures   []Picture
+	Wording    Wording
+}
 
 // Joined says which of the fit rows are near copies of each other.
 type Joined struct {
 	// Group holds each row's group, numbered from 0 in order of appearance. No exact group is divided.
 	Group []int
-	// NearCopy says whether a row is linked to one outside its exact group.
+	// NearCopy says whether a row is a true copy of one outside its exact group.
 	NearCopy []bool
+	// Copies numbers the sets of rows that true copies connect, and Alike those that one modality's links connect
+	// within a group. Each is numbered by its first row.
+	Copies []int
+	Alike  [2][]int
 	// Tangled counts the rows whose captions are copies, and that lie in different groups because of a web.
 	Tangled int
 	// Index finds the near copies of other rows among these.
 	Index Index
 }
 
-// Join compares all pairs of rows, and joins the exact groups that near copies link. exact has an id for each row.
+// Join joins the exact groups that copies, or alike embeddings, link. exact has an id for each row.
 // There must be a row, and all embeddings of a modality must have one length.
-func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) {
+func Join(ctx context.Context, rows []Row, exact []int) (*Joined, error) {
 	partition := detect.NewPartition(exact)
-	all := newLinks(len(rows))
-	all.joinGroups(partition)
+	j := &Joined{}
+	index := &j.Index
+	if err := index.findCopies(ctx, rows, partition); err != nil {
+		return nil, err
+	}
+	copied := [2]detect.UnionFind{index.Pictures.rows(len(rows)), index.Texts.rows(len(rows))}
 
-	var (
-		index  Index
-		bySide [2]*links
-	)
+	all := newLinks(len(rows))
+	var own, withGroups [2]*links
 	for m := range index.Sides {
 		vectors := modality(rows, m)
 		centring := detect.ByDirection(vectors)
@@ -62,34 +73,52 @@ func Join(ctx context.Context, rows []Embeddings, exact []int) (*Joined, error) 
 		if err != nil {
 			return nil, err
 		}
-		all.merge(found)
-		found.joinGroups(partition)
-		bySide[m] = found
+		found.joinSets(copied[m])
+		own[m], withGroups[m] = found, newLinks(len(rows))
+		withGroups[m].merge(found)
+		withGroups[m].joinGroups(partition)
+		all.merge(withGroups[m])
 		index.Sides[m] = newSide(centring, units)
 	}
 
 	// Recurring pictures under recurring captions can tie most rows into one web, at any level. Its rows are then
 	// joined by their pictures alone, and those that have no copy of a picture by their captions.
-	c := newCutter(partition, index.Sides)
-	web, _ := c.cut(allRows(len(rows)), all.chains[:jointLevels])
+	c := newCutter(partition, index.Sides, copied)
+	web, _ := c.cut(allRows(len(rows)), all[:jointLevels])
 	rest := web
-	for _, side := range bySide {
-		refused, alone := c.cut(slices.Sorted(slices.Values(rest)), side.chains[:])
+	for _, side := range withGroups {
+		refused, alone := c.cut(slices.Sorted(slices.Values(rest)), side[:])
 		rest = slices.Concat(refused, alone)
 	}
 	index.Group, index.Least = detect.NewPartition(c.leaders).Of, c.least
-	index.UsualLeast = median(c.least)
-	joined := &Joined{Tangled: c.torn(web, bySide[1].chains[jointLevels-1]), Group: index.Group, NearCopy: make([]bool, len(rows)), Index: index}
-	for i, nearest := range all.nearest {
-		joined.NearCopy[i] = nearest >= index.Least[i]
-	}
-	return joined, nil
+	j.Group = index.Group
+	j.Tangled = c.torn(web, withGroups[1][jointLevels-1])
+	j.Alike = [2][]int{c.alike(own[0]), c.alike(own[1])}
+	j.markCopies(copied, exact)
+	return j, nil
 }
 
-func modality(rows []Embeddings, m int) [][]float32 {
+func (j *Joined) markCopies(copied [2]detect.UnionFind, exact []int) {
+	j.NearCopy = make([]bool, len(exact))
+	either := detect.NewUnionFind(len(exact))
+	for _, sets := range copied {
+		for _, set := range sets.Divide(allRows(len(exact))) {
+			changed := slices.ContainsFunc(set, func(row int) bool { return exact[row] != exact[set[0]] })
+			for _, row := range set {
+				j.NearCopy[row] = j.NearCopy[row] || changed
+				either.Join(row, set[0])
+			}
+		}
+	}
+	for row := range exact {
+		j.Copies = append(j.Copies, either.Root(row))
+	}
+}
+
+func modality(rows []Row, m int) [][]float32 {
 	vectors := make([][]float32, len(rows))
 	for i, row := range rows {
-		vectors[i] = row[m]
+		vectors[i] = row.Embeddings[m]
 	}
 	return vectors
 }

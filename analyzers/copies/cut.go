@@ -11,12 +11,13 @@ import (
 type cutter struct {
 	exact   detect.Partition
 	sides   [2]Side
-	leaders []int     // the first row of each row's group
-	least   []float32 // the cosine at which each row's chain became a group
+	copied  [2]detect.UnionFind // by modality: the rows that are true copies
+	leaders []int               // the first row of each row's group
+	least   []float32           // the cosine at which each row's chain became a group
 }
 
-func newCutter(exact detect.Partition, sides [2]Side) *cutter {
-	c := &cutter{exact: exact, sides: sides, least: slices.Repeat([]float32{never}, len(exact.Of))}
+func newCutter(exact detect.Partition, sides [2]Side, copied [2]detect.UnionFind) *cutter {
+	c := &cutter{exact: exact, sides: sides, copied: copied, least: slices.Repeat([]float32{never}, len(exact.Of))}
 	for _, g := range exact.Of {
 		c.leaders = append(c.leaders, exact.Members[g][0])
 	}
@@ -29,7 +30,7 @@ func (c *cutter) cut(rows []int, levels []detect.UnionFind) (refused, alone []in
 	for level, chains := range levels {
 		refused = nil
 		for _, chain := range chains.Divide(rows) {
-			if !isGroup(chain, c.exact, c.sides) {
+			if !c.isGroup(chain) {
 				refused = append(refused, chain...)
 				continue
 			}
@@ -61,16 +62,16 @@ func isExact(chain []int, exact detect.Partition) bool {
 	return len(chain) == len(exact.Members[exact.Of[chain[0]]])
 }
 
-func isGroup(chain []int, exact detect.Partition, sides [2]Side) bool {
+func (c *cutter) isGroup(chain []int) bool {
 	switch {
-	case isExact(chain, exact):
+	case isExact(chain, c.exact):
 		return true
-	case isWidespread(chain, exact):
+	case isWidespread(chain, c.exact):
 		return false
 	case len(chain) <= short:
 		return true
 	}
-	return meanCosine(sides[0].Units, chain) >= tight || meanCosine(sides[1].Units, chain) >= tight
+	return c.meanCosine(0, chain) >= tight || c.meanCosine(1, chain) >= tight
 }
 
 // isWidespread asks for many exact groups as well as many rows. Two versions of one picture that has gone viral are
@@ -86,11 +87,28 @@ func isWidespread(chain []int, exact detect.Partition) bool {
 	return manyRows && manyGroups
 }
 
-// meanCosine is the mean over all pairs of the rows, which is the squared length of their mean.
-func meanCosine(units linalg.Matrix, rows []int) float32 {
+// meanCosine is the mean over all pairs of the rows, which is the squared length of their mean. True copies count as
+// the same, however they were changed.
+func (c *cutter) meanCosine(m int, rows []int) float32 {
+	units := c.sides[m].Units
 	mean := make([]float32, units.Cols)
 	for _, row := range rows {
-		linalg.AddScaled(mean, 1/float32(len(rows)), units.Row(row))
+		linalg.AddScaled(mean, 1/float32(len(rows)), units.Row(c.copied[m].Root(row)))
 	}
 	return linalg.Dot(mean, mean)
+}
+
+// alike gives each row the first of its group to which one modality's links connect it.
+func (c *cutter) alike(side *links) []int {
+	first := map[[2]int]int{}
+	sets := make([]int, len(c.leaders))
+	for row, leader := range c.leaders {
+		level, _ := slices.BinarySearch(cosines[:len(cosines)-1], c.least[row])
+		key := [2]int{leader, side[level].Root(row)}
+		if _, seen := first[key]; !seen {
+			first[key] = row
+		}
+		sets[row] = first[key]
+	}
+	return sets
 }

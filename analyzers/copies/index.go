@@ -2,19 +2,22 @@ package copies
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // Index holds what is needed of the fit rows to find near copies among them. It is plain data.
 type Index struct {
 	Sides [2]Side // image, then text
 	Group []int   // by fit row
-	// Least is the cosine that makes a near copy of each fit row. It is stricter where a chain was cut.
-	Least      []float32
-	UsualLeast float32 // the median of those
+	// Least is the cosine that links another row to each fit row. It is stricter where a chain was cut.
+	Least    []float32
+	Pictures Pictures
+	Texts    Texts
 }
 
 // Side is one modality of an Index.
@@ -31,56 +34,76 @@ func newSide(centring detect.Centring, units linalg.Matrix) Side {
 	return Side{Centring: centring, Units: units, Planes: planes, Sketches: sketch(units, planes)}
 }
 
-// match is a group that a row is a near copy of.
-type match struct {
-	group  int
-	cosine float32
+// Link ties a row outside the fit to a fit row.
+type Link struct {
+	Row      int // among the fit rows
+	Modality features.Modality
+	IsCopy   bool // its patches or its words say so, and not only its embedding
+	cosine   float32
 }
 
-// Near lists for each row the groups that hold a near or exact copy of it, the nearest first, and gives its
-// sketches. A row's answer owes nothing to the other rows. Several goroutines may call it at once.
-func (x *Index) Near(rows []Embeddings) (near [][]int, sketches []Sketches) {
+// Near gives each row's links, the copies and then the nearest first, and its sketches. A row's answer owes nothing
+// to the other rows. Several goroutines may call it at once.
+func (x *Index) Near(rows []Row) (links [][]Link, sketches []Sketches) {
 	sketches = make([]Sketches, len(rows))
-	matches := make([][]match, len(rows))
+	links = make([][]Link, len(rows))
 	for m, side := range x.Sides {
 		units := side.Centring.Directions(modality(rows, m))
 		for i, s := range sketch(units, side.Planes) {
 			sketches[i][m] = s
-			matches[i] = append(matches[i], x.matches(&side, units.Row(i), s)...)
+			links[i] = append(links[i], x.alike(features.Modality(m), units.Row(i), s)...)
 		}
 	}
-	near = make([][]int, len(rows))
-	for i := range near {
-		near[i] = nearestFirst(matches[i])
+	for i := range rows {
+		slices.SortFunc(links[i], func(a, b Link) int { return cmp.Or(cmp.Compare(b.cosine, a.cosine), x.Group[a.Row]-x.Group[b.Row]) })
+		links[i] = append(x.copies(&rows[i]), links[i]...)
 	}
-	return near, sketches
+	return links, sketches
 }
 
-func (x *Index) matches(side *Side, unit []float32, s Sketch) []match {
+func (x *Index) alike(m features.Modality, unit []float32, s Sketch) (links []Link) {
 	if linalg.Dot(unit, unit) == 0 { // it has no direction, so it is near nothing
 		return nil
 	}
-	var found []match
+	side := &x.Sides[m]
 	for _, row := range s.alike(side.Sketches) {
 		cosine := linalg.Dot(unit, side.Units.Row(row))
 		if cosine >= x.Least[row] {
-			found = append(found, match{x.Group[row], cosine})
+			links = append(links, Link{Row: row, Modality: m, cosine: cosine})
 		}
 	}
-	return found
+	return links
 }
 
-func nearestFirst(matches []match) []int {
-	slices.SortFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.cosine, a.cosine), a.group-b.group)
-	})
-	var near []int
-	seen := map[int]bool{}
-	for _, m := range matches {
-		if !seen[m.group] {
-			seen[m.group] = true
-			near = append(near, m.group)
+func (x *Index) copies(row *Row) (links []Link) {
+	add := func(m features.Modality, copied []int) {
+		for _, other := range copied {
+			links = append(links, Link{Row: other, Modality: m, IsCopy: true})
 		}
 	}
-	return near
+	for k := 0; k < len(row.Pictures) && x.Pictures.Row != nil; k++ {
+		add(features.Image, x.Pictures.copied(pictureTest, x.Pictures.overlaps(row.Pictures[k], none)))
+	}
+	add(features.Text, x.Texts.copied(textTest, x.Texts.overlaps(row.Wording, none)))
+	return links
+}
+
+// findCopies fills in the Pictures and the Texts.
+func (x *Index) findCopies(ctx context.Context, rows []Row, exact detect.Partition) error {
+	p, t := &x.Pictures, &x.Texts
+	p.Gists.Cols = features.Components
+	for i := range rows {
+		for _, picture := range rows[i].Pictures {
+			p.add(i, len(picture.Patches))
+			p.Patches = append(p.Patches, picture.Patches)
+			p.Gists.Data = append(p.Gists.Data, picture.Gist...)
+			p.Gists.Rows++
+		}
+		t.Families.add(i, len(rows[i].Wording))
+		t.add(rows[i].Wording)
+	}
+	slices.Sort(t.Holders)
+	return cmp.Or(
+		p.find(ctx, pictureTest, exact, func(k int) []overlap { return p.overlaps(Picture{p.Gists.Row(k), p.Patches[k]}, k) }),
+		t.find(ctx, textTest, exact, func(k int) []overlap { return t.overlaps(t.Wordings[k], k) }))
 }

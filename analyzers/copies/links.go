@@ -11,15 +11,12 @@ import (
 
 // links holds the chains at every level, and not the links themselves, of which there can be rows squared.
 // The order in which links are added changes nothing.
-type links struct {
-	chains  [len(cosines)]detect.UnionFind
-	nearest []float32 // by row: its highest cosine to a linked row of another exact group
-}
+type links [len(cosines)]detect.UnionFind
 
 func newLinks(rows int) *links {
-	l := &links{nearest: make([]float32, rows)}
-	for level := range l.chains {
-		l.chains[level] = detect.NewUnionFind(rows)
+	l := &links{}
+	for level := range l {
+		l[level] = detect.NewUnionFind(rows)
 	}
 	return l
 }
@@ -28,7 +25,7 @@ func newLinks(rows int) *links {
 func (l *links) add(a, b int, cosine float32) {
 	for level, least := range cosines {
 		if cosine >= least {
-			l.chains[level].Join(a, b)
+			l[level].Join(a, b)
 		}
 	}
 }
@@ -39,11 +36,17 @@ func (l *links) joinGroups(exact detect.Partition) {
 	}
 }
 
+// joinSets links the rows of each set at every level.
+func (l *links) joinSets(sets detect.UnionFind) {
+	for row := range sets {
+		l.add(row, sets.Root(row), 1)
+	}
+}
+
 func (l *links) merge(other *links) {
-	for row, nearest := range other.nearest {
-		l.nearest[row] = max(l.nearest[row], nearest)
-		for level, chains := range other.chains {
-			l.chains[level].Join(row, chains.Root(row))
+	for level, chains := range other {
+		for row := range chains {
+			l[level].Join(row, chains.Root(row))
 		}
 	}
 }
@@ -52,12 +55,12 @@ func (l *links) merge(other *links) {
 // strictest level, such as a placeholder, is set to 0 in units. It then links nothing, and its rows can still be
 // linked by their other half.
 func linkWithoutWidespread(ctx context.Context, units linalg.Matrix, exact detect.Partition) (*links, error) {
-	found, err := link(ctx, units, exact.Of)
+	found, err := link(ctx, units)
 	if err != nil {
 		return nil, err
 	}
 	changed := false
-	for _, chain := range found.chains[len(cosines)-1].Divide(allRows(units.Rows)) {
+	for _, chain := range found[len(cosines)-1].Divide(allRows(units.Rows)) {
 		if !isWidespread(chain, exact) {
 			continue
 		}
@@ -69,11 +72,11 @@ func linkWithoutWidespread(ctx context.Context, units linalg.Matrix, exact detec
 	if !changed {
 		return found, nil
 	}
-	return link(ctx, units, exact.Of)
+	return link(ctx, units)
 }
 
 // link compares each block of rows with the rows before it.
-func link(ctx context.Context, units linalg.Matrix, exact []int) (*links, error) {
+func link(ctx context.Context, units linalg.Matrix) (*links, error) {
 	const block = 96
 	found := newLinks(units.Rows)
 	var lock sync.Mutex
@@ -83,7 +86,7 @@ func link(ctx context.Context, units linalg.Matrix, exact []int) (*links, error)
 		lock.Lock()
 		defer lock.Unlock()
 		for i := range products.Rows {
-			found.addRow(first+i, products.Row(i)[:first+i], exact)
+			found.addRow(first+i, products.Row(i)[:first+i])
 		}
 		return nil
 	})
@@ -91,15 +94,10 @@ func link(ctx context.Context, units linalg.Matrix, exact []int) (*links, error)
 }
 
 // addRow links a row to those before it, given its cosine to each.
-func (l *links) addRow(row int, earlier []float32, exact []int) {
+func (l *links) addRow(row int, earlier []float32) {
 	for other, cosine := range earlier {
-		if cosine < cosines[0] {
-			continue
-		}
-		l.add(row, other, cosine)
-		if exact[row] != exact[other] {
-			l.nearest[row] = max(l.nearest[row], cosine)
-			l.nearest[other] = max(l.nearest[other], cosine)
+		if cosine >= cosines[0] {
+			l.add(row, other, cosine)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package copies
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 )
 
@@ -26,22 +24,22 @@ func (x *Index) Remember(rows []Sketches) {
 	}
 }
 
-// NearUnfitted reports whether a row is a near copy of one that Remember was given. The cosine is estimated from
-// the sketches, and must reach what is usual among the fit rows.
-func (x *Index) NearUnfitted(row Sketches) bool {
+// RememberFitRows does the same for the fit rows of an index that has no Pictures or Texts to know their copies by.
+func (x *Index) RememberFitRows() {
+	for m := range x.Sides {
+		x.Sides[m].Unfitted = append(x.Sides[m].Unfitted, x.Sides[m].Sketches...)
+	}
+}
+
+// CopiesUnfitted reports whether a row is a copy of one that Remember was given. Embeddings can tell that only where
+// they are all but the same.
+func (x *Index) CopiesUnfitted(row Sketches) bool {
+	const sameWithin = 36 // bits, which a cosine of 0.9 gives on average
 	for m := range x.Sides {
 		unfitted := x.Sides[m].Unfitted
-		for _, i := range row[m].alike(unfitted) {
-			apart := 0
-			for k, word := range unfitted[i] {
-				apart += bits.OnesCount64(word ^ row[m][k])
-			}
-			if math.Cos(math.Pi*float64(apart)/sketchBits) >= float64(x.UsualLeast) {
-				return true
-			}
+		if slices.ContainsFunc(row[m].alike(unfitted), func(i int) bool { return row[m].apart(&unfitted[i]) <= sameWithin }) {
+			return true
 		}
 	}
 	return false
 }
-
-func median(values []float32) float32 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"math"
 	"math/bits"
 	"math/rand/v2"
 
@@ -33,12 +34,16 @@ func sketch(units, planes linalg.Matrix) []Sketch {
 	sketches := make([]Sketch, units.Rows)
 	for i := range sketches {
 		for bit, height := range heights.Row(i) {
-			if height > 0 {
-				sketches[i][bit/64] |= 1 << (bit % 64)
-			}
+			above := uint64(uint32(-max(0, int32(math.Float32bits(height)))) >> 31) // a branch here could not be predicted
+			sketches[i][bit/64] |= above << (bit % 64)
 		}
 	}
 	return sketches
+}
+
+// apart counts the bits in which two sketches differ.
+func (s *Sketch) apart(o *Sketch) int {
+	return bits.OnesCount64(s[0]^o[0]) + bits.OnesCount64(s[1]^o[1]) + bits.OnesCount64(s[2]^o[2]) + bits.OnesCount64(s[3]^o[3])
 }
 
 // alike lists the others that may be near copies.

@@ -20,11 +20,12 @@ const (
 	ImageRest
 	TextCore
 	TextRest
-	Parts // how many there are
+	Spelling // made here, from the caption
+	Parts    // how many there are
 )
 
 func (p Part) String() string {
-	return [...]string{"image", "text", "texture", "image core", "image rest", "text core", "text rest"}[p]
+	return [...]string{"image", "text", "texture", "image core", "image rest", "text core", "text rest", "spelling"}[p]
 }
 
 // Family is a kind of motif. The motifs of a family are weighed together, and give one score.
@@ -44,7 +45,8 @@ var lookParts = [Families][]Part{Looks: {Image, Texture}, Topics: {Text}}
 // Sample is what is scored.
 type Sample struct {
 	Caption string
-	Vectors [Parts][]float32
+	Vectors [Parts][]float32   // of its first picture and window
+	Further [Parts][][]float32 // of any others
 }
 
 // Row is a sample to learn from.
@@ -58,13 +60,15 @@ type Row struct {
 // The score of a missing part is 0.
 type Scores struct {
 	Probe            [Parts]float64
+	Extreme          [Parts]float64    // see pieces.go; 0 unless some fit row has several pieces
 	Match, CoreMatch float64           // how well image and caption, or their cores, agree
 	Motif            [Families]float64 // in log odds
 }
 
 // Model reads samples, and scores those that have no copy among the fit rows. It is plain data.
 type Model struct {
-	Spaces     [Parts]Space
+	PartSpaces [Parts]Space
+	Speller    Speller
 	Vocabulary phrases.Vocabulary
 	// Problems has one problem for each class against the others. Two classes need only that of class 1.
 	Problems []Problem
@@ -75,12 +79,13 @@ type Space struct {
 	Centring   Centring
 	Components Components
 	Looks      LookFinder
+	Several    bool // some fit row has several pieces
 }
 
 // Problem is what was learned of one class against the others.
 type Problem struct {
 	Class                    int
-	Probes                   [Parts]Probe
+	PartProbes               [Parts]Probe
 	MatchSign, CoreMatchSign float64
 	Motifs                   [Families]MotifWeights
 }
@@ -88,14 +93,17 @@ type Problem struct {
 // FitState is what it takes to leave groups of fit rows out of a Model. It is plain data, but grows with the fit
 // rows, and can be dropped if no sample will need that.
 type FitState struct {
-	Groups Partition
-	Data   [Parts]ProbeData
-	Probes [][Parts]ProbeFit // by problem
-	Motifs [Families]MotifCounts
+	Groups   Partition
+	PartData [Parts]ProbeData
+	PartFits [][Parts]ProbeFit // by problem
+	Motifs   [Families]MotifCounts
 }
 
 // Width is the length of the part's vectors, or 0 if the model does without the part.
 func (s *Space) Width() int { return len(s.Centring.Mean) }
+
+// hasLooks also tells the parts whose pieces are scored one by one.
+func hasLooks(part Part) bool { return part == Image || part == Texture || part == Text }
 
 // motifCount is how many motifs a family has.
 func (m *Model) motifCount(family Family) int {
@@ -104,7 +112,7 @@ func (m *Model) motifCount(family Family) int {
 	}
 	count := 0
 	for _, part := range lookParts[family] {
-		count += m.Spaces[part].Looks.Count()
+		count += m.PartSpaces[part].Looks.Count()
 	}
 	return count
 }

@@ -3,6 +3,7 @@ package detect
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -64,7 +65,7 @@ func (f *Fitted) addProblems(classes int) {
 			continue
 		}
 		f.Model.Problems = append(f.Model.Problems, Problem{Class: class})
-		f.Memory.Probes = append(f.Memory.Probes, [Parts]ProbeFit{})
+		f.Memory.PartFits = append(f.Memory.PartFits, [Parts]ProbeFit{})
 		f.Scores = append(f.Scores, make([]Scores, len(f.Readings)))
 	}
 }
@@ -112,8 +113,8 @@ func (f *Fitted) direction(class int, value func(*Reading) float64) float64 {
 
 func (f *Fitted) fitProbes(ctx context.Context) error {
 	return parallel.For(ctx, len(f.Model.Problems)*int(Parts), func(k int) error {
-		t, part := k/int(Parts), k%int(Parts)
-		data := f.Memory.Data[part]
+		t, part := k/int(Parts), Part(k%int(Parts))
+		data := f.Memory.PartData[part]
 		if data.X.Cols == 0 { // the part is missing, or the same in all rows
 			return nil
 		}
@@ -123,9 +124,13 @@ func (f *Fitted) fitProbes(ctx context.Context) error {
 			in[i] = class == problem.Class
 		}
 		var scores []float64
-		problem.Probes[part], f.Memory.Probes[t][part], scores = fitProbe(data, f.Memory.Groups, in)
-		for i, score := range scores {
-			f.Scores[t][i].Probe[part] = score
+		problem.PartProbes[part], f.Memory.PartFits[t][part], scores = fitProbe(data, f.Memory.Groups, in)
+		for group, rows := range f.Memory.Groups.Members {
+			probe := sync.OnceValue(func() Probe { return f.Memory.PartFits[t][part].Without(data, f.Memory.Groups, []int{group}) })
+			for _, i := range rows {
+				f.Scores[t][i].Probe[part] = scores[i]
+				f.Scores[t][i].Extreme[part] = f.Readings[i].extreme(part, scores[i], probe)
+			}
 		}
 		return nil
 	})

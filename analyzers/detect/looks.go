@@ -112,16 +112,23 @@ func (l *LookFinder) Whiten(coordinates linalg.Matrix) linalg.Matrix {
 	return points
 }
 
-// Of lists the looks that each point has, ascending. They are numbered from first on.
-func (l *LookFinder) Of(points linalg.Matrix, first int) [][]int32 {
-	found := make([][]int32, points.Rows)
+// Of lists the looks that each sample has in any of its points, ascending. They are numbered from first on.
+// starts is as pieces gives it.
+func (l *LookFinder) Of(points linalg.Matrix, starts []int, first int) [][]int32 {
+	found := make([][]int32, len(starts)-1)
 	if l.Count() == 0 {
 		return found
 	}
 	matches := linalg.Products(points, l.Directions)
 	each := l.Thresholds.Cols
 	for i := range found {
-		for d, match := range matches.Row(i) {
+		best := matches.Row(starts[i])
+		for piece := starts[i] + 1; piece < starts[i+1]; piece++ {
+			for d, match := range matches.Row(piece) {
+				best[d] = max(best[d], match)
+			}
+		}
+		for d, match := range best {
 			if match < l.Thresholds.Data[(d+1)*each-1] { // not even in the largest, as is usual
 				continue
 			}

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers/phrases"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
@@ -9,9 +10,11 @@ import (
 
 // Reading is what a model sees in a sample, whatever the problem.
 type Reading struct {
-	Coordinates      [Parts][]float32 // on the principal components, the largest first
-	Points           [Parts][]float32 // whitened, for the parts that have looks
-	Match, CoreMatch float64          // the dot products of the centred embeddings
+	Coordinates      [Parts][]float32     // of the mean of its pieces, on the principal components, the largest first
+	Pieces           [Parts]linalg.Matrix // likewise of each, if there are several and the part has looks
+	HasExtreme       [Parts]bool
+	Points           [Parts]linalg.Matrix // each piece, whitened, for the parts that have looks
+	Match, CoreMatch float64              // the dot products of the centred embeddings
 	Caption          phrases.Caption
 	Motifs           [Families][]int32
 }
@@ -19,8 +22,10 @@ type Reading struct {
 // Read reads samples, which must have every part that the model has. It is quickest on some dozens at a time.
 // Several goroutines may call it at once.
 func (m *Model) Read(samples []Sample) ([]Reading, error) {
+	samples = slices.Clone(samples)
+	m.Speller.spell(samples)
 	for part := range Parts {
-		if err := checkWidth(samples, part, m.Spaces[part].Width()); err != nil {
+		if err := checkWidth(samples, part, m.PartSpaces[part].Width()); err != nil {
 			return nil, err
 		}
 	}
@@ -44,14 +49,21 @@ func checkWidth(samples []Sample, part Part, width int) error {
 func (m *Model) locate(samples []Sample, readings []Reading) {
 	var centred [Parts]linalg.Matrix
 	for part := range Parts {
-		s := &m.Spaces[part]
+		s := &m.PartSpaces[part]
 		if s.Width() == 0 {
 			continue
 		}
-		centred[part] = s.Centring.Apply(vectors(samples, part))
+		vectors, starts := pieces(samples, part)
+		each := s.Centring.Apply(vectors)
+		centred[part] = pooled(each, starts)
 		coordinates := s.Components.Project(centred[part])
 		for i := range readings {
-			readings[i].Coordinates[part] = coordinates.Row(i)
+			r := &readings[i]
+			r.Coordinates[part] = coordinates.Row(i)
+			r.HasExtreme[part] = s.Several && hasLooks(part)
+			if own := each.Slice(starts[i], starts[i+1]); own.Rows > 1 && hasLooks(part) {
+				r.Pieces[part] = s.Components.Project(own)
+			}
 		}
 	}
 	for i := range readings {
@@ -73,10 +85,11 @@ func (m *Model) recognise(readings []Reading) {
 	for family, parts := range lookParts {
 		first := 0
 		for _, part := range parts {
-			looks := &m.Spaces[part].Looks
-			points := looks.Whiten(m.coordinates(readings, part))
-			for i, found := range looks.Of(points, first) {
-				readings[i].Points[part] = points.Row(i)
+			looks := &m.PartSpaces[part].Looks
+			coordinates, starts := stacked(readings, part)
+			points := looks.Whiten(coordinates)
+			for i, found := range looks.Of(points, starts, first) {
+				readings[i].Points[part] = points.Slice(starts[i], starts[i+1])
 				readings[i].Motifs[family] = append(readings[i].Motifs[family], found...)
 			}
 			first += looks.Count()
@@ -87,16 +100,8 @@ func (m *Model) recognise(readings []Reading) {
 	}
 }
 
-func vectors(samples []Sample, part Part) [][]float32 {
-	all := make([][]float32, len(samples))
-	for i := range samples {
-		all[i] = samples[i].Vectors[part]
-	}
-	return all
-}
-
 func (m *Model) coordinates(readings []Reading, part Part) linalg.Matrix {
-	all := linalg.NewMatrix(len(readings), m.Spaces[part].Components.Axes.Rows)
+	all := linalg.NewMatrix(len(readings), m.PartSpaces[part].Components.Axes.Rows)
 	for i := range readings {
 		copy(all.Row(i), readings[i].Coordinates[part])
 	}

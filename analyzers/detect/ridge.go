@@ -123,14 +123,18 @@ func bestCorrelated(scores [][]float64, in []bool) int {
 // Score scores a row as if the given groups, each of which must be named once, had not been learned from. A copy of
 // a fit row gets exactly that row's score.
 func (m *ProbeFit) Score(coordinates []float32, data ProbeData, partition Partition, without []int) float64 {
-	if len(without) == 1 && len(partition.Members[without[0]]) >= large {
-		return m.Large[without[0]].Score(coordinates)
+	if len(without) == 1 && len(partition.Members[without[0]]) == 1 {
+		return m.leaveOut(data.Absent(partition, without)).scoreLackingOne(coordinates, inverseDiagonal(data.Scatter, m.Penalty))
 	}
-	absent := data.Absent(partition, without)
-	if len(absent.rows) == 1 {
-		return m.leaveOut(absent).scoreLackingOne(coordinates, inverseDiagonal(data.Scatter, m.Penalty))
+	return m.Without(data, partition, without).Score(coordinates)
+}
+
+// Without returns the probe that never saw some groups, each of which must be named once.
+func (m *ProbeFit) Without(data ProbeData, partition Partition, groups []int) Probe {
+	if len(groups) == 1 && len(partition.Members[groups[0]]) >= large {
+		return m.Large[groups[0]]
 	}
-	return m.Lacking(data, absent).Score(coordinates)
+	return m.Lacking(data, data.Absent(partition, groups))
 }
 
 // Lacking returns the probe that never saw some rows.

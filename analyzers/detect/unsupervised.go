@@ -10,9 +10,16 @@ import (
 
 // learnToRead fits all that needs no class. It reads the fit rows by the same two steps as Model.Read, so that a
 // copy of a fit row is read as that row is.
-func (f *Fitted) learnToRead(ctx context.Context, samples []Sample) error {
-	err := parallel.For(ctx, int(Parts), func(part int) (err error) {
-		f.Model.Spaces[part], err = fitSpace(samples, Part(part))
+func (f *Fitted) learnToRead(ctx context.Context, samples []Sample) (err error) {
+	if f.Model.Speller, err = fitSpeller(ctx, samples); err != nil {
+		return err
+	}
+	err = inChunks(ctx, len(samples), func(first, end int) { f.Model.Speller.spell(samples[first:end]) })
+	if err != nil {
+		return err
+	}
+	err = parallel.For(ctx, int(Parts), func(part int) (err error) {
+		f.Model.PartSpaces[part], err = fitSpace(samples, Part(part))
 		return err
 	})
 	if err != nil {
@@ -37,7 +44,7 @@ func (f *Fitted) learnToRead(ctx context.Context, samples []Sample) error {
 }
 
 func fitSpace(samples []Sample, part Part) (Space, error) {
-	all := vectors(samples, part)
+	all, starts := pieces(samples, part)
 	if slices.ContainsFunc(all, func(v []float32) bool { return len(v) == 0 }) {
 		return Space{}, nil
 	}
@@ -49,15 +56,15 @@ func fitSpace(samples []Sample, part Part) (Space, error) {
 		fitCentring = ByChannel
 	}
 	centring := fitCentring(all)
-	components, err := FitComponents(centring.Apply(all))
-	return Space{Centring: centring, Components: components}, err
+	components, err := FitComponents(pooled(centring.Apply(all), starts))
+	return Space{Centring: centring, Components: components, Several: len(all) > len(samples)}, err
 }
 
 // rememberCoordinates gathers each part's coordinates in one matrix, which the readings then share.
 func (f *Fitted) rememberCoordinates() {
 	for part := range Parts {
 		x := f.Model.coordinates(f.Readings, part)
-		f.Memory.Data[part] = ProbeData{X: x, Scatter: f.Model.Spaces[part].Components.Scatter}
+		f.Memory.PartData[part] = ProbeData{X: x, Scatter: f.Model.PartSpaces[part].Components.Scatter}
 		for i := range f.Readings {
 			f.Readings[i].Coordinates[part] = x.Row(i)
 		}
@@ -66,12 +73,12 @@ func (f *Fitted) rememberCoordinates() {
 
 func (f *Fitted) findMotifs(ctx context.Context) error {
 	for _, part := range slices.Concat(lookParts[:]...) {
-		data := f.Memory.Data[part]
-		found, err := fitLooks(ctx, data.X, data.Scatter)
+		coordinates, _ := stacked(f.Readings, part)
+		found, err := fitLooks(ctx, coordinates, f.Memory.PartData[part].Scatter)
 		if err != nil {
 			return err
 		}
-		f.Model.Spaces[part].Looks = found
+		f.Model.PartSpaces[part].Looks = found
 	}
 	captions := make([]phrases.Caption, len(f.Readings))
 	for i := range captions {

@@ -86,8 +86,7 @@ func (c *Caption) key(r run) uint64 {
 		key = 1
 	}
 	for _, w := range c.words[r.first : r.first+r.length] {
-		key = (key + w.key(r.shapes)) * 0x9e3779b97f4a7c15
-		key ^= key >> 32
+		key = mix(key, w.key(r.shapes))
 	}
 	return key
 }

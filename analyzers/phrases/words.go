@@ -1,5 +1,5 @@
-// Package phrases reads captions as they were typed. The default model's tokenizer drops case and punctuation, and
-// so cannot see a habit of shouting or of hashtags.
+// Package phrases reads captions as they were typed. Tokenizers drop case, and some of them punctuation, so a
+// model may not see a habit of shouting or of hashtags.
 package phrases
 
 import (

@@ -2,6 +2,7 @@
 package scoring
 
 import (
+	"bytes"
 	"encoding/gob"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ type Detectors struct {
 	Classes int
 	Views   []string
 	Cues    *detect.Model
-	// TokenBases centre and turn the stored tokens, by modality. It is empty unless a view needs tokens.
+	// TokenBases centre and turn the stored tokens, by modality. Format 2 has them only if a view needs tokens.
 	TokenBases []*features.Basis
 	Judges     []Calibrators // by problem; the name is part of the saved format
 	Shortcuts  []shortcuts.Shortcut
@@ -60,15 +61,26 @@ func (d *Detectors) Write(w io.Writer, others ...any) error {
 	return nil
 }
 
-// ReadDetectors reads what Write has saved. others points to where the other data goes.
-func ReadDetectors(r io.Reader, others ...any) (*Detectors, error) {
+// ReadDetectors reads what Write has saved with a FitState. others points to where any further data goes.
+func ReadDetectors(content []byte, state *FitState, others ...any) (*Detectors, error) {
+	d := &Detectors{}
+	err := decode(bytes.NewReader(content), append([]any{d, state}, others...)...)
+	if err == nil && state.Cues.PartFits == nil {
+		err = completeFormat2(content, d, state)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
+	}
+	return d, nil
+}
+
+func decode(r io.Reader, into ...any) error {
 	registerScorers()
-	var d Detectors
 	decoder := gob.NewDecoder(r)
-	for _, into := range append([]any{&d}, others...) {
-		if err := decoder.Decode(into); err != nil {
-			return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
+	for _, value := range into {
+		if err := decoder.Decode(value); err != nil {
+			return err
 		}
 	}
-	return &d, nil
+	return nil
 }

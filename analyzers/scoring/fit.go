@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
@@ -28,7 +27,11 @@ type FitState struct {
 // Fit joins the near copies among some rows, draws their folds, and learns from them. It holds their embeddings, and
 // then their tokens, in memory meanwhile.
 func Fit(ctx context.Context, data Data, rows []int, chosen analyzers.ViewSet, seed int64, log io.Writer) (*Detectors, *FitState, error) {
-	groups, err := joinGroups(ctx, data, rows, seed)
+	bases, err := fitBases(ctx, data, rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	groups, err := joinGroups(ctx, data, rows, bases, seed)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,10 +46,10 @@ func Fit(ctx context.Context, data Data, rows []int, chosen analyzers.ViewSet, s
 	}
 	bar.Add(1)
 
-	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Cues: fitted.Model, Judges: make([]Calibrators, problems)}
+	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Cues: fitted.Model, TokenBases: bases, Judges: make([]Calibrators, problems)}
 	var pairs []features.Pair
 	if chosen.Needs().Tokens {
-		if pairs, d.TokenBases, err = loadTokens(ctx, data, groups.Rows); err != nil {
+		if pairs, err = loadTokens(ctx, data, groups.Rows, bases); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -81,11 +84,7 @@ func fitCues(ctx context.Context, data Data, groups *Groups, masked bool) (*dete
 	rows := make([]detect.Row, len(groups.Rows))
 	err := data.each(ctx, groups.Rows, func(i int, pair *features.Pair) {
 		row := &data.Rows[groups.Rows[i]]
-		rows[i] = detect.Row{Sample: sample(row, pair, masked), Class: row.Class, Group: groups.Group[i]}
-		// A record's values share one array. With these copied, the tokens in it can be freed.
-		for part, vector := range rows[i].Vectors {
-			rows[i].Vectors[part] = slices.Clone(vector)
-		}
+		rows[i] = detect.Row{Sample: sample(row.Caption, pair, masked), Class: row.Class, Group: groups.Group[i]}
 	})
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ type Result struct {
 	Rivals     []int    // as analyzers.Rivals gives them
 	Highlights [][2]int // the bytes of its caption that the text detector used
 
+	Parts [2]int // by modality: the picture, and the window, that speaks most for its class
 	// ByClass is what the three detectors say of every class. It is kept only by detectors without views, which have no other use.
 	ByClass  []analyzers.Values
 	Sketches *copies.Sketches // nil for a fit row
@@ -63,14 +64,15 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 		if pairs[i], err = data.Features(row); err != nil {
 			return err
 		}
-		samples[i] = sample(&data.Rows[row], &pairs[i], chosen.Needs().Masked)
+		project(d.TokenBases, &pairs[i])
+		samples[i] = sample(data.Rows[row].Caption, &pairs[i], chosen.Needs().Masked)
 	}
 	readings, err := d.Cues.Read(samples)
 	if err != nil {
 		return err
 	}
 
-	near, columns := memory.near(rows, samples, results), chosen.Columns()
+	near, columns := memory.near(data, rows, pairs, results), chosen.Columns()
 	for i, row := range rows {
 		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
 		var raw []detect.Scores
@@ -78,10 +80,10 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 			result.Place, raw = memory.Groups.Place(at), memory.raw[at]
 		} else {
 			result.Place, raw = memory.leaveOut(d.Cues, &data.Rows[row], reading, near[i])
-			result.Copy = result.Copy || memory.Groups.Index.NearUnfitted(*result.Sketches)
+			result.Copy = result.Copy || memory.Groups.Index.CopiesUnfitted(*result.Sketches)
 		}
-		for m, basis := range d.TokenBases {
-			pair[m] = basis.Project(pair[m])
+		if result.Parts, err = d.strongestParts(memory, &data.Rows[row], pair, chosen.Needs().Masked, result.related()); err != nil {
+			return err
 		}
 		d.calibrate(class, pair, raw, result)
 		result.Carried = d.carried(reading)
@@ -94,31 +96,30 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 	return nil
 }
 
-// near lists, for each row outside the fit, the fit's groups that hold a near copy of it. It gives those rows'
-// results their sketches.
-func (m *FitState) near(rows []int, samples []detect.Sample, results []Result) [][]int {
+// near links each row outside the fit to the fit rows that are like it. It gives those rows' results their sketches.
+func (m *FitState) near(data Data, rows []int, pairs []features.Pair, results []Result) [][]copies.Link {
 	var (
-		outside    []int
-		embeddings []copies.Embeddings
+		outside []int
+		prints  []copies.Row
 	)
 	for i, row := range rows {
 		if _, inFit := m.position[row]; !inFit {
 			outside = append(outside, i)
-			embeddings = append(embeddings, copies.Embeddings{samples[i].Vectors[detect.Image], samples[i].Vectors[detect.Text]})
+			prints = append(prints, compared(&data.Rows[row], &pairs[i]))
 		}
 	}
-	near := make([][]int, len(rows))
+	near := make([][]copies.Link, len(rows))
 	if outside != nil {
-		groups, sketches := m.Groups.Index.Near(embeddings)
+		links, sketches := m.Groups.Index.Near(prints)
 		for k, i := range outside {
-			near[i], results[i].Sketches = groups[k], &sketches[k]
+			near[i], results[i].Sketches = links[k], &sketches[k]
 		}
 	}
 	return near
 }
 
 // leaveOut gives the raw scores of a row outside the fit, without the groups that hold a copy of it.
-func (m *FitState) leaveOut(model *detect.Model, row *Row, reading *detect.Reading, near []int) (Place, []detect.Scores) {
+func (m *FitState) leaveOut(model *detect.Model, row *Row, reading *detect.Reading, near []copies.Link) (Place, []detect.Scores) {
 	place := m.Groups.place(row, near)
 	return place, m.Cues.Score(model, reading, place.related())
 }

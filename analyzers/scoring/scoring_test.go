@@ -158,7 +158,7 @@ func TestNoNetworkOrRefitHasSeenAnyCopyOfARowThatItScores(t *testing.T) {
 			for _, refit := range spoiled.Refits {
 				for fold, variants := range refit.Variants {
 					if fold != refit.Fold[place.Group] {
-						variants[0].Probes[detect.Image] = variants[0].Probes[detect.Text]
+						variants[0].PartProbes[detect.Image] = variants[0].PartProbes[detect.Text]
 					}
 				}
 			}

@@ -14,9 +14,8 @@ import (
 // basisRows is how many of the fit rows the token bases are fitted on.
 const basisRows = 1024
 
-// loadTokens reads the rows' tokens. A store has them in a basis that owes nothing to the data, so they are centred
-// and turned here, by bases that are fitted on these rows.
-func loadTokens(ctx context.Context, data Data, rows []int) (pairs []features.Pair, bases []*features.Basis, err error) {
+// fitBases fits the bases that centre and turn the tokens. A store has them in one that owes nothing to the data.
+func fitBases(ctx context.Context, data Data, rows []int) (bases []*features.Basis, err error) {
 	first := rows[:min(len(rows), basisRows)]
 	items := [2][]features.Item{make([]features.Item, len(first)), make([]features.Item, len(first))}
 	err = data.each(ctx, first, func(i int, pair *features.Pair) {
@@ -25,20 +24,32 @@ func loadTokens(ctx context.Context, data Data, rows []int) (pairs []features.Pa
 		}
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for m := range items {
 		basis, err := features.FitBasis(ctx, items[m], data.Positions[m])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		bases = append(bases, basis)
 	}
 
-	pairs = make([]features.Pair, len(rows))
-	return pairs, bases, data.each(ctx, rows, func(i int, pair *features.Pair) {
-		for m, basis := range bases {
-			pairs[i][m] = features.Item{Tokens: pair[m].Tokens, Vectors: basis.Project(pair[m]).Vectors}
+	return bases, nil
+}
+
+func project(bases []*features.Basis, pair *features.Pair) {
+	for m, basis := range bases {
+		pair[m] = basis.Project(pair[m])
+	}
+}
+
+// loadTokens reads the rows' tokens, and nothing else.
+func loadTokens(ctx context.Context, data Data, rows []int, bases []*features.Basis) ([]features.Pair, error) {
+	pairs := make([]features.Pair, len(rows))
+	return pairs, data.each(ctx, rows, func(i int, pair *features.Pair) {
+		project(bases, pair)
+		for m, it := range pair {
+			pairs[i][m] = features.Item{Tokens: it.Tokens, Vectors: it.Vectors}
 		}
 	})
 }

@@ -18,9 +18,21 @@ type Look struct {
 	Threshold float64
 }
 
-// Match is higher, the more plainly a picture has the look.
+// Match is higher, the more plainly one of a sample's pictures has the look.
 func (l *Look) Match(r *detect.Reading) float64 {
-	return float64(linalg.Dot(l.Direction, r.Points[l.Part]))
+	return float64(linalg.Dot(l.Direction, l.plainest(r)))
+}
+
+// plainest is the point of that picture.
+func (l *Look) plainest(r *detect.Reading) []float32 {
+	points := r.Points[l.Part]
+	best := points.Row(0)
+	for k := 1; k < points.Rows; k++ {
+		if linalg.Dot(l.Direction, points.Row(k)) > linalg.Dot(l.Direction, best) {
+			best = points.Row(k)
+		}
+	}
+	return best
 }
 
 // pictures finds the image shortcuts.
@@ -30,8 +42,8 @@ type pictures struct {
 }
 
 func newPictures(fitted *detect.Fitted) *pictures {
-	ofImage := fitted.Model.Spaces[detect.Image].Looks.Count()
-	ofTexture := fitted.Model.Spaces[detect.Texture].Looks.Count()
+	ofImage := fitted.Model.PartSpaces[detect.Image].Looks.Count()
+	ofTexture := fitted.Model.PartSpaces[detect.Texture].Looks.Count()
 	carriers := carriersOf(fitted.Readings, detect.Looks, ofImage+ofTexture)
 	p := &pictures{fitted: fitted}
 	p.carriers[detect.Image] = carriers[:ofImage]
@@ -69,12 +81,13 @@ func mostSurprising(l *ledger, looks [][]int32) (best []int32) {
 // grow moves a look to the mean of its rows of the class, and takes as many matches as surprise most. The looks
 // that were found without the classes come in fixed sizes, and lie only roughly on a cue.
 func (p *pictures) grow(l *ledger, part detect.Part, seed []int32) Look {
-	look := Look{Part: part}
 	hits := l.hits(seed)
+	look := Look{Part: part, Direction: p.sumOfAll(part, hits)}
 	for step := 1; step <= moves+trims && len(hits) > 0; step++ {
 		var rows []int32
-		look.Direction = p.sum(l, part, hits)
-		rows, look.Threshold = bestCut(l, p.matches(l, &look, hits))
+		earlier := look
+		look.Direction = p.sum(l, &earlier, hits)
+		rows, look.Threshold = bestCut(l, p.matches(l, &earlier, &look, hits))
 		if step < moves {
 			hits = l.hits(rows)
 			continue
@@ -90,17 +103,30 @@ func (p *pictures) grow(l *ledger, part detect.Part, seed []int32) Look {
 	return look
 }
 
-func (p *pictures) sum(l *ledger, part detect.Part, hits []int32) []float32 {
-	sum := make([]float32, len(p.fitted.Readings[0].Points[part]))
+// sumOfAll adds up all pictures of the rows. What they share shows which picture of each has the look.
+func (p *pictures) sumOfAll(part detect.Part, hits []int32) []float32 {
+	sum := make([]float32, p.fitted.Readings[0].Points[part].Cols)
 	for _, i := range hits {
-		linalg.AddScaled(sum, float32(l.rows[i].hits), p.fitted.Readings[i].Points[part])
+		points := p.fitted.Readings[i].Points[part]
+		for k := range points.Rows {
+			linalg.AddScaled(sum, 1, points.Row(k))
+		}
+	}
+	return sum
+}
+
+// sum adds up the picture of each row that is most like an earlier look.
+func (p *pictures) sum(l *ledger, earlier *Look, hits []int32) []float32 {
+	sum := make([]float32, len(earlier.Direction))
+	for _, i := range hits {
+		linalg.AddScaled(sum, float32(l.rows[i].hits), earlier.plainest(&p.fitted.Readings[i]))
 	}
 	return sum
 }
 
 // matches gives each row's match to a look that is the sum of the hits. A row's own group is taken out of that sum,
 // or the hits would match because they match themselves.
-func (p *pictures) matches(l *ledger, look *Look, hits []int32) []float64 {
+func (p *pictures) matches(l *ledger, earlier, look *Look, hits []int32) []float64 {
 	partition := p.fitted.Memory.Groups
 	matches := make([]float64, len(p.fitted.Readings))
 	for i := range matches {
@@ -111,9 +137,10 @@ func (p *pictures) matches(l *ledger, look *Look, hits []int32) []float64 {
 		byGroup[partition.Of[i]] = append(byGroup[partition.Of[i]], i)
 	}
 	for group, rows := range byGroup {
-		own := Look{Part: look.Part, Direction: p.sum(l, look.Part, rows)}
+		others := Look{Part: look.Part, Direction: slices.Clone(look.Direction)}
+		linalg.AddScaled(others.Direction, -1, p.sum(l, earlier, rows))
 		for _, i := range partition.Members[group] {
-			matches[i] -= own.Match(&p.fitted.Readings[i])
+			matches[i] = others.Match(&p.fitted.Readings[i])
 		}
 	}
 	return matches

@@ -110,7 +110,7 @@ func Write(ctx context.Context, r *run.Run, dir string, o Options) (*Result, err
 	err = parallel.For(ctx, len(items), func(k int) error {
 		defer bar.Add(1)
 		s := &r.Samples[chosen[k]]
-		jpeg, _, _, err := picture.Thumbnail(s, side)
+		jpeg, _, _, err := picture.Sheet(s, side)
 		if err != nil {
 			return fmt.Errorf("%s, of sample %s: %w; put the data back where the run read it, or name its new place with --data or --images", s.Image, safe.Short(s.ID), err)
 		}

@@ -3,6 +3,7 @@ package compare
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,23 +73,23 @@ func Runs(runs []*run.Run, names []string) (*Result, error) {
 	return result, err
 }
 
-// WarnOfMethods says if some runs were scored by an earlier method than others. Predictions are scored alike by all.
+// WarnOfMethods says if the runs were scored by different methods. Predictions are scored alike by all.
 func WarnOfMethods(runs []*run.Run, names []string) []string {
-	var older, newer []string
+	byMethod := map[int][]string{}
 	for i, r := range runs {
-		switch {
-		case r.Info.Settings.Predictions != "":
-		case r.Info.Method < run.Method:
-			older = append(older, names[i])
-		default:
-			newer = append(newer, names[i])
+		if method := max(1, r.Info.Method); r.Info.Settings.Predictions == "" {
+			byMethod[method] = append(byMethod[method], names[i])
 		}
 	}
-	if older == nil || newer == nil {
+	if len(byMethod) < 2 {
 		return nil
 	}
-	return []string{fmt.Sprintf("these runs mix methods, and their figures do not belong together: method 1 (%s) misses quiet cues and near copies, which method %d (%s) finds; run analyze again for the former, into another folder",
-		safe.List(older), run.Method, safe.List(newer))}
+	var listed []string
+	for _, method := range slices.Sorted(maps.Keys(byMethod)) {
+		listed = append(listed, fmt.Sprintf("method %d (%s)", method, safe.List(byMethod[method])))
+	}
+	return []string{"these runs mix methods, and their figures do not belong together: " + strings.Join(listed, ", ") +
+		"; a later one finds more cues and copies, so run analyze again for the earlier, into another folder"}
 }
 
 func (r *Result) warn(format string, args ...any) {

@@ -4,7 +4,6 @@ package explain
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/internal/gold"
@@ -41,9 +40,11 @@ type Sample struct {
 	Reasons   []string        `json:"reasons"`
 
 	Text       string   `json:"text"`
+	Picture    string   `json:"picture"`    // the path of the one that speaks most for its class
+	Passage    string   `json:"passage"`    // likewise the window of Text, or all of a short one
 	Highlights []string `json:"highlights"` // the parts of Text that the text detector used
 	Shortcuts  []string `json:"shortcuts"`  // the ids of those that it carries
-	Copies     []string `json:"copies"`     // the ids of the first few other samples in its group
+	Copies     []string `json:"copies"`     // the ids of its first few copies
 	Alike      []Alike  `json:"alike"`
 }
 
@@ -58,9 +59,10 @@ type Alike struct {
 // subject is a sample, with all that has been found out about it.
 type subject struct {
 	*run.Sample
-	copies []*run.Sample // the others in its group
-	alike  []neighbour
-	flow   *flow // nil without the flow view or the features
+	copies  []*run.Sample
+	grouped int // the other samples in its group
+	alike   []neighbour
+	flow    *flow // nil without the flow view or the features
 }
 
 // Samples explains some of a run's samples. Without the run's feature store it says less, and warns.
@@ -121,7 +123,17 @@ func find(r *run.Run, ids []string) (subjects []*subject, err error) {
 		}
 	}
 	for _, s := range subjects {
-		s.copies = slices.DeleteFunc(slices.Clone(groups[s.Group]), func(other *run.Sample) bool { return other == s.Sample })
+		for _, other := range groups[s.Group] {
+			switch {
+			case other == s.Sample:
+			case s.Copies != 0 && other.Copies == s.Copies:
+				s.copies = append(s.copies, other)
+			case r.Info.Method < run.WholeSamples || r.Info.Settings.Predictions != "": // such a run knows only its groups
+				s.copies = append(s.copies, other)
+			default:
+				s.grouped++
+			}
+		}
 	}
 	return subjects, nil
 }
@@ -140,6 +152,8 @@ func describe(r *run.Run, s *subject) Sample {
 		ID: s.ID, Class: s.Class, Bias: s.Bias, Gap: s.Gap, Margin: s.Margin, Stability: s.Stability, Reasons: reasons(r, s),
 		Text: s.Text, Highlights: highlighted(s.Sample), Shortcuts: append([]string{}, s.Shortcuts...), Copies: []string{}, Alike: []Alike{},
 	}
+	window := s.StrongestWindow()
+	described.Picture, described.Passage = s.StrongestPicture().Path, s.Text[window[0]:window[1]]
 	for _, other := range s.listedCopies() {
 		described.Copies = append(described.Copies, other.ID)
 	}

@@ -56,7 +56,9 @@ func lookAtFeatures(ctx context.Context, r *run.Run, dir string, subjects []*sub
 		}
 		if r.Networks != nil {
 			flows := store.Flow(s.Sample, &pair)
-			s.flow = &flow{flows[features.Image], picture.NewOverlay(&pair, flows)}
+			shown := s.Strongest[features.Image]
+			from, to := pair[features.Image].Bounds(shown)
+			s.flow = &flow{flows[features.Image][from:to], picture.NewOverlay(&pair, flows, shown)}
 		}
 		for m := range pair {
 			cosines := linalg.Products(centrings[m].Directions([][]float32{pair[m].Whole}), directions[m]).Data

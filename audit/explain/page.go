@@ -93,7 +93,7 @@ func newSection(r *run.Run, s *subject, reasons []string) section {
 		out.Overlay = s.flow.Overlay
 	}
 	for _, other := range s.listedCopies() {
-		out.Others = append(out.Others, show(other, otherSide, "In its group"))
+		out.Others = append(out.Others, show(other, otherSide, "A copy"))
 	}
 	for _, n := range s.alike {
 		out.Others = append(out.Others, show(n.Sample, otherSide, [2]string{"Most alike picture", "Most alike caption"}[n.modality]))

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 // reasons goes from the label to its evidence, and then to the samples around it.
 func reasons(r *run.Run, s *subject) (all []string) {
-	for _, part := range []func(*run.Run, *subject) []string{verdict, firmness, findings, shortcuts, words, region, flags, copies, alike} {
+	for _, part := range []func(*run.Run, *subject) []string{verdict, firmness, findings, shortcuts, strongest, words, region, flags, copies, grouped, alike} {
 		all = append(all, part(r, s)...)
 	}
 	return all
@@ -36,6 +37,18 @@ func shortcuts(r *run.Run, s *subject) (said []string) {
 	}
 	if said == nil {
 		return []string{"It carries no named shortcut."}
+	}
+	return said
+}
+
+func strongest(_ *run.Run, s *subject) (said []string) {
+	if s.MoreImages != nil {
+		said = append(said, fmt.Sprintf("Of its %d pictures, number %d speaks most for its class: %s.",
+			1+len(s.MoreImages), 1+s.Strongest[features.Image], safe.Short(filepath.Base(s.StrongestPicture().Path))))
+	}
+	if window := s.StrongestWindow(); len(s.Windows) > 1 {
+		said = append(said, fmt.Sprintf("Of the %d windows of its text, number %d speaks most for its class: %s.",
+			len(s.Windows), 1+s.Strongest[features.Text], safe.Short(s.Text[window[0]:window[1]])))
 	}
 	return said
 }
@@ -80,9 +93,11 @@ func region(r *run.Run, s *subject) []string {
 }
 
 var flagMeanings = map[string]string{
-	"placeholder":    "its picture lies under several names, and may be an \"image removed\" notice",
-	"near-copy":      "it is a copy or near copy of a row that the detectors learned from, and was scored without that row",
-	"cut-caption":    "its caption is longer than the model reads",
+	"placeholder":  "its picture lies under several names, and may be an \"image removed\" notice",
+	"near-copy":    "it is a copy or near copy of a row that the detectors learned from, and was scored without that row",
+	"cut-caption":  "its caption is longer than the model reads",
+	"lacks-images": "its row names further images, which were not used",
+	// Runs of method 2 also have these.
 	"unread-caption": "its caption is mostly in a script that the model does not know",
 	"several-images": "its row names several images, and only the first that exists was used",
 }
@@ -94,7 +109,7 @@ func flags(_ *run.Run, s *subject) (said []string) {
 	return said
 }
 
-func copies(r *run.Run, s *subject) []string {
+func copies(_ *run.Run, s *subject) []string {
 	if len(s.copies) == 0 {
 		return []string{"No other sample of the run is a copy of it."}
 	}
@@ -105,11 +120,21 @@ func copies(r *run.Run, s *subject) []string {
 	if more := len(s.copies) - len(names); more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
-	ties := "copies or near copies of its picture or caption"
+	if s.Copies == 0 {
+		return []string{fmt.Sprintf("Its group also holds %s.", strings.Join(names, ", "))}
+	}
+	return []string{fmt.Sprintf("Copies of its picture or caption connect it to %s.", strings.Join(names, ", "))}
+}
+
+func grouped(r *run.Run, s *subject) []string {
+	if s.grouped == 0 {
+		return nil
+	}
+	ties := "are only alike"
 	if r.Info.Settings.Reading.GroupColumn != "" {
 		ties += ", or tied to it by --group-column"
 	}
-	return []string{fmt.Sprintf("Its group also holds %s: %s.", strings.Join(names, ", "), ties)}
+	return []string{fmt.Sprintf("It was also scored without the samples that %s: %d in its group.", ties, s.grouped)}
 }
 
 func alike(r *run.Run, s *subject) (said []string) {

@@ -31,7 +31,7 @@ func verdict(r *run.Run, s *subject) []string {
 	rule := r.Info.Settings.Rule
 	if s.Kind == analyzers.Repeat {
 		what := [3]string{"its picture is", "its picture and its caption are each", "its caption is"}[s.Bias.Index()]
-		return []string{fmt.Sprintf("It is %s because %s repeated in over a tenth of the rows, nearly always with one class. The scores play no part in that.", s.Bias, what)}
+		return []string{fmt.Sprintf("It is %s because %s repeated in many rows, the same or much alike, and nearly always with one class. The scores play no part in that.", s.Bias, what)}
 	}
 	if p := s.Probabilities; p != nil {
 		said := []string{fmt.Sprintf("It is %s by a rule that was learned from %d gold labels, which gives UI %s, MB %s and UT %s: a margin of %s. "+

@@ -59,6 +59,8 @@ func scoreArrays(r *run.Run) (all []array) {
 		numbers("stability", func(s *run.Sample) float64 { return *s.Stability })
 	}
 	words("solved_by", (*run.Sample).SolvedBy)
+	integers("image_part", nil, func(s *run.Sample) []int { return s.Strongest[:1] })
+	integers("text_part", []int{2}, func(s *run.Sample) []int { return new(s.StrongestWindow())[:] })
 	if r.Info.Learned != nil {
 		for k, label := range analyzers.Labels() {
 			numbers("p_"+string(label), func(s *run.Sample) float64 { return s.Probabilities[k] })
@@ -97,7 +99,7 @@ func (c *cursor) flow(i int, m features.Modality) ([]float64, error) {
 }
 
 // featureSuffixes lists what may follow "image" or "text" in the name of a feature's array.
-var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow", "_texture"}
+var featureSuffixes = []string{"", "_core", "_rest", "_tokens", "_attention", "_core_mask", "_mask", "_span", "_flow", "_texture", "_part"}
 
 func featureArrays(r *run.Run, store *run.Store) (all []array, err error) {
 	c := &cursor{run: r, store: store, at: [2]int{-1, -1}}
@@ -172,10 +174,11 @@ func featureArrays(r *run.Run, store *run.Store) (all []array, err error) {
 }
 
 // scatter makes a row of zeros with a slot for each position, and lets put append each token's value to its slot.
+// It takes the first picture or window. The strongest would tell whoever trains on the export the class.
 func scatter(dst []byte, it *features.Item, k kind, shape []int, put func(slot []byte, token int)) []byte {
 	size := k.size * elements(shape[1:])
 	dst = append(dst, make([]byte, shape[0]*size)...)
-	for t, token := range it.Tokens {
+	for t, token := range it.Part(0).Tokens {
 		put(dst[token.Position*size:][:0:size], t)
 	}
 	return dst

@@ -150,8 +150,10 @@ func checkImages(ctx context.Context, samples []*run.Sample) error {
 		if s.ImageHash == "" { // a run from predictions never opened it
 			return nil
 		}
-		if content, err := pixels.ReadFile(s.Image); err == nil && sha256.Sum256(content) != s.Picture().Hash {
-			return fmt.Errorf("%s has changed since the run, so the label of %s is not that of this image; put it back, or run analyze again", s.Image, safe.Short(s.ID))
+		for _, p := range s.Pictures() {
+			if content, err := pixels.ReadFile(p.Path); err == nil && sha256.Sum256(content) != p.Image().Hash {
+				return fmt.Errorf("%s has changed since the run, so the label of %s is not that of this image; put it back, or run analyze again", p.Path, safe.Short(s.ID))
+			}
 		}
 		return nil
 	})
@@ -181,7 +183,11 @@ func (j *job) checkAll(ctx context.Context, rows []selection, result *Result) (e
 func (j *job) write(ctx context.Context, rows selection, path string) error {
 	chosen := map[int]dataset.Chosen{}
 	for _, s := range rows.samples {
-		chosen[s.Row] = dataset.Chosen{Image: s.Image, Text: s.Text}
+		row := dataset.Chosen{Text: s.Text}
+		for _, p := range s.Pictures() {
+			row.Images = append(row.Images, p.Path)
+		}
+		chosen[s.Row] = row
 	}
 	reading := j.run.Info.Settings.Reading
 	if err := dataset.Copy(ctx, j.run.Info.Sources, reading, chosen, path); err != nil || rows.weights == nil {

@@ -108,7 +108,7 @@ func (j *job) metadataLearner(ctx context.Context, rows selection) (learner, err
 		if err != nil {
 			return unreadable{s.Image, err}
 		}
-		files[i] = asRead(s)
+		files[i] = s.AsRead()
 		files[i].Image = dataset.Image{Format: info.Format, Width: info.Width, Height: info.Height, Bytes: len(content)}
 		return nil
 	})

@@ -28,24 +28,19 @@ func (j *job) ownEncoder() (*encoder, error) {
 		return nil, err
 	}
 	textured := !j.run.Info.Features.Untextured && store.Textured()
-	if !textured && !j.run.Info.Features.Untextured && j.run.Info.Method >= run.Method {
+	if !textured && !j.run.Info.Features.Untextured && j.run.Info.Method >= run.QuietCues {
 		store.Close()
 		return nil, fmt.Errorf("the feature store of %s has lost the texture of some images; run its analyze command again, which adds it", j.run.Dir)
 	}
-	return &encoder{positions: store.Positions, close: store.Close, pair: func(s *run.Sample) (features.Pair, error) {
-		pair, err := store.Pair(s)
+	return &encoder{positions: store.Positions, close: store.Close, pair: func(s *run.Sample) (pair features.Pair, err error) {
+		for m := 0; m < len(pair) && err == nil; m++ {
+			pair[m], err = store.Stored(s, features.Modality(m))
+		}
 		if !textured {
 			pair[features.Image].Texture = nil
 		}
 		return pair, err
 	}}, nil
-}
-
-// asRead is a sample as analyze would read it again.
-func asRead(s *run.Sample) dataset.Sample {
-	image := s.Picture()
-	image.Bytes = 1 // any size marks it as opened
-	return dataset.Sample{ID: s.ID, Class: s.Class, Text: s.Text, Image: image}
 }
 
 // readTags gives each row's value in the run's group column, by Sample.Row. It is nil if there is no such column.
@@ -81,7 +76,7 @@ var errTooFew = errors.New("too few groups")
 func (j *job) fit(ctx context.Context, samples []*run.Sample, open func() (*encoder, error)) (f fitted, err error) {
 	set := &dataset.Set{Sources: j.run.Info.Sources}
 	for i, s := range samples {
-		row := asRead(s)
+		row := s.AsRead()
 		row.Row = i
 		if j.tags != nil {
 			row.Group = j.tags[s.Row]

@@ -29,7 +29,7 @@ func (j *job) unimodalScores(ctx context.Context) (scores, error) {
 	predicted := info.Settings.Predictions != ""
 	twoClasses := len(info.Classes) == 2 && info.Settings.Chance == 0
 	switch {
-	case twoClasses && (predicted || info.Method >= run.Method):
+	case twoClasses && (predicted || info.Method >= run.QuietCues):
 		return j.storedScores(), nil
 	case predicted:
 		return j.predictedScores(ctx)

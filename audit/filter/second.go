@@ -60,35 +60,38 @@ func (j *job) secondEncoder(ctx context.Context, samples []*run.Sample) (_ *enco
 		_ = encoding.Close() // a record that was not flushed is only encoded again
 		discard()
 	}
-	if err := fillStore(ctx, encoding, dir, samples); err != nil {
+	rows, read := make([]*dataset.Sample, len(samples)), map[*run.Sample]*dataset.Sample{}
+	for i, s := range samples {
+		rows[i] = new(s.AsRead()) // this model gives it windows of its own
+		read[s] = rows[i]
+	}
+	if err := fillStore(ctx, encoding, dir, rows); err != nil {
 		finish()
 		return nil, err
 	}
 	return &encoder{
 		positions: [2]int{encoding.Bases[features.Image].Positions, encoding.Bases[features.Text].Positions},
-		pair:      func(s *run.Sample) (features.Pair, error) { return encoding.Features(new(asRead(s))) },
+		pair:      func(s *run.Sample) (features.Pair, error) { return encoding.Features(read[s]) },
 		close:     finish,
 	}, nil
 }
 
-func fillStore(ctx context.Context, encoding *encode.Job, dir string, samples []*run.Sample) (err error) {
+func fillStore(ctx context.Context, encoding *encode.Job, dir string, rows []*dataset.Sample) (err error) {
 	if encoding.Store, err = encoding.OpenStore(dir); err != nil {
 		return err
 	}
 	if err := encoding.CheckWritable(); err != nil {
 		return err
 	}
-	var rows []*dataset.Sample
-	for _, s := range samples {
-		rows = append(rows, new(asRead(s)))
-	}
 	faults, err := encoding.Fill(ctx, rows, rows)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		if fault := faults[row.Image.Key()]; fault != nil {
-			return fmt.Errorf("--check-model cannot read %s (%w); put it back, or name the images' folder with --images", row.Image.Path, fault)
+		for _, img := range row.Images() {
+			if fault := faults[img.Key()]; fault != nil {
+				return fmt.Errorf("--check-model cannot read %s (%w); put it back, or name the images' folder with --images", img.Path, fault)
+			}
 		}
 	}
 	return nil

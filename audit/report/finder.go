@@ -43,7 +43,8 @@ type entry struct {
 	Kind      analyzers.Kind  `json:"kind,omitempty"`
 	Shortcuts []string        `json:"shortcut,omitempty"`
 	Flags     []string        `json:"flag,omitempty"`
-	Caption   []string        `json:"caption"` // in pieces, of which every second is highlighted
+	Caption   []string        `json:"caption"`         // in pieces, of which every second is highlighted
+	Parts     string          `json:"parts,omitempty"` // those that speak most for its class
 	Gap       string          `json:"gap"`
 	Margin    json.Number     `json:"margin"` // with more decimals than are shown, to sort by
 	Shown     string          `json:"shown"`  // the margin, as it is shown
@@ -134,8 +135,8 @@ func newEntry(r *run.Run, s *run.Sample, limit int) entry {
 	e := entry{
 		ID: clip(s.ID), Class: clip(s.Class), Label: s.Bias, Kind: s.Kind, Shortcuts: s.Shortcuts, Flags: s.Flags,
 		Gap: signed(s.Gap), Margin: json.Number(figure.Fixed(s.Margin, 6)), Shown: hundredths(s.Margin),
-		P:      [3]string{hundredths(s.Scores.PImage), hundredths(s.Scores.PText), hundredths(s.Scores.PBoth)},
-		sample: s,
+		P:     [3]string{hundredths(s.Scores.PImage), hundredths(s.Scores.PText), hundredths(s.Scores.PBoth)},
+		Parts: s.StrongestParts(), sample: s,
 	}
 	e.Caption, e.cut = caption(s, limit)
 	for _, view := range r.Info.Settings.Views {
@@ -152,15 +153,26 @@ func newEntry(r *run.Run, s *run.Sample, limit int) entry {
 	return e
 }
 
-// caption gives the first limit characters of a sample's caption, in pieces, and tells whether there were more.
+// caption gives limit characters of a sample's caption, in pieces, and tells whether there were more. Of a longer one
+// it starts at the window that speaks most for the class.
 func caption(s *run.Sample, limit int) (pieces []string, cut bool) {
+	skip := 0
+	if utf8.RuneCountInString(s.Text) > limit {
+		skip = s.StrongestWindow()[0]
+	}
+	cut = skip > 0
 	for _, piece := range picture.Pieces(s.Text, s.Highlights) {
-		length := utf8.RuneCountInString(piece.Text)
-		if length > limit {
-			return append(pieces, oneLine(fmt.Sprintf("%.*s…", limit, piece.Text))), true
+		text := piece.Text[min(skip, len(piece.Text)):]
+		skip -= len(piece.Text) - len(text)
+		if cut && pieces == nil {
+			text = "…" + text
 		}
-		pieces = append(pieces, oneLine(piece.Text))
+		length := utf8.RuneCountInString(text)
+		if length > limit {
+			return append(pieces, oneLine(fmt.Sprintf("%.*s…", limit, text))), true
+		}
+		pieces = append(pieces, oneLine(text))
 		limit -= length
 	}
-	return pieces, false
+	return pieces, cut
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 const (
@@ -117,5 +118,5 @@ func overlayOf(s *run.Sample, store *run.Store) picture.Overlay {
 	if err != nil {
 		return picture.Overlay{}
 	}
-	return picture.NewOverlay(&pair, store.Flow(s, &pair))
+	return picture.NewOverlay(&pair, store.Flow(s, &pair), s.Strongest[features.Image])
 }

@@ -68,7 +68,8 @@ func wantingPreviews(entries []entry, most int) (wanting [][]*entry) {
 	place := map[string]int{}
 	var decoded int64
 	for _, e := range queue {
-		key := cmp.Or(e.sample.ImageHash, e.sample.Image)
+		shown := e.sample.StrongestPicture()
+		key := cmp.Or(shown.Hash, shown.Path)
 		if at, seen := place[key]; seen {
 			wanting[at] = append(wanting[at], e)
 			continue
@@ -76,7 +77,7 @@ func wantingPreviews(entries []entry, most int) (wanting [][]*entry) {
 		if len(wanting) >= most {
 			continue
 		}
-		size, err := disk.SpanSize(e.sample.Image)
+		size, err := disk.SpanSize(shown.Path)
 		if err != nil || decoded+size > mostDecoded {
 			continue
 		}

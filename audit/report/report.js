@@ -41,6 +41,7 @@ function figuresOf(s) {
     `image ${s.p[0]} · text ${s.p[1]} · joint ${s.p[2]}`,
   ];
   if (s.odds) lines.unshift(`UI ${s.odds[0]} · MB ${s.odds[1]} · UT ${s.odds[2]}`);
+  if (s.parts) lines.push(`strongest: ${s.parts}`);
   return lines.join("\n");
 }
 

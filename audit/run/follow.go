@@ -122,42 +122,42 @@ func applied(moves []move, path string) (paths []string) {
 // images points now's samples, and its manifests' image folders, at where the images of old are.
 func (f *follower) images(old *Run, now *Followed) {
 	roots := map[int]string{} // by manifest: its image folder, as the first image that is found shows it
-	moved := map[int]string{} // by sample
+	shared := true            // now has old's samples until one of them changes
 	for i := range old.Samples {
 		s := &old.Samples[i]
-		if s.Image == "" { // a run from predictions needs none
-			continue
-		}
-		// An image that is read where it lies in its manifest goes wherever that has gone, under whatever name.
-		if part, inside := disk.ParseSpan(s.Image); inside && part.File == old.Info.Sources[s.Source].Path {
-			part.File = now.Info.Sources[s.Source].Path
-			if !exists(part.File) {
-				now.Lost = append(now.Lost, s.Image)
-			} else if part.String() != s.Image {
-				moved[i] = part.String()
+		was, pictures := &old.Info.Sources[s.Source], s.Pictures()
+		for k := 0; k < len(pictures) && s.Image != ""; k++ { // a run from predictions needs none
+			path, root, found := f.picture(pictures[k], was, now.Info.Sources[s.Source].Path)
+			if !found {
+				now.Lost = append(now.Lost, pictures[k].Path)
+				continue
 			}
+			pictures[k].Path = path
+			roots[s.Source] = cmp.Or(roots[s.Source], root)
+		}
+		if slices.Equal(pictures, s.Pictures()) {
 			continue
 		}
-		root := old.Info.Sources[s.Source].Images
-		m, found := f.image(s, root)
-		if !found {
-			now.Lost = append(now.Lost, s.Image)
-			continue
+		if shared {
+			now.Samples, shared = slices.Clone(old.Samples), false
 		}
-		if roots[s.Source] == "" {
-			roots[s.Source] = m.apply(root)
-		}
-		if m.from != m.to {
-			moved[i] = m.apply(s.Image)
-		}
-	}
-	if len(moved) > 0 {
-		now.Samples = slices.Clone(old.Samples)
-	}
-	for i, path := range moved {
-		now.Samples[i].Image = path
+		now.Samples[i].SetPictures(pictures)
 	}
 	setRoots(&now.Info, old.Info.Sources, roots)
+}
+
+// picture finds a picture of a manifest that was at one place and is now at another, and any image folder that it shows.
+func (f *follower) picture(p Picture, was *dataset.Source, manifest string) (path, root string, found bool) {
+	// An image that is read where it lies in its manifest goes wherever that has gone, under whatever name.
+	if part, inside := disk.ParseSpan(p.Path); inside && part.File == was.Path {
+		part.File = manifest
+		return part.String(), "", exists(manifest)
+	}
+	m, found := f.image(p, was.Images)
+	if m.from == m.to {
+		return p.Path, was.Images, found
+	}
+	return m.apply(p.Path), m.apply(was.Images), found
 }
 
 // setRoots records each manifest's image folder. Where no image was found, that is taken to have moved with it.
@@ -175,27 +175,27 @@ func setRoots(info *Info, were []dataset.Source, roots map[int]string) {
 
 // image returns the move that leads to a sample's image. Once an image's content has proved a move, it is enough for
 // the next ones to exist.
-func (f *follower) image(s *Sample, root string) (move, bool) {
+func (f *follower) image(p Picture, root string) (move, bool) {
 	for _, m := range f.imageMoves {
-		if exists(m.apply(s.Image)) {
+		if exists(m.apply(p.Path)) {
 			return m, true
 		}
 	}
 	var candidates []string
 	if f.Images != "" {
-		candidates = []string{move{root, f.Images}.apply(s.Image)}
+		candidates = []string{move{root, f.Images}.apply(p.Path)}
 	}
-	candidates = append(candidates, applied(f.tableMoves, s.Image)...)
-	if s.ImageHash != "" && f.failures < searches {
-		candidates = append(candidates, near(f.runDir, s.Image)...)
+	candidates = append(candidates, applied(f.tableMoves, p.Path)...)
+	if p.Hash != "" && f.failures < searches {
+		candidates = append(candidates, near(f.runDir, p.Path)...)
 	}
-	path, found := first(s.Image, append(candidates, s.Image), hashes(s.ImageHash))
+	path, found := first(p.Path, append(candidates, p.Path), hashes(p.Hash))
 	if !found {
 		f.failures++
 		return move{}, false
 	}
-	m := moveOf(s.Image, path)
-	if f.Images != "" && path == (move{root, f.Images}).apply(s.Image) {
+	m := moveOf(p.Path, path)
+	if f.Images != "" && path == (move{root, f.Images}).apply(p.Path) {
 		m = move{root, f.Images}
 	}
 	f.imageMoves = append(f.imageMoves, m)

@@ -2,7 +2,6 @@
 package run
 
 import (
-	"encoding/hex"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -19,10 +18,16 @@ import (
 )
 
 // Format is the version of the run folder that this release writes.
-const Format = 2
+const Format = 3
 
 // Method numbers the way in which this release computes scores. A stored run keeps those of its own.
-const Method = 2
+const Method = 3
+
+// The methods that were the first to do something.
+const (
+	QuietCues    = 2 // texture and motifs
+	WholeSamples = 3 // all of a sample's pictures and text
+)
 
 // Run is a finished analysis.
 type Run struct {
@@ -42,15 +47,16 @@ type Run struct {
 
 // Sample is a labelled row.
 type Sample struct {
-	ID    string          `json:"id"`
-	Class string          `json:"class"`
-	Bias  analyzers.Label `json:"bias"`
-	Kind  analyzers.Kind  `json:"kind,omitempty"`
-	Group int             `json:"group"`
-	Folds []int           `json:"folds,omitempty"` // one for each split; -1 where its copies lie in several
+	ID     string          `json:"id"`
+	Class  string          `json:"class"`
+	Bias   analyzers.Label `json:"bias"`
+	Kind   analyzers.Kind  `json:"kind,omitempty"`
+	Group  int             `json:"group"`
+	Copies int             `json:"copies,omitempty"` // unless 0, the same for the samples that true copies connect
+	Folds  []int           `json:"folds,omitempty"`  // one for each split; -1 where its copies lie in several
 	// Shortcuts holds the ids of the named shortcuts that it carries, the strongest first.
 	Shortcuts []string `json:"shortcuts,omitempty"`
-	Flags     []string `json:"flags,omitempty"` // any of placeholder, near-copy, cut-caption, unread-caption and several-images
+	Flags     []string `json:"flags,omitempty"` // docs/files.md lists them
 
 	// Gap is the vote's, from -1 (text) to 1 (image), and Margin how far the sample is from another label.
 	Gap    float64 `json:"-"`
@@ -75,15 +81,12 @@ type Sample struct {
 	Row         int               `json:"row"`          // its place among the rows of all manifests, from 0
 	By          map[string]string `json:"by,omitempty"` // its values in the columns that results are broken down by
 
-	Scores analyzers.Scores `json:"-"`
-}
+	MoreImages []Picture `json:"more_images,omitempty"` // after the first
+	Windows    [][2]int  `json:"windows,omitempty"`     // in which the model read a long Text, as starts and ends in bytes
+	// Strongest counts, from 0, the picture and the window that speak most for its class.
+	Strongest [2]int `json:"strongest,omitzero"`
 
-// Picture is the sample's image, as far as a run knows it. A run from predictions has only its path.
-func (s *Sample) Picture() dataset.Image {
-	image := dataset.Image{Path: s.Image, Transparent: s.Transparent}
-	hash, _ := hex.DecodeString(s.ImageHash) // a wrong hash matches no file and no record
-	copy(image.Hash[:], hash)
-	return image
+	Scores analyzers.Scores `json:"-"`
 }
 
 // Info is run.json: what was run, on what.
@@ -152,6 +155,8 @@ type Features struct {
 	// Unspaced says that some captions are in a script without spaces, and were cut at Unicode's word boundaries.
 	// Earlier versions cut them only at spaces, and their runs keep those records.
 	Unspaced bool `json:"unspaced,omitempty"`
+	// Stretched says that a model which crops was shown whole pictures, squeezed into its square.
+	Stretched bool `json:"stretched,omitempty"`
 	// Masking is "head" if patches were hidden only from the pooling head, and empty if from the whole tower.
 	Masking string `json:"masking,omitempty"`
 }

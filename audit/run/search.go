@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -82,8 +83,8 @@ func FollowForPictures(ctx context.Context, r *Run, hints Hints) (*Followed, err
 	}
 	unpacked := map[int]bool{}
 	for i := range now.Samples {
-		if s := &now.Samples[i]; filepath.Base(s.Image) == s.ImageHash && !exists(s.Image) {
-			unpacked[s.Row] = true
+		if slices.ContainsFunc(now.Samples[i].Pictures(), func(p Picture) bool { return filepath.Base(p.Path) == p.Hash && !exists(p.Path) }) {
+			unpacked[now.Samples[i].Row] = true
 		}
 	}
 	changed := func(source dataset.Source) bool { return !hashes(source.Hash)(source.Path) }
@@ -97,13 +98,14 @@ func FollowForPictures(ctx context.Context, r *Run, hints Hints) (*Followed, err
 	now.Samples = slices.Clone(now.Samples)
 	now.Lost = nil
 	for i := range now.Samples {
-		s := &now.Samples[i]
-		if path, ok := paths[s.Row]; ok {
-			s.Image = path
+		pictures := now.Samples[i].Pictures()
+		for k, p := range pictures {
+			pictures[k].Path = cmp.Or(paths[p.Hash], p.Path)
+			if !exists(pictures[k].Path) {
+				now.Lost = append(now.Lost, pictures[k].Path)
+			}
 		}
-		if !exists(s.Image) {
-			now.Lost = append(now.Lost, s.Image)
-		}
+		now.Samples[i].SetPictures(pictures)
 	}
 	return now, nil
 }

@@ -51,7 +51,7 @@ func OpenStore(r *Run, dir string) (*Store, error) {
 	}
 	dir = FindStore(r, dir)
 	s, err := store.Open(dir, store.Identity{
-		Model: info.Model.Hash, Precision: info.Precision, FeatureVersion: info.Features.Version, Masking: info.Features.Masking,
+		Model: info.Model.Hash, Precision: info.Precision, FeatureVersion: info.Features.Version, Masking: info.Features.Masking, Stretched: info.Features.Stretched,
 	})
 	if err != nil {
 		return nil, err
@@ -74,9 +74,14 @@ func OpenStore(r *Run, dir string) (*Store, error) {
 	return f, nil
 }
 
-// Item reads the features of a sample's image or caption, with its tokens as the run's networks saw them.
+// Stored reads the features of a sample's pictures, or of its text, as the store has them.
+func (f *Store) Stored(s *Sample, m features.Modality) (features.Item, error) {
+	return f.records[m].Joined(f.keys(s, m), [2][][2]int{features.Text: s.Windows}[m])
+}
+
+// Item is Stored, with the tokens as the run's networks saw them.
 func (f *Store) Item(s *Sample, m features.Modality) (features.Item, error) {
-	it, err := f.records[m].Get(f.recordKey(s, m))
+	it, err := f.Stored(s, m)
 	if err == nil && f.run.TokenBases != nil {
 		it = f.run.TokenBases[m].Project(it)
 	}
@@ -85,8 +90,8 @@ func (f *Store) Item(s *Sample, m features.Modality) (features.Item, error) {
 
 // Embeddings reads those of a sample's whole image and whole caption.
 func (f *Store) Embeddings(s *Sample) (pair [2][]float32, err error) {
-	for m, records := range f.records {
-		it, err := records.Get(FeatureKey(s, features.Modality(m)))
+	for m := range pair {
+		it, err := f.Stored(s, features.Modality(m))
 		if err != nil {
 			return pair, err
 		}
@@ -111,40 +116,33 @@ func (f *Store) Draw(ctx context.Context, n int) (samples []*Sample, embeddings 
 
 // Textured tells whether all samples' images have their texture.
 func (f *Store) Textured() bool {
-	for i := range f.run.Samples {
-		if f.records[features.Image].Texture(FeatureKey(&f.run.Samples[i], features.Image)) == nil {
-			return false
-		}
-	}
-	return true
+	return f.all(features.Image, func(key store.Hash) bool { return f.records[features.Image].Texture(key) != nil })
 }
 
 // Masked tells whether all samples have the masked passes, which only the causal view needs.
 func (f *Store) Masked(m features.Modality) bool { return f.lists(m, true) }
 
 func (f *Store) lists(m features.Modality, masked bool) bool {
+	return f.all(m, func(key store.Hash) bool { return f.records[m].Lists(key, masked) })
+}
+
+func (f *Store) all(m features.Modality, holds func(store.Hash) bool) bool {
 	for i := range f.run.Samples {
-		if !f.records[m].Lists(f.recordKey(&f.run.Samples[i], m), masked) {
-			return false
+		for _, key := range f.keys(&f.run.Samples[i], m) {
+			if !holds(key) {
+				return false
+			}
 		}
 	}
 	return true
 }
 
-// FeatureKey is what the store knows a sample's image or caption by.
-func FeatureKey(s *Sample, m features.Modality) store.Hash {
-	if m == features.Image {
-		return s.Picture().Key()
+// keys is store.Keys, but for a run from before captions without spaces were split. That keeps the records that it had.
+func (f *Store) keys(s *Sample, m features.Modality) []store.Hash {
+	if m == features.Text && s.Windows == nil && !f.run.Info.Features.Unspaced {
+		return []store.Hash{store.UnsplitCaptionHash(s.Text)}
 	}
-	return store.CaptionHash(s.Text)
-}
-
-// recordKey is FeatureKey, but for a run from before captions without spaces were split. That keeps the records that it had.
-func (f *Store) recordKey(s *Sample, m features.Modality) store.Hash {
-	if m == features.Text && !f.run.Info.Features.Unspaced {
-		return store.UnsplitCaptionHash(s.Text)
-	}
-	return FeatureKey(s, m)
+	return store.Keys(new(s.AsRead()), m)
 }
 
 // Pair reads the features of a sample's image and caption.

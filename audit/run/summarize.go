@@ -22,8 +22,11 @@ func Summarize(r *Run) {
 		s.Kinds[kind] = 0
 	}
 	all := pointers(r)
+	s.RepeatLabels = map[analyzers.Label]int{}
 	for _, sample := range all {
-		if sample.Kind != analyzers.Repeat {
+		if sample.Kind == analyzers.Repeat {
+			s.RepeatLabels[sample.Bias]++
+		} else {
 			sample.Bias = r.Label(sample, r.Info.Settings.Vote)
 			sample.Kind = ""
 			if sample.Bias == analyzers.MB {

@@ -21,7 +21,7 @@ type Summary struct {
 	// NearCopies counts the samples that are near copies of a row that the detectors learned from.
 	// It is nil if none were looked for.
 	NearCopies *int `json:"near_copies,omitempty"`
-	// SeveralImages counts the samples whose row has more than one image, of which only one was used.
+	// SeveralImages counts the samples whose row has more than one image.
 	SeveralImages int `json:"several_images,omitempty"`
 
 	Detectors Detectors `json:"detectors"`
@@ -29,9 +29,11 @@ type Summary struct {
 	// Unavailable names the views that the run has no scores for.
 	Unavailable []string `json:"unavailable"`
 	// Shares holds the labels by each view, and by the vote under the name "bias".
-	Shares    map[string]Shares      `json:"shares"`
-	Kinds     map[analyzers.Kind]int `json:"kinds"`
-	Agreement []Agreement            `json:"agreement"`
+	Shares map[string]Shares      `json:"shares"`
+	Kinds  map[analyzers.Kind]int `json:"kinds"`
+	// RepeatLabels counts the samples of the kind repeat, by label. Splitting the data by group would cure them.
+	RepeatLabels map[analyzers.Label]int `json:"repeat_labels,omitempty"`
+	Agreement    []Agreement             `json:"agreement"`
 	// Sweep holds the vote's shares at other thresholds. A learned rule has none.
 	Sweep []AtEpsilon `json:"shares_by_epsilon,omitempty"`
 	// Stability is nil for a run without refits.
@@ -48,7 +50,7 @@ type Summary struct {
 	Warnings       []string       `json:"warnings"`
 }
 
-// Shortcut is a phrase, or a look that some pictures share, that gives a class away.
+// Shortcut is a phrase, a look that some pictures share, or a repeat, that gives a class away.
 type Shortcut struct {
 	ID       string `json:"id"`
 	Modality string `json:"modality"`

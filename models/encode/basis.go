@@ -11,7 +11,7 @@ import (
 
 // open finds the store's basis and its records. A new store gets the fixed basis. A store of format 1 keeps the one
 // that was fitted on its first data.
-func (t *tower[T]) open(ctx context.Context, all []input) error {
+func (t *tower[T]) open(ctx context.Context, all []Input) error {
 	basis, err := t.Store.Basis(t.modality)
 	if err == nil && basis == nil && !t.ReadOnly {
 		// The first thing written to a store records the runtime and the device, so these must be known.
@@ -73,7 +73,7 @@ func adopt(ctx context.Context, waiting, records *store.Records, basis *store.Ba
 }
 
 // shared counts the inputs that are among some hashes.
-func shared(inputs []input, hashes []store.Hash) (n int) {
+func shared(inputs []Input, hashes []store.Hash) (n int) {
 	among := map[store.Hash]bool{}
 	for _, hash := range hashes {
 		among[hash] = true

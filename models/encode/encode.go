@@ -48,29 +48,7 @@ type Count struct {
 	Encoded int `json:"encoded"` // by this job; the store had the others
 }
 
-// Key is what the store knows a sample's image or caption by.
-func Key(s *dataset.Sample, m features.Modality) store.Hash {
-	if m == features.Image {
-		return s.Image.Key()
-	}
-	return store.CaptionHash(s.Text)
-}
-
-// Pixels reads and prepares a sample's image.
-func (s Setup) Pixels(sample *dataset.Sample) ([]uint8, error) {
-	content, err := sample.Image.Content()
-	if err != nil {
-		return nil, err
-	}
-	return s.Model.Pixels().Prepare(content)
-}
-
-// Caption prepares a sample's caption.
-func (s Setup) Caption(sample *dataset.Sample) (tokens.Caption, error) {
-	return s.Model.Tokenizer().Split(sample.Text)
-}
-
-// Fill encodes what the store lacks of the needed samples. all is the whole data set.
+// Fill gives the needed samples their windows, and encodes what the store lacks of them. all is the whole data set.
 // It returns the images that turned out to be unusable.
 func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[store.Hash]*pixels.Fault, error) {
 	return j.fill(ctx, all, needed, (*models.Encoder).Images, (*models.Encoder).Texts)
@@ -80,6 +58,9 @@ func (j *Job) Fill(ctx context.Context, all, needed []*dataset.Sample) (map[stor
 func (j *Job) fill(ctx context.Context, all, needed []*dataset.Sample, see Passes[[]uint8], read Passes[tokens.Caption]) (map[store.Hash]*pixels.Fault, error) {
 	imageTower := tower[[]uint8]{Job: j, modality: features.Image, unit: "images", prepare: j.Pixels, passes: see}
 	textTower := tower[tokens.Caption]{Job: j, modality: features.Text, unit: "captions", prepare: j.Caption, passes: read}
+	if err := j.SetWindows(ctx, needed); err != nil {
+		return nil, err
+	}
 	images, err := imageTower.find(ctx, all, needed)
 	if err != nil {
 		return nil, err
@@ -101,8 +82,8 @@ func (j *Job) fill(ctx context.Context, all, needed []*dataset.Sample, see Passe
 
 // Features reads a sample's features from the store.
 func (j *Job) Features(s *dataset.Sample) (pair features.Pair, err error) {
-	for m, records := range j.Records {
-		if pair[m], err = records.Get(Key(s, features.Modality(m))); err != nil {
+	for m, windows := range [][][2]int{features.Text: s.Windows} {
+		if pair[m], err = j.Records[m].Joined(store.Keys(s, features.Modality(m)), windows); err != nil {
 			break
 		}
 	}
@@ -179,6 +160,6 @@ func (s Shard) owns(hash store.Hash) bool {
 	return s.Count < 2 || binary.BigEndian.Uint64(hash[24:])%uint64(s.Count) == uint64(s.Index)
 }
 
-func (s Shard) share(inputs []input) []input {
-	return slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return !s.owns(in.hash) })
+func (s Shard) share(inputs []Input) []Input {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in Input) bool { return !s.owns(in.hash) })
 }

@@ -28,7 +28,7 @@ type forecast struct {
 }
 
 // startForecast starts a forecast, if int8 is a choice here and somebody is listening.
-func (j *Job) startForecast(images, captions []input) {
+func (j *Job) startForecast(images, captions []Input) {
 	if j.forecast != nil || j.Log == nil || j.onGPU() || j.Target.Precision() != "fp32" {
 		return
 	}
@@ -36,7 +36,7 @@ func (j *Job) startForecast(images, captions []input) {
 	const few = 100
 	var some []tokens.Caption
 	for _, in := range captions[:min(len(captions), few)] {
-		if caption, err := j.Caption(in.sample); err == nil { // the encode itself reports an error
+		if caption, err := j.Caption(in); err == nil { // the encode itself reports an error
 			some = append(some, caption)
 		}
 	}

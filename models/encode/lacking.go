@@ -13,16 +13,16 @@ import (
 var ErrLacking = errors.New("features are not encoded")
 
 // refuse names what a read-only job lacks. It is nil if that is nothing.
-func (j *Job) refuse(images, captions []input) error {
+func (j *Job) refuse(images, captions []Input) error {
 	const named = 5
 	var parts []string
-	for m, inputs := range [][]input{images, captions} {
+	for m, inputs := range [][]Input{images, captions} {
 		if len(inputs) == 0 {
 			continue
 		}
 		var ids []string
 		for _, in := range inputs[:min(len(inputs), named)] {
-			ids = append(ids, fmt.Sprintf("%q", in.sample.ID))
+			ids = append(ids, fmt.Sprintf("%q", in.Sample.ID))
 		}
 		if len(inputs) > named {
 			ids = append(ids, "...")
@@ -41,7 +41,7 @@ func (j *Job) refuse(images, captions []input) error {
 		for _, other := range j.Store.Others() {
 			advice += fmt.Sprintf(" (it has %s)", other)
 		}
-	case j.Masked && slices.ContainsFunc(images, func(in input) bool { return j.Records[0].Lists(in.hash, false) }):
+	case j.Masked && slices.ContainsFunc(images, func(in Input) bool { return j.Records[0].Lists(in.hash, false) }):
 		advice = "run encode with the same --views, since the causal view needs the masked passes"
 	}
 	return fault.Errorf(ErrLacking, "the feature store %s lacks %s for %s; %s, or leave --no-encode out",

@@ -37,6 +37,10 @@ type Setup struct {
 	Trace   string // as in engine.Runtime
 	Log     io.Writer
 
+	// FirstPartOnly is for detectors that were fitted on a text's first tokens, and on the centre of a picture if the
+	// model crops. They are shown new rows likewise.
+	FirstPartOnly bool
+
 	textureOnly bool // images go only through the layers that give their texture
 }
 
@@ -119,7 +123,7 @@ func (c Options) Announce(target engine.Target, log io.Writer) {
 // Identity names the features that this setup computes.
 func (s Setup) Identity() store.Identity {
 	precision := s.Target.Precision()
-	id := store.Identity{Model: s.Model.Hash, Precision: precision, FeatureVersion: features.VersionIn(precision)}
+	id := store.Identity{Model: s.Model.Hash, Precision: precision, FeatureVersion: features.VersionIn(precision), Stretched: s.stretches()}
 	if s.AtHead {
 		id.Masking = maskAtHead
 	}

@@ -25,8 +25,8 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 	if records == nil {
 		return nil
 	}
-	inputs := j.Shard.share(distinct(needed, features.Image))
-	inputs = slices.DeleteFunc(inputs, func(in input) bool { return faults[in.hash] != nil })
+	inputs := j.Shard.share(Distinct(needed, features.Image))
+	inputs = slices.DeleteFunc(inputs, func(in Input) bool { return faults[in.hash] != nil })
 	lacking, err := withoutTexture(ctx, inputs, records)
 	j.Untextured = 0
 	if err != nil || len(lacking) == 0 {
@@ -38,7 +38,7 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 			return nil
 		}
 		return fault.Errorf(ErrLacking, "the feature store %s lacks the texture of %d of %d images (first id %q); run encode, or leave --no-encode out, with permission to write to the store",
-			j.Store.Root(), len(lacking), len(inputs), lacking[0].sample.ID)
+			j.Store.Root(), len(lacking), len(inputs), lacking[0].Sample.ID)
 	}
 
 	short := &Job{Setup: j.Setup, Store: j.Store}
@@ -56,7 +56,7 @@ func (j *Job) addTexture(ctx context.Context, needed []*dataset.Sample, faults m
 	return err
 }
 
-func withoutTexture(ctx context.Context, inputs []input, records *store.Records) (lacking []input, err error) {
+func withoutTexture(ctx context.Context, inputs []Input, records *store.Records) (lacking []Input, err error) {
 	have := make([]bool, len(inputs))
 	err = parallel.For(ctx, len(inputs), func(i int) error {
 		have[i] = records.Texture(inputs[i].hash) != nil

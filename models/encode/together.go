@@ -15,7 +15,7 @@ import (
 type task struct {
 	modality features.Modality
 	unit     string
-	inputs   []input
+	inputs   []Input
 	run      func(context.Context, *progress.Task) error
 }
 

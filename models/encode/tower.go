@@ -22,25 +22,20 @@ type tower[T any] struct {
 	*Job
 	modality features.Modality
 	unit     string
-	prepare  func(*dataset.Sample) (T, error)
+	prepare  func(Input) (T, error)
 	passes   Passes[T]
 
 	faults map[store.Hash]*pixels.Fault
 }
 
-type input struct {
-	hash   store.Hash
-	sample *dataset.Sample
-}
-
 // find opens the tower's records, and gives the task of encoding what they lack.
 func (t *tower[T]) find(ctx context.Context, all, needed []*dataset.Sample) (_ task, err error) {
 	t.faults = map[store.Hash]*pixels.Fault{}
-	inputs := distinct(needed, t.modality)
+	inputs := Distinct(needed, t.modality)
 	own := t.Shard.share(inputs)
 	t.Counts[t.modality].All, t.Counts[t.modality].Shard = len(inputs), len(own)
 	if t.Records[t.modality] == nil {
-		if err := t.open(ctx, distinct(all, t.modality)); err != nil {
+		if err := t.open(ctx, Distinct(all, t.modality)); err != nil {
 			return task{}, err
 		}
 	}
@@ -56,33 +51,14 @@ func (t *tower[T]) find(ctx context.Context, all, needed []*dataset.Sample) (_ t
 
 // task leaves out the first inputs if they cannot be used. So the model is not loaded for those alone, and a
 // read-only job does not miss them: an image that does not decode is in no store.
-func (t *tower[T]) task(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error) (task, error) {
+func (t *tower[T]) task(ctx context.Context, inputs []Input, basis *features.Basis, put func(store.Hash, features.Item) error) (task, error) {
 	inputs, err := t.fromFirstSound(ctx, inputs)
 	run := func(ctx context.Context, bar *progress.Task) error { return t.encode(ctx, inputs, basis, put, bar) }
 	return task{t.modality, t.unit, inputs, run}, err
 }
 
-// Distinct keeps the first sample with each image, or with each caption.
-func Distinct(samples []*dataset.Sample, m features.Modality) (first []*dataset.Sample) {
-	for _, in := range distinct(samples, m) {
-		first = append(first, in.sample)
-	}
-	return first
-}
-
-func distinct(samples []*dataset.Sample, m features.Modality) (inputs []input) {
-	seen := map[store.Hash]bool{}
-	for _, s := range samples {
-		if hash := Key(s, m); !seen[hash] {
-			seen[hash] = true
-			inputs = append(inputs, input{hash, s})
-		}
-	}
-	return inputs
-}
-
 // missing returns the inputs that have no intact record, and are not known to be unusable.
-func (t *tower[T]) missing(ctx context.Context, inputs []input, records *store.Records) (lacking []input, err error) {
+func (t *tower[T]) missing(ctx context.Context, inputs []Input, records *store.Records) (lacking []Input, err error) {
 	have := make([]bool, len(inputs))
 	var damaged atomic.Int64
 	err = parallel.For(ctx, len(inputs), func(i int) error {
@@ -105,7 +81,7 @@ func (t *tower[T]) missing(ctx context.Context, inputs []input, records *store.R
 }
 
 // encode runs the passes, and hands each input's features to put.
-func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.Basis, put func(store.Hash, features.Item) error, bar *progress.Task) error {
+func (t *tower[T]) encode(ctx context.Context, inputs []Input, basis *features.Basis, put func(store.Hash, features.Item) error, bar *progress.Task) error {
 	type prepared struct {
 		value T
 		err   error
@@ -113,7 +89,7 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.B
 	var failure error
 	usable := func(yield func(int, T) bool) {
 		for i, p := range parallel.Ahead(len(inputs), lookahead*t.Batch*t.workers.devices, func(i int) prepared {
-			value, err := t.prepare(inputs[i].sample)
+			value, err := t.prepare(inputs[i])
 			return prepared{value, err}
 		}) {
 			if failure = t.note(inputs[i], p.err); failure != nil {
@@ -141,9 +117,9 @@ func (t *tower[T]) encode(ctx context.Context, inputs []input, basis *features.B
 }
 
 // fromFirstSound notes the faults of the inputs up to the first that can be used, and returns the rest unopened.
-func (t *tower[T]) fromFirstSound(ctx context.Context, inputs []input) ([]input, error) {
+func (t *tower[T]) fromFirstSound(ctx context.Context, inputs []Input) ([]Input, error) {
 	for i, in := range inputs {
-		_, err := t.prepare(in.sample)
+		_, err := t.prepare(in)
 		if err == nil {
 			return inputs[i:], nil
 		}
@@ -155,7 +131,7 @@ func (t *tower[T]) fromFirstSound(ctx context.Context, inputs []input) ([]input,
 }
 
 // note records an input's fault. It returns any other error.
-func (t *tower[T]) note(in input, err error) error {
+func (t *tower[T]) note(in Input, err error) error {
 	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
 		t.faults[in.hash] = fault
 		return nil

@@ -44,6 +44,8 @@ type Item struct {
 	Tokens []Token
 	// Vectors holds a row for each of Tokens, in the basis that the encoder was given.
 	Vectors []float32
+
+	parts []Item // nil unless Join has made it
 }
 
 // Token is one patch or text token.

@@ -4,7 +4,7 @@
 // own, so there are no locks, and a crash costs only the record that was being written.
 //
 //	store.json                       the format's version
-//	MODELHASH-PRECISION-VERSION/     one for each encoder; -head follows for --masking head
+//	MODELHASH-PRECISION-VERSION/     one for each encoder; -head follows for --masking head, and -stretched for CLIP
 //	  encoder.json                   its identity, and the runtime and device that made the first features
 //	  image.basis, text.basis        the token bases, each after its SHA-256
 //	  image-BASIS-RANDOM.seg         records, as record.go lays them out; likewise for text
@@ -58,7 +58,8 @@ type Identity struct {
 	Model          string `json:"model_hash"`
 	Precision      string `json:"precision"`
 	FeatureVersion int    `json:"encoding"`
-	Masking        string `json:"masking,omitempty"` // as in run.Features
+	Masking        string `json:"masking,omitempty"`   // as in run.Features
+	Stretched      bool   `json:"stretched,omitempty"` // likewise
 }
 
 // String describes the encoder to a user.
@@ -66,6 +67,9 @@ func (id Identity) String() string {
 	text := fmt.Sprintf("model %.8s in %s", id.Model, id.Precision)
 	if id.Outdated() {
 		text += " of an earlier release"
+	}
+	if id.Stretched {
+		text += " on uncropped pictures"
 	}
 	if id.Masking != "" {
 		text += " with --masking " + id.Masking
@@ -106,6 +110,9 @@ func Open(root string, id Identity) (*Store, error) {
 	dir := filepath.Join(root, fmt.Sprintf("%.16s-%s-%d", id.Model, id.Precision, id.FeatureVersion))
 	if id.Masking != "" {
 		dir += "-" + id.Masking
+	}
+	if id.Stretched {
+		dir += "-stretched"
 	}
 	first, _ := readEncoder(dir)
 	s := &Store{root, dir, id, first.Runtime, first.Device}

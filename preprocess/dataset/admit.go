@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -108,18 +109,32 @@ func (r *reader) cellOf(s *Sample) imageCell { return r.locators[s.Source].cellO
 
 // examined is the outcome for an image cell.
 type examined struct {
-	image   Image
-	several bool
-	fault   *pixels.Fault
+	images []Image
+	fault  *pixels.Fault // of the first that cannot be used
 }
 
-// look fills in a sample's image.
+// look fills in a sample's images. It gives a fault only if none can be used.
 func (r *reader) look(s *Sample) *pixels.Fault {
 	cell := r.cellOf(s)
 	if r.opened != nil && !r.opened[cell] {
 		s.Image.Path = filepath.Join(r.Sources[s.Source].Images, cell.text)
 		return nil
 	}
+	var all examined
+	for _, img := range s.Images() { // only a row that carries its images has several by now
+		cell.text = img.Path
+		outcome := r.examineOnce(cell)
+		all = examined{append(all.images, outcome.images...), cmp.Or(all.fault, outcome.fault)}
+	}
+	if all.images == nil {
+		return all.fault
+	}
+	s.LacksImages = s.LacksImages || all.fault != nil
+	s.SetImages(all.images)
+	return nil
+}
+
+func (r *reader) examineOnce(cell imageCell) examined {
 	r.mu.Lock()
 	examine, seen := r.examined[cell]
 	if !seen {
@@ -129,38 +144,49 @@ func (r *reader) look(s *Sample) *pixels.Fault {
 		}
 	}
 	r.mu.Unlock()
-	outcome := examine()
-	s.Image = outcome.image
-	s.SeveralImages = s.SeveralImages || outcome.several
-	return outcome.fault
+	return examine()
 }
 
-// examine finds, hashes and checks an image.
-func (r *reader) examine(cell imageCell) examined {
-	file, several, fault := r.locators[cell.source].find(cell)
+// examine finds, hashes and checks a cell's images.
+func (r *reader) examine(cell imageCell) (outcome examined) {
+	files, missing := r.locators[cell.source].find(cell)
+	if r.need == Rows && files == nil {
+		return examined{images: []Image{{}}}
+	}
+	for _, file := range files {
+		img, err := r.check(file)
+		fault, faulty := errors.AsType[*pixels.Fault](err)
+		if !faulty {
+			outcome.images = append(outcome.images, img)
+			continue
+		}
+		name := clipped(cell.text)
+		if len(files) > 1 || missing != nil || cell.id != "" {
+			name = file
+		}
+		outcome.fault = cmp.Or(outcome.fault, &pixels.Fault{Reason: fault.Reason, Detail: name + ": " + fault.Detail})
+	}
+	outcome.fault = cmp.Or(outcome.fault, missing)
+	return outcome
+}
+
+func (r *reader) check(file string) (Image, error) {
 	if r.need == Rows {
-		return examined{image: Image{Path: file}, several: several}
+		return Image{Path: file}, nil
 	}
-	if fault != nil {
-		return examined{fault: fault}
-	}
-	var info pixels.Info
 	content, err := pixels.ReadFile(file)
-	if err == nil {
-		info, err = pixels.Check(content)
+	if err != nil {
+		return Image{}, err
 	}
+	info, err := pixels.Check(content)
 	// An encoder meets damaged pixels when it comes to them, but a strict run should not fail after hours.
 	if err == nil && (r.need == Survey || r.need == Unlabelled || r.options.Strict) {
 		_, err = pixels.Decode(content)
 	}
-	if fault, ok := errors.AsType[*pixels.Fault](err); ok {
-		name := clipped(cell.text)
-		if several || cell.id != "" {
-			name = file
-		}
-		return examined{fault: &pixels.Fault{Reason: fault.Reason, Detail: name + ": " + fault.Detail}}
+	if err != nil {
+		return Image{}, err
 	}
-	return examined{image: Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content), pixels.Transparent(content, info)}, several: several}
+	return Image{file, sha256.Sum256(content), info.Format, info.Width, info.Height, len(content), pixels.Transparent(content, info)}, nil
 }
 
 // checkRoots refuses a manifest none of whose images is there, and says where they might be.

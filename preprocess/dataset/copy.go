@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -14,7 +15,10 @@ import (
 )
 
 // Chosen is a row to copy, as it was when it was analysed.
-type Chosen struct{ Image, Text string }
+type Chosen struct {
+	Images []string
+	Text   string
+}
 
 // Copy writes some rows of manifests to a new one of the same format. keep holds them by Sample.Row.
 // Image cells are changed only where they would no longer lead to those files. What the rows had from outside, such as
@@ -71,7 +75,7 @@ type copier struct {
 	first, current *manifest
 	keys           map[string]bool // that have been written, in a format that tells rows apart by them
 	out            *table.Writer
-	cells          []func(row table.Row, image string) string // one for each column that out may change
+	cells          []func(row table.Row, images []string) string // one for each column that out may change
 }
 
 // begin starts the copy at the first manifest, and checks that each later one is like it.
@@ -82,12 +86,12 @@ func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 	}
 	c.first = m
 	var columns []string
-	change := func(column string, cell func(row table.Row, image string) string) {
+	change := func(column string, cell func(row table.Row, images []string) string) {
 		columns = append(columns, column)
 		c.cells = append(c.cells, cell)
 	}
 	if m.joined != "" {
-		change(m.Columns[m.text], func(row table.Row, _ string) string { return row.Cells[m.text] })
+		change(m.Columns[m.text], func(row table.Row, _ []string) string { return row.Cells[m.text] })
 	}
 	switch {
 	case m.image == absent, !c.moved && m.joined == "", m.Family == "WebDataset":
@@ -97,7 +101,7 @@ func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 		change(m.Columns[m.image], c.imageCell)
 	}
 	if c.classes {
-		change(c.classColumn(), func(table.Row, string) string { return c.current.given })
+		change(c.classColumn(), func(table.Row, []string) string { return c.current.given })
 	}
 	c.out, err = m.Rewrite(w, columns...)
 	return err
@@ -112,11 +116,18 @@ func (c *copier) classColumn() string {
 	return "label"
 }
 
-func (c *copier) imageCell(row table.Row, image string) string {
-	if own, _ := ownImage(row, c.first.image); own != nil || image == "" {
+func (c *copier) imageCell(row table.Row, images []string) string {
+	if own, _ := ownImages(row, c.first.image); own != nil || images[0] == "" {
 		return ""
 	}
-	return table.PathFrom(c.dir, image)
+	var paths []string
+	for _, image := range images {
+		paths = append(paths, table.PathFrom(c.dir, image))
+	}
+	if c.first.imageList {
+		return strings.Join(paths, ",")
+	}
+	return strings.Join(paths, "|")
 }
 
 func (c *copier) put(row table.Row, chosen Chosen) error {
@@ -133,7 +144,7 @@ func (c *copier) put(row table.Row, chosen Chosen) error {
 	}
 	values := make([]string, len(c.cells))
 	for k, cell := range c.cells {
-		values[k] = cell(row, chosen.Image)
+		values[k] = cell(row, chosen.Images)
 	}
 	return c.out.Put(row, values...)
 }

@@ -56,7 +56,13 @@ type Sample struct {
 	By              []string // its values in Options.By
 	Source, Line    int      // its manifest, as an index of Set.Sources, and the line there
 	Row             int      // its place among the rows of all manifests, from 0
-	SeveralImages   bool     // its row has more than one image, and Image is the first that was found
+
+	MoreImages  []Image // those of its row after the first
+	LacksImages bool    // its row names further ones, which cannot be used or are too many
+	// Windows divides a Text for which a model has no room, by starts and ends in bytes. An encoder sets it, and
+	// says whether the text goes on where the model stops.
+	Windows [][2]int
+	Cut     bool
 }
 
 // Image is a sample's picture.

@@ -20,45 +20,46 @@ var (
 	fromURLSafe   = strings.NewReplacer("-", "+", "_", "/", "=", "", " ", "")
 )
 
-// inlineText gives the base64 in a cell that holds its image, or the first of them if it is a list.
-func inlineText(cell string) (encoded string, several, ok bool) {
-	cell, rest, _ := strings.Cut(cell, "|")
-	if quoted, ok := strings.CutPrefix(cell, "b'"); ok { // Python's bytes, as pandas writes them
-		cell = strings.TrimSuffix(quoted, "'")
+// inlineText gives the base64 in an item of a cell that holds its images.
+func inlineText(item string) (encoded string, ok bool) {
+	if quoted, ok := strings.CutPrefix(item, "b'"); ok { // Python's bytes, as pandas writes them
+		item = strings.TrimSuffix(quoted, "'")
 	}
-	if prefix := dataURI.FindString(cell); prefix != "" {
-		return cell[len(prefix):], rest != "", true
+	if prefix := dataURI.FindString(item); prefix != "" {
+		return item[len(prefix):], true
 	}
-	return cell, rest != "", imageInBase64.MatchString(cell) && !table.HasImageEnding(cell)
+	return item, imageInBase64.MatchString(item) && !table.HasImageEnding(item)
 }
 
 func isInline(cell string) bool {
-	_, _, ok := inlineText(cellText(table.Trim(cell)))
+	first, _, _ := strings.Cut(cellText(table.Trim(cell)), "|")
+	_, ok := inlineText(first)
 	return ok
 }
 
-// ownImage returns the image that a row carries with it, in the file's own way or as base64 in the cell.
-func ownImage(row table.Row, column int) (*table.Embedded, *pixels.Fault) {
-	if column == absent {
-		return nil, nil
+// inlineItem is one image of a list. In Parquet and Arrow, commas are between the items.
+var inlineItem = regexp.MustCompile(`(?i)(b')?(data:[^,|]{0,100};base64,)?[^,|]+`)
+
+// ownImages returns the images that a row carries with it, in the file's own way or as base64 in the cell, and what is
+// wrong with any that it cannot give.
+func ownImages(row table.Row, column int) (images []table.Embedded, problem *pixels.Fault) {
+	if column == absent || row.Embedded[column] != nil || !isInline(row.Cells[column]) {
+		return row.Embedded[column], nil
 	}
-	if image, ok := row.Embedded[column]; ok {
-		return &image, nil
+	for _, item := range inlineItem.FindAllString(cellText(table.Trim(row.Cells[column])), -1) {
+		encoded, _ := inlineText(table.Trim(item))
+		content, err := base64.RawStdEncoding.DecodeString(fromURLSafe.Replace(encoded))
+		if err != nil {
+			problem = &pixels.Fault{Reason: pixels.Damaged, Detail: "the cell's base64 is cut short or corrupt (" + err.Error() + ")"}
+			continue
+		}
+		images = append(images, table.Embedded{Content: content})
 	}
-	encoded, several, ok := inlineText(cellText(table.Trim(row.Cells[column])))
-	if !ok {
-		return nil, nil
-	}
-	encoded, _, joined := strings.Cut(encoded, ",") // as the items of a list in Parquet and Arrow are
-	content, err := base64.RawStdEncoding.DecodeString(fromURLSafe.Replace(encoded))
-	if err != nil {
-		return nil, &pixels.Fault{Reason: pixels.Damaged, Detail: "the cell's base64 is cut short or corrupt (" + err.Error() + ")"}
-	}
-	return &table.Embedded{Content: content, Several: several || joined}, nil
+	return images, problem
 }
 
 // pathOf gives an image that lies inside a manifest a path. One that cannot be read where it lies goes to the cache.
-func pathOf(image *table.Embedded, manifestHash string) (string, error) {
+func pathOf(image table.Embedded, manifestHash string) (string, error) {
 	if image.Path != "" {
 		return image.Path, nil
 	}

@@ -87,36 +87,38 @@ func (l *locator) cellOf(s *Sample) imageCell {
 
 func (l *locator) hits() (n int) {
 	for _, cell := range l.examples {
-		if _, _, problem := l.find(cell); problem == nil {
+		if files, _ := l.find(cell); files != nil {
 			n++
 		}
 	}
 	return n
 }
 
-// find returns the first of a cell's images that is there, and whether the cell has several.
-func (l *locator) find(cell imageCell) (file string, several bool, problem *pixels.Fault) {
+// find returns those of a cell's images that are there, and what is wrong with any other.
+func (l *locator) find(cell imageCell) (files []string, problem *pixels.Fault) {
 	if table.Missing(cell.text) {
-		return "", false, noImage()
+		return nil, noImage()
 	}
 	// A file's own name may hold what looks like a separator.
-	if file, problem = l.local(cell.text); problem == nil {
-		return file, false, nil
+	if file, failure := l.local(cell.text); failure == nil {
+		return []string{file}, nil
 	}
 	names := imageNames(cell.text, l.commas)
-	problem = noImage()
-	for i, name := range names {
+	if names == nil {
+		return nil, noImage()
+	}
+	for _, name := range names {
 		file, failure := l.findOne(name, cell.id)
 		switch {
 		case failure == nil:
-			return file, len(names) > 1, nil
-		case failure.Reason == ambiguous && !l.commas: // it is there, so going on to the next would be a guess
-			return "", false, failure
-		case i == 0, failure.Reason == ambiguous:
+			files = append(files, file)
+		case failure.Reason == ambiguous && !l.commas && files == nil: // it is there, so doing without it would be a guess
+			return nil, failure
+		case problem == nil, failure.Reason == ambiguous:
 			problem = failure
 		}
 	}
-	return "", false, problem
+	return files, problem
 }
 
 func noImage() *pixels.Fault {

@@ -171,18 +171,22 @@ func (r *reader) readManifest(ctx context.Context, source Source) error {
 	return nil
 }
 
-// add keeps a sample, and gives it the image that its row carries, if there is one.
+// add keeps a sample, and gives it the images that its row carries, if there are any.
 func (r *reader) add(s Sample, row table.Row, l layout, manifestHash string) (err error) {
-	image, problem := ownImage(row, l.image)
+	own, problem := ownImages(row, l.image)
 	switch {
 	case r.need == Rows && isInline(s.Image.Path):
 		s.Image.Path = ""
-	case problem != nil:
+	case problem != nil && own == nil:
 		r.skip(&s, problem.Reason, problem.Detail)
 		return nil //nolint:nilerr // a damaged image costs its row, and not the whole reading
-	case image != nil && (r.need != Rows || image.Path != ""):
-		s.SeveralImages = image.Several
-		s.Image.Path, err = pathOf(image, manifestHash)
+	case own != nil && (r.need != Rows || own[0].Path != ""):
+		images := make([]Image, len(own))
+		for k := 0; k < len(own) && err == nil; k++ {
+			images[k].Path, err = pathOf(own[k], manifestHash)
+		}
+		s.LacksImages = problem != nil
+		s.SetImages(images)
 	}
 	r.Samples = append(r.Samples, s)
 	return err

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/disk"
@@ -56,8 +57,8 @@ func Values(ctx context.Context, sources []Source, o Options, columns []string) 
 }
 
 // Unpack makes sure that the images which some rows carry with them have paths, as they had when the rows were read.
-// rows and the result are indexed by Sample.Row.
-func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool) (paths map[int]string, err error) {
+// rows is indexed by Sample.Row, and the result by each file's own name.
+func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool) (paths map[string]string, err error) {
 	var (
 		column int
 		hash   string
@@ -67,15 +68,20 @@ func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool)
 		hash = source.Hash
 		return nil
 	}
-	paths = map[int]string{}
-	err = reread(ctx, sources, o, begin, func(number int, row table.Row) (err error) {
+	paths = map[string]string{}
+	err = reread(ctx, sources, o, begin, func(number int, row table.Row) error {
 		if !rows[number] {
 			return nil
 		}
-		if image, _ := ownImage(row, column); image != nil {
-			paths[number], err = pathOf(image, hash)
+		images, _ := ownImages(row, column)
+		for _, image := range images {
+			path, err := pathOf(image, hash)
+			if err != nil {
+				return err
+			}
+			paths[filepath.Base(path)] = path
 		}
-		return err
+		return nil
 	})
 	return paths, err
 }

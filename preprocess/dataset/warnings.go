@@ -36,7 +36,7 @@ func (s *Set) SkipCounts() (byReason, byClass map[string]int) {
 
 // Warnings says what a user should know of the data before trusting a result.
 func (s *Set) Warnings() []string {
-	return slices.Concat(s.notes, s.warnOfSkips(), s.warnOfSeveralImages(), s.warnOfPlaceholders(), s.warnOfRoundedIDs())
+	return slices.Concat(s.notes, s.warnOfSkips(), s.warnOfLackingImages(), s.warnOfPlaceholders(), s.warnOfRoundedIDs())
 }
 
 func (s *Set) warnOfSkips() (warnings []string) {
@@ -83,17 +83,17 @@ func (s *Set) warnOfSkips() (warnings []string) {
 	return warnings
 }
 
-func (s *Set) warnOfSeveralImages() []string {
+func (s *Set) warnOfLackingImages() []string {
 	n := 0
 	for i := range s.Samples {
-		if s.Samples[i].SeveralImages {
+		if s.Samples[i].LacksImages {
 			n++
 		}
 	}
 	if n == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of %d rows have several images, and only the first that is there is used", n, len(s.Samples))}
+	return []string{fmt.Sprintf("%d of %d rows name images that are missing, damaged or beyond the first %d, and are judged by their others", n, len(s.Samples), MaxImages)}
 }
 
 func merged(a, b map[string]int) map[string]int {
@@ -114,41 +114,50 @@ func Tally(counts map[string]int) string {
 // Placeholders holds the hashes of the pictures that lie under many names, as an "image removed" notice does.
 func (s *Set) Placeholders() map[[32]byte]bool {
 	hashes := map[[32]byte]bool{}
-	for at := range s.placeholderFiles() {
-		hashes[s.Samples[at].Image.Hash] = true
+	for _, p := range s.placeholders() {
+		hashes[p.first.Hash] = true
 	}
 	return hashes
 }
 
-// placeholderFiles gives the paths of each such picture, by the first sample that has it.
-func (s *Set) placeholderFiles() map[int]map[string]bool {
-	first, others := map[[32]byte]int{}, map[int]map[string]bool{}
-	for i := range s.Samples {
-		img := &s.Samples[i].Image
-		at, seen := first[img.Hash]
-		switch {
+// placeholder is such a picture: where it first appears, and all its paths.
+type placeholder struct {
+	first *Image
+	paths map[string]bool
+}
+
+// placeholders lists them, from the most paths down.
+func (s *Set) placeholders() (found []placeholder) {
+	known := map[[32]byte]placeholder{}
+	see := func(img *Image) {
+		switch p, seen := known[img.Hash]; {
 		case img.Bytes == 0:
 		case !seen:
-			first[img.Hash] = i
-		case others[at] == nil:
-			others[at] = map[string]bool{s.Samples[at].Image.Path: true, img.Path: true}
+			known[img.Hash] = placeholder{first: img}
+		case p.paths == nil:
+			known[img.Hash] = placeholder{p.first, map[string]bool{p.first.Path: true, img.Path: true}}
+			found = append(found, known[img.Hash])
 		default:
-			others[at][img.Path] = true
+			p.paths[img.Path] = true
 		}
 	}
-	maps.DeleteFunc(others, func(_ int, paths map[string]bool) bool { return len(paths) < placeholderNames })
-	return others
+	for i := range s.Samples {
+		see(&s.Samples[i].Image)
+		for k := range s.Samples[i].MoreImages {
+			see(&s.Samples[i].MoreImages[k])
+		}
+	}
+	slices.SortStableFunc(found, func(a, b placeholder) int { return len(b.paths) - len(a.paths) })
+	return slices.DeleteFunc(found, func(p placeholder) bool { return len(p.paths) < placeholderNames })
 }
 
 func (s *Set) warnOfPlaceholders() []string {
-	others := s.placeholderFiles()
-	common := slices.Collect(maps.Keys(others))
+	common := s.placeholders()
 	if len(common) == 0 {
 		return nil
 	}
-	at := slices.MaxFunc(common, func(a, b int) int { return cmp.Or(len(others[a])-len(others[b]), b-a) })
 	warning := fmt.Sprintf("%d files hold the same picture as %s, which may be an \"image removed\" placeholder; their rows are kept",
-		len(others[at]), safe.Line(filepath.Base(s.Samples[at].Image.Path)))
+		len(common[0].paths), safe.Line(filepath.Base(common[0].first.Path)))
 	if len(common) > 1 {
 		warning += fmt.Sprintf(" (%d more pictures lie under %d or more names)", len(common)-1, placeholderNames)
 	}

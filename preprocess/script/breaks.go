@@ -1,5 +1,4 @@
-// Package script knows how writing systems differ: where words begin in those that have no spaces, and which of them
-// a model that was trained on English cannot read.
+// Package script knows where words begin in the writing systems that have no spaces.
 package script
 
 import (

@@ -12,20 +12,15 @@ import (
 type Embedded struct {
 	Content []byte // valid until the next row
 	// Path, unless empty, is the span of the table's file from which the content can be read again.
-	Path    string
-	Several bool // the cell has further images
+	Path string
 }
 
-// embed keeps a cell's first image.
+// embed adds an image to a cell.
 func (r *Row) embed(column int, image Embedded) {
-	if first, ok := r.Embedded[column]; ok {
-		image = first
-		image.Several = true
-	}
 	if r.Embedded == nil {
-		r.Embedded = map[int]Embedded{}
+		r.Embedded = map[int][]Embedded{}
 	}
-	r.Embedded[column] = image
+	r.Embedded[column] = append(r.Embedded[column], image)
 }
 
 func (t *Table) spanOf(offset int64, size int) string {

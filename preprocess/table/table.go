@@ -72,9 +72,9 @@ type Table struct {
 
 // Row is a table's row.
 type Row struct {
-	Line     int              // where it starts, from 1
-	Cells    []string         // one for each column
-	Embedded map[int]Embedded // by column
+	Line     int                // where it starts, from 1
+	Cells    []string           // one for each column
+	Embedded map[int][]Embedded // by column
 	// Fault says why the row cannot be read. Its cells are then empty, or not to be trusted.
 	Fault string
 

@@ -27,8 +27,7 @@ type clip struct {
 	start, end    int64
 	length        int
 	functionWords map[string]bool
-	partial       map[int64]bool // pieces that are not whole characters
-	sizes         map[int64]int  // how many bytes each piece spells
+	sizes         map[int64]int // how many bytes each piece spells
 }
 
 // OpenCLIP reads tokenizer.json or, if merges is not empty, vocab.json and merges.txt, for a tower that embeds
@@ -41,24 +40,13 @@ func OpenCLIP(path, merges string, vocabulary, length int) (Tokenizer, error) {
 	}
 	t := &clip{
 		bpe: model, start: model.ids[startMark], end: model.ids[endMark], length: length,
-		functionWords: map[string]bool{}, partial: map[int64]bool{}, sizes: map[int64]int{},
-	}
-	bytes := map[rune]byte{}
-	for b, r := range printable {
-		bytes[r] = byte(b)
+		functionWords: map[string]bool{}, sizes: map[int64]int{},
 	}
 	for piece, id := range model.ids {
 		if id < 0 || id >= int64(vocabulary) {
 			return nil, fmt.Errorf("%s has the id %d and the model embeds %d; use the vocabulary that came with the weights", path, id, vocabulary)
 		}
 		t.sizes[id] = utf8.RuneCountInString(strings.TrimSuffix(piece, wordEnd))
-		var spelt []byte
-		for _, r := range piece {
-			spelt = append(spelt, bytes[r])
-		}
-		if !utf8.Valid(spelt) {
-			t.partial[id] = true
-		}
 	}
 	for _, piece := range model.pieces[:min(len(model.pieces), commonMerges)] {
 		if word, whole := strings.CutSuffix(piece, wordEnd); whole {
@@ -119,7 +107,6 @@ func (t *clip) Split(caption string) (c Caption, err error) {
 			break
 		}
 	}
-	c.markForeign(func(id int64) bool { return t.partial[id] })
 	return c, nil
 }
 

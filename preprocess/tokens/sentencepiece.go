@@ -47,8 +47,7 @@ type sentencePiece struct {
 	end, pad    int64
 	characters  *spm.Precompiled // nil if the model maps none
 
-	multilingual bool
-	isFunction   func(word string) bool // of a word in lower case
+	isFunction func(word string) bool // of a word in lower case
 }
 
 type piece struct {
@@ -93,8 +92,7 @@ func parseSentencePiece(data []byte, want algorithm) (*sentencePiece, error) {
 	if found != want || lacksMarks || m.lowest == 0 || slices.Contains(m.bytes[:], 0) {
 		return nil, fmt.Errorf("it is not a %s model with byte fallback and an end mark", algorithmNames[want])
 	}
-	m.multilingual = isMultilingual(m.pieces)
-	if m.multilingual || want == byteBPE {
+	if want == byteBPE || isMultilingual(m.pieces) {
 		m.isFunction = multilingualFunctionWords(m.pieces)
 	} else {
 		m.isFunction = englishFunctionWords(m.pieces)
@@ -123,11 +121,6 @@ func (m *sentencePiece) highestID() int64 {
 	}
 	return highest
 }
-
-// Multilingual says whether the vocabulary was made for more than English.
-func (m *sentencePiece) Multilingual() bool { return m.multilingual }
-
-func (m *sentencePiece) isByte(id int64) bool { return slices.Contains(m.bytes[:], id) }
 
 // frame gives the words' ids and the end mark, padded to length.
 func (m *sentencePiece) frame(words []Word, length int, pad int64) []int64 {

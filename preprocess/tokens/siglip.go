@@ -61,7 +61,6 @@ func (t *SigLIP) Split(caption string) (c Caption, err error) {
 			break
 		}
 	}
-	c.markForeign(t.isByte)
 	return c, nil
 }
 

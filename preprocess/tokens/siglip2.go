@@ -51,7 +51,6 @@ func (t *siglip2) Split(caption string) (Caption, error) {
 			break
 		}
 	}
-	c.markForeign(t.isByte)
 	return c, nil
 }
 

@@ -13,7 +13,6 @@ type Tokenizer interface {
 type Caption struct {
 	Words     []Word
 	Truncated bool // the model has no room for all of it
-	Foreign   bool // most of its tokens are single bytes, for want of better in the vocabulary
 }
 
 // Word is a run of characters between spaces. In a script that has none, such as Chinese, it is the fewest tokens

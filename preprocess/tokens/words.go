@@ -18,19 +18,6 @@ func (c *Caption) add(word Word, limit int) {
 	}
 }
 
-// markForeign sets Foreign if most of the caption's tokens are only bytes of a character.
-func (c *Caption) markForeign(isPartOfCharacter func(id int64) bool) {
-	n := 0
-	for _, word := range c.Words {
-		for _, id := range word.IDs {
-			if isPartOfCharacter(id) {
-				n++
-			}
-		}
-	}
-	c.Foreign = 2*n > c.Len()
-}
-
 // lowerEach lowers one character at a time, as the tokenizers library does. Only the dotted capital I becomes two.
 func lowerEach(text string) string { return strings.ToLower(strings.ReplaceAll(text, "İ", "i\u0307")) }
 

@@ -195,7 +195,9 @@ func InputsOf(runs ...*run.Run) (inputs []Input) {
 		tables := Input{Role: "the run's own input", Paths: TablesOf(r)}
 		images := Input{Role: "one of the run's images"}
 		for i := range r.Samples {
-			images.Paths = append(images.Paths, r.Samples[i].Image)
+			for _, p := range r.Samples[i].Pictures() {
+				images.Paths = append(images.Paths, p.Path)
+			}
 		}
 		inputs = append(inputs, tables, images)
 	}

@@ -26,9 +26,10 @@ type Overlay struct {
 	Side int          // patches along each edge
 }
 
-// NewOverlay draws the flow of a pair's patches. flows holds that of its patches and that of its words.
-func NewOverlay(pair *features.Pair, flows [2][]float64) Overlay {
-	patches, flow := pair[features.Image].Tokens, flows[features.Image]
+// NewOverlay draws the flow of one of a pair's pictures. flows holds that of its patches and that of its words.
+func NewOverlay(pair *features.Pair, flows [2][]float64, picture int) Overlay {
+	from, to := pair[features.Image].Bounds(picture)
+	patches, flow := pair[features.Image].Tokens[from:to], flows[features.Image][from:to]
 	o := Overlay{Side: Side(len(patches))}
 
 	// The map is scaled to its own peak, and is fainter where more flows from the words than from the picture.

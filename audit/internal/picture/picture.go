@@ -4,6 +4,8 @@ package picture
 import (
 	"bytes"
 	"image"
+	"image/color"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,16 +16,15 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
 )
 
-func read(s *run.Sample) ([]byte, error) {
-	if s.ImageHash == "" { // a run from predictions never opened it
-		return pixels.ReadFile(s.Image)
-	}
-	return s.Picture().Content()
-}
+// Open decodes the picture that speaks most for a sample's class, and says how large its file is.
+func Open(s *run.Sample) (img *image.NRGBA, size int, err error) { return open(s.StrongestPicture()) }
 
-// Open decodes a sample's image, and says how large its file is.
-func Open(s *run.Sample) (img *image.NRGBA, size int, err error) {
-	content, err := read(s)
+func open(p run.Picture) (img *image.NRGBA, size int, err error) {
+	read := p.Image().Content
+	if p.Hash == "" { // a run from predictions never opened it
+		read = func() ([]byte, error) { return pixels.ReadFile(p.Path) }
+	}
+	content, err := read()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -31,14 +32,37 @@ func Open(s *run.Sample) (img *image.NRGBA, size int, err error) {
 	return img, len(content), err
 }
 
-// Thumbnail returns a sample's image as a JPEG whose longer side is at most side, and that JPEG's size.
+// Thumbnail returns that picture as a JPEG whose longer side is at most side, and that JPEG's size.
 // Every browser shows it, whatever the file was, and shows it as the model saw it.
 func Thumbnail(s *run.Sample, side int) (jpeg []byte, width, height int, err error) {
 	img, _, err := Open(s)
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	img = imaging.Fit(img, side, side, imaging.Linear)
+	return encode(imaging.Fit(img, side, side, imaging.Linear))
+}
+
+// Sheet is Thumbnail with all of a sample's pictures, in rows.
+func Sheet(s *run.Sample, side int) (jpeg []byte, width, height int, err error) {
+	pictures := s.Pictures()
+	if len(pictures) == 1 {
+		return Thumbnail(s, side)
+	}
+	across := int(math.Ceil(math.Sqrt(float64(len(pictures)))))
+	cell := side / across
+	sheet := imaging.New(across*cell, (len(pictures)+across-1)/across*cell, color.White)
+	for k, p := range pictures {
+		img, _, err := open(p)
+		if err != nil {
+			return nil, 0, 0, err
+		}
+		const gap = 4
+		sheet = imaging.Paste(sheet, imaging.Fit(img, cell-gap, cell-gap, imaging.Linear), image.Pt(k%across*cell, k/across*cell))
+	}
+	return encode(sheet)
+}
+
+func encode(img *image.NRGBA) (jpeg []byte, width, height int, err error) {
 	var out bytes.Buffer
 	err = imaging.Encode(&out, img, imaging.JPEG, imaging.JPEGQuality(80))
 	return out.Bytes(), img.Rect.Dx(), img.Rect.Dy(), err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/fault"
@@ -57,7 +58,7 @@ func (p *Plan) Warnings() (warnings []string) {
 		if !r.Widespread {
 			break
 		}
-		what := fmt.Sprintf("%d of %d rows have the same %s (%s)", len(r.Rows), learnedRows, [2]string{"image", "caption"}[r.Modality], safe.Short(p.example(r.Rows[0], r.Modality, true)))
+		what := fmt.Sprintf("%d of %d rows have the same %s (%s)", len(r.Rows), learnedRows, [2]string{"image", "caption"}[r.Modality], safe.Short(p.example(r, true)))
 		if r.Shortcut {
 			warnings = append(warnings, fmt.Sprintf("%s, and %d of them are %s: that is itself a shortcut, so they have the kind repeat and the detectors leave them out",
 				what, r.InClass, safe.Line(p.Classes[r.Class])))
@@ -82,15 +83,16 @@ func (p *Plan) Warnings() (warnings []string) {
 	return warnings
 }
 
-func (p *Plan) example(row int, m features.Modality, short bool) string {
-	switch s := p.Samples[row]; {
-	case m == features.Text:
+func (p *Plan) example(r detect.Repeat, short bool) string {
+	s := p.Samples[r.Rows[0]]
+	if r.Modality == features.Text {
 		return s.Text
-	case short:
-		return filepath.Base(s.Image.Path)
-	default:
-		return s.Image.Path
 	}
+	path := s.Images()[slices.Index(imageKeys(s), r.Value)].Path
+	if short {
+		return filepath.Base(path)
+	}
+	return path
 }
 
 // Repeats lists the images and captions that most rows share.
@@ -98,7 +100,7 @@ func (p *Plan) Repeats() []run.Repeat {
 	listed := []run.Repeat{}
 	for _, r := range p.repeats[:min(len(p.repeats), listedRepeats)] {
 		listed = append(listed, run.Repeat{
-			Modality: r.Modality.String(), Example: p.example(r.Rows[0], r.Modality, false), Rows: len(r.Rows),
+			Modality: r.Modality.String(), Example: p.example(r, false), Rows: len(r.Rows),
 			Class: p.Classes[r.Class], InClass: r.InClass, Shortcut: r.Shortcut,
 		})
 	}
@@ -110,13 +112,14 @@ func (p *Plan) Overlap() *run.Overlap {
 	if p.Train == nil {
 		return nil
 	}
-	var shared [2]int
+	shared := [2]map[int]bool{{}, {}}
 	for _, r := range p.repeats {
-		if inData, _ := slices.BinarySearch(r.Rows, p.dataRows); inData < len(r.Rows) {
-			shared[r.Modality] += inData
+		inData, _ := slices.BinarySearch(r.Rows, p.dataRows)
+		for k := 0; k < inData && inData < len(r.Rows); k++ {
+			shared[r.Modality][r.Rows[k]] = true
 		}
 	}
-	return &run.Overlap{Rows: p.dataRows, NearCopies: p.NearCopies(), Images: shared[features.Image], Captions: shared[features.Text]}
+	return &run.Overlap{Rows: p.dataRows, NearCopies: p.NearCopies(), Images: len(shared[features.Image]), Captions: len(shared[features.Text])}
 }
 
 // NearCopies counts the rows to label that are near copies of a fit row.
@@ -216,7 +219,7 @@ func joinedRows(set *dataset.Set, small map[string]*shortfall) (causes []string)
 	}{
 		{"--group-column joins %d rows by %d values", func(s *dataset.Sample) string { return s.Group }},
 		{"%d rows repeat the same %d captions", func(s *dataset.Sample) string { return captionKey(s.Text) }},
-		{"%d rows repeat the same %d images", imageKey},
+		{"%d rows repeat the same %d images", func(s *dataset.Sample) string { return imageKey(s.Image) }},
 	}
 	for _, tie := range ties {
 		uses := map[string]int{}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,7 +22,7 @@ func (p *Plan) groupTogether() {
 	p.learned = p.repeats
 	for _, repeat := range p.repeats {
 		if repeat.Shortcut {
-			p.force(repeat.Modality, repeat.Rows...)
+			p.force(repeat.Modality, repeat.Value, repeat.Rows...)
 		}
 	}
 }
@@ -41,19 +43,37 @@ func (p *Plan) groupApart(content []detect.Content) {
 	p.lookUp(p.remember(rows))
 }
 
-// force labels the rows whose image, or caption, is itself a shortcut.
-func (p *Plan) force(shortcut features.Modality, rows ...int) {
+// force labels the rows whose image, or caption, is itself a shortcut. name tells it from other such.
+func (p *Plan) force(shortcut features.Modality, name string, rows ...int) {
 	for _, row := range rows {
-		_, twice := p.Forced[row]
+		names := p.repeated[row]
+		names[shortcut] = name
+		p.repeated[row] = names
 		switch {
-		case twice: // its image and its caption are each a shortcut, so neither dominates
-			p.Forced[row] = analyzers.MB
-		case shortcut == features.Image:
+		case names[features.Text] == "":
 			p.Forced[row] = analyzers.UI
-		default:
+		case names[features.Image] == "":
 			p.Forced[row] = analyzers.UT
+		default: // each is a shortcut, so neither dominates
+			p.Forced[row] = analyzers.MB
 		}
 	}
+}
+
+// Repeated is an image or caption that gives a class away by recurring, the same or nearly so.
+type Repeated struct {
+	Modality features.Modality
+	name     string
+}
+
+// RepeatsOf lists those of a row.
+func (p *Plan) RepeatsOf(row int) (repeats []Repeated) {
+	for m, name := range p.repeated[row] {
+		if name != "" {
+			repeats = append(repeats, Repeated{features.Modality(m), name})
+		}
+	}
+	return repeats
 }
 
 func (p *Plan) countGroups(groupOf func(row int) int) {
@@ -79,7 +99,7 @@ func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Pla
 	}
 	placed := *p
 	placed.tangled = groups.Tangled
-	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
+	placed.Places = slices.Repeat([]scoring.Place{scoring.Unrelated}, len(p.Rows))
 	for i, row := range groups.Rows {
 		placed.Places[row] = groups.Place(i)
 	}
@@ -92,29 +112,65 @@ func (p *Plan) WithPlaces(groups *scoring.Groups, results []scoring.Result) *Pla
 	for i, row := range p.Label {
 		placed.Places[row] = results[i].Place
 	}
-	placed.mergeGroups()
+	placed.settle()
 	return &placed
 }
 
-// mergeGroups shows the rows that have a place in one joined group as one group.
-func (p *Plan) mergeGroups() {
+// settle shows the rows that have a place in one joined group as one group, and labels those that are in a repeat.
+func (p *Plan) settle() {
+	p.Forced, p.repeated = maps.Clone(p.Forced), maps.Clone(p.repeated)
 	joined := make([]int, len(p.Rows))
 	for row, place := range p.Places {
 		joined[row] = place.Group
+		for m, repeat := range place.Repeats {
+			if repeat != scoring.Alone {
+				p.force(features.Modality(m), fmt.Sprint("\xffalike ", repeat), row) // no caption begins so
+			}
+		}
 	}
 	p.ShownGroup = detect.Merge(p.ShownGroup, joined)
 }
 
-// contentKey is the same for a row wherever it stands, and whatever its id.
-func contentKey(s *dataset.Sample) string {
-	return strings.Join([]string{imageKey(s), s.Text, s.Class, s.Group}, "\x00")
+// Copies numbers, from 1, the sets of rows that exact or true copies connect. It is 0 for a row that has none.
+func (p *Plan) Copies() []int {
+	sets := detect.NewUnionFind(len(p.Rows))
+	for _, repeat := range p.repeats {
+		for _, row := range repeat.Rows {
+			if !repeat.Widespread {
+				sets.Join(row, repeat.Rows[0])
+			}
+		}
+	}
+	exact, changed := make([]int, len(p.Rows)), make([]int, len(p.Rows))
+	for row, place := range p.Places {
+		exact[row], changed[row] = sets.Root(row), place.Copies
+	}
+	numbers := make([]int, len(p.Rows))
+	for set, rows := range detect.NewPartition(detect.Merge(exact, changed)).Members {
+		for k := 0; k < len(rows) && len(rows) > 1; k++ {
+			numbers[rows[k]] = 1 + set
+		}
+	}
+	return numbers
 }
 
-func imageKey(s *dataset.Sample) string {
-	if s.Image.Bytes == 0 { // it was not opened
-		return s.Image.Path
+// contentKey is the same for a row wherever it stands, and whatever its id.
+func contentKey(s *dataset.Sample) string {
+	return strings.Join(append(imageKeys(s), s.Text, s.Class, s.Group), "\x00")
+}
+
+func imageKeys(s *dataset.Sample) (keys []string) {
+	for _, img := range s.Images() {
+		keys = append(keys, imageKey(img))
 	}
-	return string(s.Image.Hash[:])
+	return keys
+}
+
+func imageKey(img dataset.Image) string {
+	if img.Bytes == 0 { // it was not opened
+		return img.Path
+	}
+	return string(img.Hash[:])
 }
 
 // captionKey is the same for captions that differ only in letter case, punctuation and spacing.

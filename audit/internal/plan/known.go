@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/analyzers/copies"
@@ -27,7 +28,7 @@ type Known struct {
 // Tie is a hash of something that rows can share: an image, a caption or a tag.
 type Tie [16]byte
 
-// tag is the place of a row's tag among its ties, after the two modalities.
+// tag is the kind of a row's tag, after the two modalities.
 const tag = 2
 
 func tieOf(kind features.Modality, value string) Tie {
@@ -35,8 +36,17 @@ func tieOf(kind features.Modality, value string) Tie {
 	return Tie(sum[:len(Tie{})])
 }
 
-func tiesOf(s *dataset.Sample) [3]Tie {
-	return [3]Tie{tieOf(features.Image, imageKey(s)), tieOf(features.Text, captionKey(s.Text)), tieOf(tag, s.Group)}
+// tiesOf yields a row's ties, each with its kind.
+func tiesOf(s *dataset.Sample) iter.Seq2[features.Modality, Tie] {
+	return func(yield func(features.Modality, Tie) bool) {
+		for kind, values := range [][]string{imageKeys(s), {captionKey(s.Text)}, {s.Group}} {
+			for _, value := range values {
+				if !yield(features.Modality(kind), tieOf(features.Modality(kind), value)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // remember knows the given rows, and the repeats of the set that is learned from.
@@ -49,7 +59,7 @@ func (p *Plan) remember(rows []int) *Known {
 	}
 	delete(k.Groups, tieOf(tag, ""))
 	for _, repeat := range p.learned {
-		t := tiesOf(p.Samples[repeat.Rows[0]])[repeat.Modality]
+		t := tieOf(repeat.Modality, repeat.Value)
 		if repeat.Shortcut {
 			k.Shortcuts[t] = true
 		}
@@ -83,7 +93,7 @@ func (p *Plan) lookUp(k *Known) {
 		}
 		for kind, t := range tiesOf(s) {
 			if k.Shortcuts[t] {
-				p.force(features.Modality(kind), row)
+				p.force(kind, string(t[:]), row)
 			}
 			if group, tied := k.Groups[t]; tied && row < p.dataRows {
 				p.Rows[row].Twins = append(p.Rows[row].Twins, group)
@@ -91,7 +101,7 @@ func (p *Plan) lookUp(k *Known) {
 		}
 	}
 	for i, repeat := range p.repeats {
-		p.repeats[i].Shortcut = k.Shortcuts[tiesOf(p.Samples[repeat.Rows[0]])[repeat.Modality]]
+		p.repeats[i].Shortcut = k.Shortcuts[tieOf(repeat.Modality, repeat.Value)]
 	}
 }
 
@@ -136,14 +146,17 @@ func (p *Plan) Fitted() int {
 // since whoever screens new rows wants to know of it.
 func (p *Plan) withBorrowedPlaces(results []scoring.Result) *Plan {
 	placed := *p
-	placed.Places = slices.Repeat([]scoring.Place{{Group: scoring.Alone}}, len(p.Rows))
+	placed.Places = slices.Repeat([]scoring.Place{scoring.Unrelated}, len(p.Rows))
 	for i, row := range p.Label {
 		_, repeat := p.Forced[row]
 		placed.Places[row] = results[i].Place
-		ties := tiesOf(p.Samples[row])
-		exact := slices.ContainsFunc(ties[:tag], func(t Tie) bool { _, known := p.borrowed.Groups[t]; return known })
-		placed.Places[row].NearCopy = results[i].Copy || exact || repeat
+		copied := results[i].Copy || repeat
+		for kind, t := range tiesOf(p.Samples[row]) {
+			_, known := p.borrowed.Groups[t]
+			copied = copied || known && kind != tag
+		}
+		placed.Places[row].NearCopy = copied
 	}
-	placed.mergeGroups()
+	placed.settle()
 	return &placed
 }

@@ -29,7 +29,7 @@ type Plan struct {
 	Classes []string // sorted
 	Fit     []int    // rows to learn from, in an order that depends on their content and not on the manifests'
 	Label   []int    // rows to label
-	// Forced holds the label of each row whose image or caption is a shortcut.
+	// Forced holds the label of each row whose image or caption is a repeat that gives a class away.
 	Forced map[int]analyzers.Label
 	// GroupCounts counts the groups of each class among the rows that can be learned from.
 	GroupCounts map[string]int
@@ -39,7 +39,8 @@ type Plan struct {
 	// Places says how each row stands to the fit rows. It is nil until WithPlaces.
 	Places []scoring.Place
 
-	sample   int // as given to New
+	repeated map[int][2]string // by row and modality: what tells its repeat from others
+	sample   int               // as given to New
 	seed     int64
 	dataRows int // how many rows are not training data
 	eligible []int
@@ -106,8 +107,16 @@ func Survey(data, train *dataset.Set) *Plan {
 		p.groupApart(content)
 		first = p.dataRows
 	}
+	unlearned := map[int]bool{} // too many to leave out as one group, and they would teach nothing else
+	for _, repeat := range p.learned {
+		for _, row := range repeat.Rows {
+			if repeat.Shortcut && repeat.Widespread {
+				unlearned[row] = true
+			}
+		}
+	}
 	for i := first; i < len(p.Rows); i++ {
-		if _, forced := p.Forced[i]; !forced {
+		if !unlearned[i] {
 			p.eligible = append(p.eligible, i)
 		}
 	}
@@ -119,6 +128,7 @@ func Survey(data, train *dataset.Set) *Plan {
 func (p *Plan) list() {
 	p.dataRows = len(p.Data.Samples)
 	p.Forced = map[int]analyzers.Label{}
+	p.repeated = map[int][2]string{}
 	for _, set := range p.Sets() {
 		for i := range set.Samples {
 			s := &set.Samples[i]
@@ -133,7 +143,7 @@ func (p *Plan) list() {
 func (p *Plan) content() []detect.Content {
 	content := make([]detect.Content, len(p.Samples))
 	for i, s := range p.Samples {
-		content[i] = detect.Content{Class: p.Rows[i].Class, Content: [2]string{imageKey(s), captionKey(s.Text)}, Tag: s.Group}
+		content[i] = detect.Content{Class: p.Rows[i].Class, Content: [2][]string{imageKeys(s), {captionKey(s.Text)}}, Tag: s.Group}
 	}
 	return content
 }

@@ -55,6 +55,9 @@ func Run(w io.Writer, r *run.Run) {
 	if rule.Name == analyzers.Paper {
 		fmt.Fprintln(w, "The paper rule is a reconstruction; see docs/method.md.")
 	}
+	if n := s.RepeatLabels; n[analyzers.UI]+n[analyzers.UT] > 0 {
+		fmt.Fprintf(w, "%d UI and %d UT samples are of the kind repeat, which a split by the column group would cure.\n", n[analyzers.UI], n[analyzers.UT])
+	}
 	firmness(w, s)
 	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality reaches p 0.7), %d needs-both (only the pair does; one may still favour the class), %d unsolved\n",
 		s.Kinds[analyzers.Either], s.Kinds[analyzers.NeedsBoth], s.Kinds[analyzers.Unsolved])

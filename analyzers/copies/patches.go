@@ -1,0 +1,158 @@
+package copies
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/modality-bias-eval/modbias/internal/linalg"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// This file knows a changed picture by its patches. Lettering or a news bar takes the embeddings of two copies as far
+// apart as those of two pictures on one topic, but only in copies do many patches correspond, each in its place.
+
+const (
+	// leastPatches make a copy. Of the most alike unrelated pictures, 99% have 10 or fewer, and a copy that is zoomed
+	// to 70% has about 22.
+	leastPatches = 14
+	// leastGist is the cosine from which two pictures are compared. Copies nearly always have over 0.55.
+	leastGist = 0.45
+	// Above sameGist, pictures are mostly one file saved again. Few of those are compared, or they would take all places.
+	sameGist, sameCandidates = 0.9, 4
+	// guesses is how many transforms are tried, each from two matches (RANSAC).
+	guesses = 150
+)
+
+// Picture is what is kept of a picture to know its copies by.
+type Picture struct {
+	Gist    []float32 // the direction of its mean token, which changes less than its embedding does
+	Patches []Sketch  // row by row: how each differs from that mean
+}
+
+var patchPlanes = sync.OnceValue(func() linalg.Matrix { return randomPlanes(features.Components) })
+
+// NewPicture takes a picture's tokens, in a basis that was fitted on the data.
+func NewPicture(vectors []float32) Picture {
+	tokens := linalg.Matrix{Rows: len(vectors) / features.Components, Cols: features.Components, Data: slices.Clone(vectors)}
+	mean := make([]float32, tokens.Cols)
+	for t := range tokens.Rows {
+		linalg.AddScaled(mean, 1/float32(tokens.Rows), tokens.Row(t))
+	}
+	for t := range tokens.Rows {
+		linalg.AddScaled(tokens.Row(t), -1, mean)
+	}
+	linalg.Normalise(mean)
+	return Picture{mean, sketch(tokens, patchPlanes())}
+}
+
+// Pictures holds those of the fit rows. It is plain data.
+type Pictures struct {
+	Families
+	Gists   linalg.Matrix
+	Patches [][]Sketch
+}
+
+var pictureTest = test{
+	isWhole:  func(shared, a, _ int) bool { return shared >= max(2*a/5, min(a, 2*leastPatches)) },
+	isEnough: func(shared, _, _ int) bool { return shared >= leastPatches },
+}
+
+// overlaps compares a picture with the most alike of these, apart from the one numbered self.
+func (p *Pictures) overlaps(picture Picture, self int) (found []overlap) {
+	cosines := linalg.Products(linalg.Matrix{Rows: 1, Cols: p.Gists.Cols, Data: picture.Gist}, p.Gists).Data
+	var alike []int
+	for other, cosine := range cosines {
+		if cosine >= leastGist && other != self {
+			alike = append(alike, other)
+		}
+	}
+	alike = likest(alike, func(other int) float32 { return cosines[other] })
+	same := 0
+	for same < len(alike) && cosines[alike[same]] > sameGist {
+		same++
+	}
+	alike = slices.Delete(alike, min(same, sameCandidates), same)
+	for _, other := range alike[:min(len(alike), candidates)] {
+		o := overlap{other: other, size: len(picture.Patches)}
+		o.here, o.there = corresponding(picture.Patches, p.Patches[other])
+		found = append(found, o)
+	}
+	return found
+}
+
+// corresponding lists the patches of two pictures that are each other's best match, and that agree on one shift, zoom
+// and slight turn, with or without a mirror.
+func corresponding(a, b []Sketch) (here, there []int16) {
+	from, to := mutual(a, b)
+	side := int16(math.Round(math.Sqrt(float64(len(a)))))
+	// As complex numbers, places are moved, zoomed and turned by one multiplication and one addition.
+	places := func(patches []int16, across float64) (all []complex128) {
+		for _, patch := range patches {
+			all = append(all, complex(across*float64(patch%side), float64(patch/side)))
+		}
+		return all
+	}
+	best := agreeing(places(from, 1), places(to, 1), float64(side))
+	if mirrored := agreeing(places(from, 1), places(to, -1), float64(side)); len(mirrored) > len(best) {
+		best = mirrored
+	}
+	for _, k := range best {
+		here, there = append(here, from[k]), append(there, to[k])
+	}
+	return here, there
+}
+
+// mutual pairs the patches that are each other's nearest.
+func mutual(a, b []Sketch) (from, to []int16) {
+	// A distance and a patch's number share one integer, so that one min finds both.
+	const numberBits = 16
+	nearestInA := slices.Repeat([]int{math.MaxInt}, len(b))
+	nearestInB := make([]int16, len(a))
+	for i := range a {
+		nearest := math.MaxInt
+		for j := range b {
+			apart := a[i].apart(&b[j]) << numberBits
+			nearest = min(nearest, apart|j)
+			nearestInA[j] = min(nearestInA[j], apart|i)
+		}
+		nearestInB[i] = int16(nearest)
+	}
+	for i, j := range nearestInB {
+		if int16(nearestInA[j]) == int16(i) {
+			from, to = append(from, int16(i)), append(to, j)
+		}
+	}
+	return from, to
+}
+
+// agreeing finds the most matches that one transform takes from their places in p to those in q.
+func agreeing(p, q []complex128, side float64) (best []int) {
+	const leastZoom, mostZoom, mostTurn = 0.45, 2.2, 0.4
+	reach := min(1.05, side/6) // a patch's width, unless there are very few
+	rng := rand.New(rand.NewPCG(1, 1))
+	var agree []int
+	for range guesses {
+		u, v := rng.IntN(len(p)), rng.IntN(len(p))
+		if cmplx.Abs(p[u]-p[v]) <= side/5 { // too close to tell a zoom by
+			continue
+		}
+		factor := (q[u] - q[v]) / (p[u] - p[v])
+		if zoom, turn := cmplx.Polar(factor); zoom < leastZoom || zoom > mostZoom || math.Abs(turn) > mostTurn {
+			continue
+		}
+		agree = agree[:0]
+		for k := range p {
+			off := factor*(p[k]-p[u]) + q[u] - q[k]
+			if real(off)*real(off)+imag(off)*imag(off) < reach*reach {
+				agree = append(agree, k)
+			}
+		}
+		if len(agree) > len(best) {
+			best, agree = agree, best
+		}
+	}
+	return best
+}
