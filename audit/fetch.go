@@ -18,18 +18,20 @@ type FetchOptions struct {
 	Out      string // the folder to fill
 	Model    string
 	Device   string // cuda adds what a GPU needs; auto does so if this machine has one
+	CUDA     int    // 12 or 13, which implies cuda; by default what this machine's driver runs, or else 13
 	Platform string // linux/amd64, linux/arm64 or darwin/arm64
 	Log      io.Writer
 }
 
 // Fetched describes a folder that Fetch has filled.
 type Fetched struct {
-	Dir      string `json:"dir"`
-	Bytes    int64  `json:"bytes"`
-	Platform string `json:"platform"`
-	CUDA     bool   `json:"cuda"`
-	Model    string `json:"model"` // what to load it by
-	Revision string `json:"revision,omitempty"`
+	Dir         string `json:"dir"`
+	Bytes       int64  `json:"bytes"`
+	Platform    string `json:"platform"`
+	CUDA        bool   `json:"cuda"`
+	CUDAVersion int    `json:"cuda_version,omitempty"`
+	Model       string `json:"model"` // what to load it by
+	Revision    string `json:"revision,omitempty"`
 }
 
 // Fetch gathers the runtime, the model and, for CUDA, NVIDIA's libraries in one folder. With MODBIAS_CACHE set to
@@ -40,10 +42,14 @@ func Fetch(ctx context.Context, o FetchOptions) (f *Fetched, err error) {
 		return nil, err
 	}
 	kind, _, _ := strings.Cut(cmp.Or(o.Device, "auto"), ":")
-	f.CUDA = kind == "cuda"
-	if kind == "auto" && o.Platform == "" {
-		gpus, _ := engine.GPUs() // a driver's fault is for doctor to find
-		f.CUDA = gpus != ""
+	if kind == "cpu" && o.CUDA != 0 {
+		return nil, fault.Usagef("--cuda is for a GPU; leave it out, or use --device cuda")
+	}
+	f.CUDA = kind == "cuda" || o.CUDA != 0 || kind == "auto" && o.Platform == "" && engine.WantsCUDA()
+	if f.CUDA {
+		if f.CUDAVersion, err = engine.CUDAVersion(o.CUDA); err != nil {
+			return nil, err
+		}
 	}
 	if f.Dir == "" {
 		if f.Dir, err = disk.CachePath(); err != nil {
@@ -61,7 +67,7 @@ func Fetch(ctx context.Context, o FetchOptions) (f *Fetched, err error) {
 	if f.Model, err = model.CopyTo(f.Dir); err != nil {
 		return nil, err
 	}
-	if err := engine.Fetch(ctx, f.Dir, f.Platform, f.CUDA, o.Log); err != nil {
+	if err := engine.Fetch(ctx, f.Dir, f.Platform, f.CUDAVersion, o.Log); err != nil {
 		return nil, err
 	}
 	f.Revision = model.Revision

@@ -2,17 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
-
-	"github.com/modality-bias-eval/modbias/internal/disk"
 )
 
 // cudaState is what the machine offers of CUDA.
@@ -25,43 +17,53 @@ type cudaState struct {
 	missing []string // libraries that are not on the machine, and may not be downloaded
 
 	capabilities []capability // of each device
+	unpinned     string       // the platform, if it has no pinned runtime for GPUs
+	own          *ownRuntime  // nil if the runtime is a pinned one
 }
 
-const (
-	cudaNeeded   = 13000
-	cudaNoDevice = 100
-	fetchAdvice  = "run modbias fetch --device cuda on a connected machine and set MODBIAS_CACHE to a copy of its folder"
-)
+const cudaNoDevice = 100
 
 func probeCUDA(offline bool) cudaState {
 	state := probeDriver()
-	if !offline || state.usable(0) != nil {
+	state.own = inspectOwn()
+	if thisPlatform != cudaPlatform {
+		state.unpinned = thisPlatform
+	}
+	if !offline || state.own != nil || state.usable(0) != nil {
 		return state
 	}
-	for _, w := range nvidiaWheels {
+	for _, w := range state.stack().nvidia {
 		if w.load() == "" {
 			state.missing = append(state.missing, w.libraries...)
 		}
 	}
-	gpuRuntime := runtimeWheels[cudaPlatform+" cuda"]
-	if os.Getenv(libraryVariable) == "" && gpuRuntime.cached() == "" {
+	if state.stack().runtime.cached() == "" {
 		state.missing = append(state.missing, cudaProvider)
 	}
 	return state
 }
 
+// stack is the pinned one that suits the driver. It is not nil if a GPU is usable with a pinned runtime.
+func (s cudaState) stack() *stack { return stackFor(s.version) }
+
 func (s cudaState) usable(ordinal int) error {
 	switch {
 	case !s.driver:
-		return errors.New("the NVIDIA driver (libcuda.so.1) was not found; install driver 580 or later")
+		return errors.New("the NVIDIA driver (libcuda.so.1) was not found; install driver 535 or later, or add its folder to LD_LIBRARY_PATH")
 	case s.status != 0 && s.status != cudaNoDevice:
 		return fmt.Errorf("the NVIDIA driver does not start (CUDA error %d); check it with nvidia-smi", s.status)
 	case ordinal >= s.devices:
 		return fmt.Errorf("the NVIDIA driver sees %d GPUs, counted from 0; check nvidia-smi and CUDA_VISIBLE_DEVICES", s.devices)
-	case s.version < cudaNeeded:
-		return fmt.Errorf("the NVIDIA driver supports CUDA %s and 13 is needed; install driver 580 or later", s.release())
+	case s.own != nil && s.own.cpuOnly:
+		return fmt.Errorf("%s has no %s beside it; set %s to a runtime for CUDA", s.own.path, cudaProvider, libraryVariable)
+	case s.own != nil:
+		return nil
+	case s.unpinned != "":
+		return fmt.Errorf("no runtime for GPUs is pinned for %s; set %s to one that was built for it", s.unpinned, libraryVariable)
+	case s.stack() == nil:
+		return fmt.Errorf("the NVIDIA driver supports CUDA %s and 12 is needed; install driver 535 or later, or set %s to a runtime for that CUDA", s.release(), libraryVariable)
 	case len(s.missing) > 0:
-		return fmt.Errorf("the libraries %s were not found and downloads are off; %s", strings.Join(s.missing, ", "), fetchAdvice)
+		return fmt.Errorf("the libraries %s were not found and downloads are off; %s", strings.Join(s.missing, ", "), s.stack().fetchAdvice())
 	}
 	return nil
 }
@@ -69,7 +71,10 @@ func (s cudaState) usable(ordinal int) error {
 // ready says why the model cannot run on all of some GPUs, or is nil.
 func (s cudaState) ready(ordinals ...int) error {
 	for _, ordinal := range ordinals {
-		if err := cmp.Or(s.usable(ordinal), s.checkKernels(ordinal)); err != nil {
+		if err := s.usable(ordinal); err != nil {
+			return err
+		}
+		if err := s.checkKernels(ordinal); err != nil {
 			return err
 		}
 	}
@@ -78,90 +83,30 @@ func (s cudaState) ready(ordinals ...int) error {
 
 func (s cudaState) release() string { return fmt.Sprintf("%d.%d", s.version/1000, s.version%1000/10) }
 
-// libraryFolders lists where toolkits, conda and pip keep CUDA's libraries. An empty name is the loader's own path.
-func libraryFolders() (folders []string) {
-	below := func(root string, patterns ...string) {
-		if root == "" {
-			return
-		}
-		for _, pattern := range patterns {
-			found, _ := filepath.Glob(filepath.Join(root, pattern))
-			folders = append(folders, found...)
-		}
-	}
-	const pip = "lib/python3*/site-packages/nvidia/cu13/lib"
-	below(os.Getenv("CUDA_HOME"), "lib64", "lib")
-	below(os.Getenv("CUDA_PATH"), "lib64", "lib")
-	folders = append(folders, "")
-	below(os.Getenv("VIRTUAL_ENV"), pip)
-	below(os.Getenv("CONDA_PREFIX"), "lib", pip)
-	below("/usr/local", "cuda/lib64", "cuda-13*/lib64", pip)
-	return folders
-}
-
-// origins holds where each wheel's libraries were loaded from. After that, the loader finds them by name alone.
-var origins sync.Map
-
-// load opens a wheel's libraries from the cache, a toolkit or the loader's own path, and returns where it found them,
-// or "" if nowhere. Any library of the right file name will do, since the name holds its major version.
-func (w wheel) load() (from string) {
-	if from, ok := origins.Load(w.file); ok {
-		return fmt.Sprint(from)
-	}
-	folders := libraryFolders()
-	if fetched := w.cached(); fetched != "" {
-		folders = slices.Insert(folders, 0, fetched)
-	}
-	for _, dir := range folders {
-		// cuBLAS and cuBLASLt must come from one place, and a library cannot be unloaded, so all must be there first.
-		if dir != "" && !w.allIn(dir) {
-			continue
-		}
-		fails := func(name string) bool { return !loadLibrary(filepath.Join(dir, name)) }
-		if slices.ContainsFunc(w.libraries, fails) {
-			continue
-		}
-		from = cmp.Or(dir, "the system")
-		origins.Store(w.file, from)
-		return from
-	}
-	return ""
-}
-
-// loadCUDALibraries opens what the provider links, so that the user need not tell the loader where it is.
-func loadCUDALibraries(ctx context.Context, offline bool, log io.Writer) error {
-	for _, w := range nvidiaWheels {
-		if w.load() != "" {
-			continue
-		}
-		root, err := disk.CachePath()
-		if err != nil {
-			return err
-		}
-		dir, err := w.install(ctx, root, offline, log)
-		if err != nil {
-			return err
-		}
-		if w.load() == "" {
-			return fmt.Errorf("%s in %s cannot be loaded; delete that folder and %s", w.title, dir, fetchAdvice)
-		}
-	}
-	return nil
-}
-
 // GPUs describes the machine's GPUs, and is empty if there are none. The error says why none can be used.
 func GPUs() (string, error) {
-	s := probeDriver()
+	s := probeCUDA(false)
 	if !s.present {
 		return "", s.usable(0)
 	}
 	return fmt.Sprintf("%d found, with a driver for CUDA %s", s.devices, s.release()), s.usable(0)
 }
 
+// WantsCUDA tells whether this machine has a GPU, sound or not, and is of the platform for which CUDA is pinned.
+func WantsCUDA() bool { return thisPlatform == cudaPlatform && probeDriver().present }
+
 // CUDALibraries says where each of NVIDIA's libraries is loaded from, or names those that are missing.
 func CUDALibraries() (string, error) {
+	s := probeCUDA(false)
+	if s.own != nil {
+		return "left to the runtime in " + libraryVariable, nil
+	}
+	if s.unpinned != "" {
+		return "none are pinned for " + s.unpinned, nil
+	}
+	pinned := cmp.Or(s.stack(), stacks[0])
 	var found, missing []string
-	for _, w := range nvidiaWheels {
+	for _, w := range pinned.nvidia {
 		if from := w.load(); from == "" {
 			missing = append(missing, w.libraries...)
 		} else {
@@ -169,7 +114,7 @@ func CUDALibraries() (string, error) {
 		}
 	}
 	if missing != nil {
-		return "", fmt.Errorf("%s not found; %s, or set CUDA_HOME to a CUDA 13 toolkit", strings.Join(missing, ", "), fetchAdvice)
+		return "", fmt.Errorf("%s not found; %s, or %s", strings.Join(missing, ", "), pinned.fetchAdvice(), pinned.nvidia[0].wayOut)
 	}
 	return strings.Join(found, "; "), nil
 }

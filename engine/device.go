@@ -16,6 +16,7 @@ import (
 // Target is where graphs run, and in which precision. The zero value is all cores, in fp32.
 type Target struct {
 	gpus      string // as cuda:0,cuda:1; empty for the CPU
+	stack     *stack // nil on the CPU, and with a user's own runtime
 	oneCore   bool
 	precision *Precision
 	// Caveat says why a GPU that is present goes unused. It is empty otherwise.
@@ -40,10 +41,11 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		return Target{}, err
 	}
 	t := Target{precision: chosen}
+	var state cudaState
 	switch {
 	case device == "cpu":
 	case device == "auto":
-		state := probe()
+		state = probe()
 		switch err := state.ready(0); {
 		case state.present && t.Arithmetic().EightBit:
 			t.Caveat = "the GPU is not used because int8 runs only on the CPU"
@@ -60,7 +62,8 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		if t.Arithmetic().EightBit {
 			return t, fault.Usagef("--precision int8 runs only on the CPU; use --device cpu, or fp16 on a GPU")
 		}
-		if err := probe().ready(ordinals...); err != nil {
+		state = probe()
+		if err := state.ready(ordinals...); err != nil {
 			return t, fmt.Errorf("--device %s cannot be used because %w, or use --device cpu", device, err)
 		}
 		var names []string
@@ -70,6 +73,9 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 		t.gpus = strings.Join(names, ",")
 	default:
 		return t, fault.OneOf("--device", device, "auto", "cpu", "cuda", "cuda:N")
+	}
+	if t.cuda() && state.own == nil {
+		t.stack = state.stack()
 	}
 	if chosen == nil && t.cuda() {
 		t.precision = &precisions[1]
@@ -119,7 +125,7 @@ func (t Target) Lanes() (lanes []Target) {
 		return slices.Repeat([]Target{t}, runtime.GOMAXPROCS(0))
 	}
 	for gpu := range strings.SplitSeq(t.gpus, ",") {
-		lane := Target{gpus: gpu, precision: t.precision}
+		lane := Target{gpus: gpu, stack: t.stack, precision: t.precision}
 		lanes = append(lanes, slices.Repeat([]Target{lane}, lanesPerGPU)...)
 	}
 	return lanes

@@ -24,13 +24,20 @@ import (
 func TestChoose(t *testing.T) {
 	good := cudaState{present: true, driver: true, version: 13000, devices: 2}
 	old, bare, broken := good, good, good
-	old.version = 12040
+	old.version = 11080
 	bare.missing = []string{"libcublas.so.13"}
 	broken.status = 803
 	mixed := good
 	mixed.devices = 5
 	mixed.capabilities = []capability{70, 87, 100, 121, 0}
-	t.Setenv(libraryVariable, "")
+	twelve, arm := good, good
+	twelve.version = 12020
+	twelve.capabilities = []capability{70, 120}
+	arm.unpinned = "linux/arm64"
+	with := func(s cudaState, own ownRuntime) cudaState {
+		s.own = &own
+		return s
+	}
 	for _, c := range []struct {
 		device, precision string
 		state             cudaState
@@ -40,7 +47,15 @@ func TestChoose(t *testing.T) {
 		{"auto", "auto", good, "cuda:0 fp16 ."},
 		{"cuda:1", "fp32", good, "cuda:1 fp32 ."},
 		{"cpu", "fp16", good, "cpu fp16 ."},
-		{"auto", "", old, "cpu fp32 the GPU is not used because the NVIDIA driver supports CUDA 12.4"},
+		{"auto", "", old, "cpu fp32 the GPU is not used because the NVIDIA driver supports CUDA 11.8"},
+		{"auto", "", twelve, "cuda:0 fp16 ."},
+		{"cuda:1", "", twelve, "GPU 1 has compute capability 12.0, and ONNX Runtime 1.26.0 has kernels only for 6.0, 7.0"},
+		{"auto", "", arm, "cpu fp32 the GPU is not used because no runtime for GPUs is pinned for linux/arm64; set MODBIAS_ORT_LIBRARY"},
+		{"cuda", "", arm, "--device cuda cannot be used because no runtime for GPUs is pinned for linux/arm64"},
+		{"auto", "", with(arm, ownRuntime{}), "cuda:0 fp16 ."},
+		{"cuda", "", with(old, ownRuntime{}), "cuda:0 fp16 ."},
+		{"cuda:0,cuda:2", "", with(mixed, ownRuntime{}), "cuda:0,cuda:2 fp16 ."},
+		{"auto", "", with(good, ownRuntime{path: "own.so", cpuOnly: true}), "cpu fp32 the GPU is not used because own.so has no libonnxruntime_providers_cuda.so"},
 		{"cuda", "", cudaState{}, "--device cuda cannot be used because the NVIDIA driver (libcuda.so.1) was not found"},
 		{"cuda", "", bare, "libcublas.so.13 were not found"},
 		{"cuda", "", broken, "CUDA error 803"},
@@ -66,8 +81,6 @@ func TestChoose(t *testing.T) {
 		}
 		kit.WantText(t, got, c.want)
 	}
-	t.Setenv(libraryVariable, "own.so")
-	kit.OK(t, mixed.ready(0, 2))
 }
 
 func TestGraphRunsAndStops(t *testing.T) {

@@ -33,7 +33,7 @@ func (r *Runtime) Reference() *Runtime {
 	return &Runtime{Target: t, Version: r.Version}
 }
 
-// Pinned says that this is the version that modbias downloads, and not a user's own, which may be older.
+// Pinned says that this is the newest version that modbias downloads. CUDA 12's is older, and a user's own may be.
 func (r *Runtime) Pinned() bool { return r.Version == pinnedVersion }
 
 // loaded is the library in this process. The binding holds one at a time, and it stays until the process ends.
@@ -77,11 +77,20 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 		return nil, fmt.Errorf("this process has loaded ONNX Runtime for the CPU and cannot switch to %s; use the GPU first, or in another process", t.Device())
 	}
 	if t.cuda() {
-		if err := loadCUDALibraries(ctx, offline, log); err != nil {
+		if err := t.startCUDA(ctx, offline, log); err != nil {
 			return nil, err
 		}
 	}
 	return &Runtime{Target: t, Version: ort.GetVersion()}, nil
+}
+
+// startCUDA readies what the provider needs before its first session.
+func (t Target) startCUDA(ctx context.Context, offline bool, log io.Writer) error {
+	if own := inspectOwn(); own != nil {
+		own.preload()
+		return nil
+	}
+	return t.stack.loadLibraries(ctx, offline, log)
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
@@ -95,6 +104,10 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string, ownO
 	}
 	if r.Target.cuda() {
 		entries["session.disable_cpu_ep_fallback"] = "1"
+	}
+	if r.Target.cuda() && !r.Pinned() {
+		// Older runtimes would fuse a sum and a norm into a kernel that overflows in fp16, and then gives zeros.
+		entries["optimization.disable_specified_optimizers"] = "SkipLayerNormFusion"
 	}
 	for key, value := range entries {
 		if err := options.AddSessionConfigEntry(key, value); err != nil {
@@ -139,7 +152,7 @@ func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 		// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
 		"use_tf32": "0",
 	}
-	if r.Pinned() { // no node needs cuDNN, but a user's older runtime may not know the option
+	if r.Pinned() { // no node needs cuDNN, but an older runtime may not know the option
 		settings["enable_cudnn"] = "0"
 	}
 	if err := cuda.Update(settings); err != nil {

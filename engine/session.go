@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -38,6 +39,10 @@ func (r *Runtime) Load(g *graph.Builder, source string) (*Session, error) {
 	inner, err := r.session(g, path)
 	if err != nil && outOfMemory.MatchString(err.Error()) {
 		return nil, fault.Errorf(err, "the model does not fit the free memory of %s; free some, or use another --device or a smaller model", r.Target.Device())
+	}
+	if err != nil && r.Target.cuda() && strings.Contains(err.Error(), "cannot open shared object file") {
+		return nil, fault.Errorf(err, "ONNX Runtime %s lacks a library for CUDA (%s); add that library's folder to LD_LIBRARY_PATH, or use --device cpu",
+			r.Version, oneLine(err))
 	}
 	if err != nil {
 		return nil, fault.Errorf(err, "ONNX Runtime %s cannot load the model on %s (%s); try another --device or --precision",

@@ -25,6 +25,7 @@ type wheel struct {
 	folder                       string   // in the archive
 	libraries                    []string // in that folder
 	wayOut                       string   // what a user can do in place of downloading it
+	cuda                         int      // the major version of CUDA that NVIDIA's libraries belong to
 }
 
 // folderIn is the wheel's folder below a cache's root.

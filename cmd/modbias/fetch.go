@@ -29,7 +29,7 @@ Copy the folder to the other machine, and set MODBIAS_CACHE to it there. Run fet
 			return a.print(f, nil, func(w io.Writer) {
 				devices, flags := "the CPU", ""
 				if f.CUDA {
-					devices, flags = "the CPU and CUDA", " --device cuda"
+					devices, flags = fmt.Sprint("the CPU and CUDA ", f.CUDAVersion), " --device cuda"
 				}
 				if f.Model != models.Default {
 					flags += " --model " + safe.Shell(f.Model)
@@ -43,6 +43,7 @@ Copy the folder to the other machine, and set MODBIAS_CACHE to it there. Run fet
 	f.StringVarP(&o.Out, "output", "o", "", "`folder` to fill (default $MODBIAS_CACHE, or ~/.cache/modbias)")
 	modelFlag(f, &o.Model)
 	f.StringVar(&o.Device, "device", "auto", "cpu or cuda; auto is cuda if this machine has a GPU")
+	f.IntVar(&o.CUDA, "cuda", 0, "`version` of CUDA: 12 for drivers 535 to 575, or 13 for later ones (default what this machine's driver runs, or else 13)")
 	f.StringVar(&o.Platform, "platform", "", "linux/amd64, linux/arm64 or darwin/arm64 (default this machine's; linux/amd64 for cuda)")
 	return c
 }
