@@ -36,8 +36,9 @@ type Costs struct {
 
 	Stages     []Stage        `json:"stages"`
 	Analyzers  []AnalyzerCost `json:"analyzers"`
-	Bottleneck string         `json:"bottleneck"` // the stage with the most projected time
-	Projected  Cost           `json:"projected"`  // of Analyze with an empty store
+	Bottleneck string         `json:"bottleneck"`      // the stage with the most projected time
+	Limit      *Limit         `json:"limit,omitempty"` // only on a GPU
+	Projected  Cost           `json:"projected"`       // of Analyze with an empty store
 	StoreBytes int64          `json:"store_bytes"`
 	RunBytes   int64          `json:"run_bytes"`
 	Warnings   []string       `json:"warnings"`
@@ -158,4 +159,5 @@ func (c *Costs) project(set analyzers.ViewSet, other alternatives) {
 		}
 	}
 	c.Bottleneck = slowest.Name
+	c.Limit = c.limit()
 }

@@ -18,6 +18,7 @@ type Target struct {
 	gpus      string // as cuda:0,cuda:1; empty for the CPU
 	stack     *stack // nil on the CPU, and with a user's own runtime
 	oneCore   bool
+	lanes     int // on each device; 0 for the default
 	precision *Precision
 	// Caveat says why a GPU that is present goes unused. It is empty otherwise.
 	Caveat string
@@ -115,6 +116,12 @@ func (t Target) Batch() int {
 // lanesPerGPU keeps a GPU busy: while one lane computes, another copies, and a third stores what has come back.
 const lanesPerGPU = 3
 
+// WithLanes is the target with n lanes on each GPU, or on the CPU. 0 leaves the number to Lanes.
+func (t Target) WithLanes(n int) Target {
+	t.lanes = n
+	return t
+}
+
 // Lanes splits the target into parts that each run a batch of their own: a few for each GPU, or one for each core.
 // Cores that never wait for each other are faster than cores that share a batch. Equal lanes can share a session.
 // A target that is not split runs on all cores, or on its first GPU.
@@ -122,11 +129,11 @@ func (t Target) Lanes() (lanes []Target) {
 	if !t.cuda() {
 		t.oneCore = true
 		// GOMAXPROCS follows the limits of containers and job schedulers; the runtime's own count does not.
-		return slices.Repeat([]Target{t}, runtime.GOMAXPROCS(0))
+		return slices.Repeat([]Target{t}, cmp.Or(t.lanes, runtime.GOMAXPROCS(0)))
 	}
 	for gpu := range strings.SplitSeq(t.gpus, ",") {
 		lane := Target{gpus: gpu, stack: t.stack, precision: t.precision}
-		lanes = append(lanes, slices.Repeat([]Target{lane}, lanesPerGPU)...)
+		lanes = append(lanes, slices.Repeat([]Target{lane}, cmp.Or(t.lanes, lanesPerGPU))...)
 	}
 	return lanes
 }

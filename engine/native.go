@@ -33,6 +33,18 @@ static int capability(int ordinal) {
 	return 10 * major + minor;
 }
 
+// block_on_sync sets a flag of the GPU's primary context, which is the one that every library in the process uses.
+static int block_on_sync(int ordinal) {
+	enum { SCHED_BLOCKING_SYNC = 4 };
+	void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+	if (!driver) return -1;
+	int (*get_device)(int *, int) = dlsym(driver, "cuDeviceGet");
+	int (*set_flags)(int, unsigned) = dlsym(driver, "cuDevicePrimaryCtxSetFlags_v2");
+	if (!get_device || !set_flags) return -1;
+	int device, status = get_device(&device, ordinal);
+	return status ? status : set_flags(device, SCHED_BLOCKING_SYNC);
+}
+
 static int can_load(const char *name) { return dlopen(name, RTLD_LAZY) != NULL; }
 
 #ifdef __GLIBC__
@@ -79,6 +91,13 @@ func probeDriver() cudaState {
 		state.capabilities = append(state.capabilities, capability(C.capability(ordinal)))
 	}
 	return state
+}
+
+// sleepWhileWaiting makes threads sleep until a GPU is done, and returns the driver's status. By default they spin,
+// on the cores that must decode the next batch.
+func sleepWhileWaiting(ordinal int) int {
+	defer keepSignals()()
+	return int(C.block_on_sync(C.int(ordinal)))
 }
 
 // loadLibrary opens a shared library for good. Whatever links it later, by its name alone, gets this copy.

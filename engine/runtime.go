@@ -15,6 +15,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine/internal/operators"
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/progress"
 )
 
 // Runtime is ONNX Runtime, loaded and bound to a target.
@@ -23,6 +24,16 @@ type Runtime struct {
 	Version string
 	// Trace, unless empty, starts the name of a file to which each session writes the time of every node, when it closes.
 	Trace string
+
+	frugal bool
+}
+
+// Frugal is the same runtime, with sessions that take only the GPU memory that they need. By default they take
+// twice as much each time, to ask less often.
+func (r *Runtime) Frugal() *Runtime {
+	frugal := *r
+	frugal.frugal = true
+	return &frugal
 }
 
 // Reference is the same runtime and device in fp32.
@@ -30,7 +41,7 @@ func (r *Runtime) Reference() *Runtime {
 	t := r.Target
 	t.precision = nil
 	t.oneCore = false
-	return &Runtime{Target: t, Version: r.Version}
+	return &Runtime{Target: t, Version: r.Version, frugal: r.frugal}
 }
 
 // Pinned says that this is the newest version that modbias downloads. CUDA 12's is older, and a user's own may be.
@@ -86,11 +97,19 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 
 // startCUDA readies what the provider needs before its first session.
 func (t Target) startCUDA(ctx context.Context, offline bool, log io.Writer) error {
+	ordinals, _ := parseGPUs(t.gpus) // Choose has written them
+	for _, ordinal := range ordinals {
+		if status := sleepWhileWaiting(ordinal); status != 0 {
+			progress.Note(log, "warning: threads will spin while they wait for cuda:%d (CUDA error %d); --lanes 1 leaves more cores to decode", ordinal, status)
+		}
+	}
+	if t.stack != nil {
+		return t.stack.loadLibraries(ctx, offline, log)
+	}
 	if own := inspectOwn(); own != nil {
 		own.preload()
-		return nil
 	}
-	return t.stack.loadLibraries(ctx, offline, log)
+	return nil
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
@@ -154,6 +173,9 @@ func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 	}
 	if r.Pinned() { // no node needs cuDNN, but an older runtime may not know the option
 		settings["enable_cudnn"] = "0"
+	}
+	if r.frugal {
+		settings["arena_extend_strategy"] = "kSameAsRequested"
 	}
 	if err := cuda.Update(settings); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 )
 
 // Encoder runs a model's forward passes. It loads each tower when it is first needed.
-// An input's features do not depend on the others in its batch. Its methods, but for Close, are safe for concurrent use.
+// An input's features do not depend on the others in its batch. Its methods, but for Close and Reload, are safe for concurrent use.
 type Encoder struct {
 	model   *Model
 	runtime *engine.Runtime
@@ -65,16 +65,11 @@ func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 	if e.sessions[of] != nil {
 		return nil
 	}
-	precision := e.runtime.Target.Arithmetic()
-	var ranges *transformer.Ranges
-	if precision.EightBit {
-		ranges = &transformer.Ranges{}
-	}
-	session, err := e.session(ctx, of, ranges)
+	session, err := e.tower(ctx, of)
 	if err != nil {
 		return err
 	}
-	if precision.Type == graph.Float16 {
+	if e.runtime.Target.Arithmetic().Type == graph.Float16 {
 		if err := e.checkHalf(ctx, of, session); err != nil {
 			_ = session.Close()
 			return err
@@ -82,6 +77,29 @@ func (e *Encoder) Load(ctx context.Context, of features.Modality) error {
 	}
 	e.sessions[of] = session
 	return nil
+}
+
+// Reload frees the memory that the towers' passes have taken, and has them take no more than they need from now on.
+// It does not repeat Load's check, for which the tower in fp32 would have to fit too.
+func (e *Encoder) Reload(ctx context.Context) error {
+	loaded := e.sessions
+	err := e.Close()
+	e.runtime = e.runtime.Frugal()
+	for of, session := range loaded {
+		if session != nil && err == nil {
+			e.sessions[of], err = e.tower(ctx, features.Modality(of))
+		}
+	}
+	return err
+}
+
+// tower is a session in the target's precision.
+func (e *Encoder) tower(ctx context.Context, of features.Modality) (*engine.Session, error) {
+	var ranges *transformer.Ranges
+	if e.runtime.Target.Arithmetic().EightBit {
+		ranges = &transformer.Ranges{}
+	}
+	return e.session(ctx, of, ranges)
 }
 
 // session builds a tower and hands it to the runtime. ranges is nil unless the tower is to compute in 8 bits, or to

@@ -3,6 +3,8 @@ package main
 import (
 	"debug/elf"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,34 +15,36 @@ import (
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-// standIn builds testdata/cuda/standin.c as the driver, in dir/driver, and as a toolkit in dir. It returns a shell
-// line after which modbias finds the driver.
-func standIn(t *testing.T, dir string) string {
-	build := func(path, source string) {
-		name := filepath.Base(path)
-		versions := kit.Write(t, filepath.Dir(path), name+".map", name+" { global: *; };")
-		out, err := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-w", "-o", path, "-Wl,-soname,"+name, "-Wl,--version-script,"+versions,
-			filepath.Join(packageDir, "testdata/cuda/standin.c"), source).CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
+// toolkits names the libraries that each version of CUDA needs, and the release of the runtime that is pinned for it.
+var toolkits = map[int]struct{ runtime, libraries string }{
+	13: {"1.32.0", "cudart.so.13 cublas.so.13 cublasLt.so.13 curand.so.10"},
+	12: {"1.26.0", "cudart.so.12 cublas.so.12 cublasLt.so.12 curand.so.10 cufft.so.11 cudnn.so.9 cudnn_graph.so.9 cudnn_ops.so.9 " +
+		"cudnn_cnn.so.9 cudnn_adv.so.9 cudnn_heuristic.so.9 cudnn_engines_precompiled.so.9 cudnn_engines_runtime_compiled.so.9"},
+}
+
+// A standIn is testdata/cuda/standin.c, built as a driver and a toolkit.
+type standIn struct {
+	t                        *testing.T
+	driver, toolkit, runtime string // folders
+}
+
+// newStandIn also moves to a workspace of 40 scenes.
+func newStandIn(t *testing.T, cuda int) standIn {
+	if testing.Short() || os.Getenv("MODBIAS_ORT_LIBRARY") != "" {
+		t.Skip("it downloads the pinned CUDA provider")
 	}
-	all := func(symbols string) {
-		source := kit.Write(t, dir, "rest.c", symbols)
-		build(filepath.Join(dir, "driver/libcuda.so.1"), source)
-		for _, name := range []string{"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13", "libcurand.so.10"} {
-			build(filepath.Join(dir, "lib64", name), source)
-		}
-	}
+	workspace(t, 40)
+	s := standIn{t: t, driver: t.TempDir(), toolkit: t.TempDir()}
 	// With a driver in sight, a run downloads the provider, which then tells what else it needs.
-	driver := "export LD_LIBRARY_PATH=" + filepath.Join(dir, "driver") + "; "
-	all("")
-	out, _ := script(t, driver+"CUDA_HOME="+dir+" modbias encode data/data.csv --model model --device cuda --features none").CombinedOutput()
-	found, _ := filepath.Glob(filepath.Join(os.Getenv("MODBIAS_CACHE"), "runtime/onnxruntime_gpu-*/libonnxruntime_providers_cuda.so"))
+	s.build(cuda, "")
+	out, _ := s.command("", "encode data/data.csv --model model --device cuda --features none").CombinedOutput()
+	shared := filepath.Join(os.Getenv("MODBIAS_CACHE"), "runtime")
+	found, _ := filepath.Glob(shared + "/onnxruntime_gpu-" + toolkits[cuda].runtime + "-*/libonnxruntime_providers_cuda.so")
 	if found == nil {
 		t.Fatalf("the CUDA provider was not downloaded:\n%s", out)
 	}
-	provider := kit.Must(elf.Open(found[len(found)-1]))(t)
+	s.runtime = filepath.Dir(found[0])
+	provider := kit.Must(elf.Open(found[0]))(t)
 	defer provider.Close()
 	var symbols strings.Builder
 	for _, symbol := range kit.Must(provider.DynamicSymbols())(t) {
@@ -48,40 +52,68 @@ func standIn(t *testing.T, dir string) string {
 			fmt.Fprintf(&symbols, "__attribute__((weak)) long %s(void) { return 0; }\n", symbol.Name)
 		}
 	}
-	all(symbols.String())
-	return driver
-}
+	s.build(cuda, symbols.String())
 
-// Sessions on CUDA may not fall back to the CPU, so a node whose operator or types the pinned provider lacks fails here.
-func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
-	if testing.Short() || os.Getenv("MODBIAS_ORT_LIBRARY") != "" {
-		t.Skip("it downloads the pinned CUDA provider")
-	}
-	workspace(t, 40)
 	// Libraries that were fetched go before a toolkit's, so the cache here has only the runtimes.
-	shared, cache, toolkit := filepath.Join(os.Getenv("MODBIAS_CACHE"), "runtime"), t.TempDir(), t.TempDir()
-	driver := standIn(t, toolkit)
+	cache := t.TempDir()
 	kit.OK(t, os.Mkdir(filepath.Join(cache, "runtime"), 0o777))
 	for _, dir := range kit.Must(filepath.Glob(shared + "/onnxruntime*"))(t) {
 		kit.OK(t, os.Symlink(dir, filepath.Join(cache, "runtime", filepath.Base(dir))))
 	}
 	t.Setenv("MODBIAS_CACHE", cache)
-	run := func(env, line string, works bool, parts ...string) {
-		t.Helper()
-		out, err := script(t, driver+"CUDA_HOME="+toolkit+" "+env+" modbias "+line+" --offline").CombinedOutput()
-		if (err == nil) != works {
-			t.Fatalf("modbias %s: %v\n%s", line, err, out)
-		}
-		kit.WantText(t, string(out), parts...)
-	}
-	encode := func(flags string) string { return "encode data/data.csv --features " + t.TempDir() + " " + flags }
+	return s
+}
 
+// build adds some C to the stand-in. The driver is of the first release of its version, the oldest that must work.
+func (s standIn) build(cuda int, more string) {
+	cc := func(args ...string) {
+		c := exec.CommandContext(s.t.Context(), "cc", append([]string{"-fPIC", "-w"}, args...)...)
+		c.Dir = s.toolkit
+		if out, err := c.CombinedOutput(); err != nil {
+			s.t.Fatalf("%v: %s", err, out)
+		}
+	}
+	cc("-c", fmt.Sprint("-DCUDA=", 1000*cuda), filepath.Join(packageDir, "testdata/cuda/standin.c"), kit.Write(s.t, s.toolkit, "more.c", more))
+	link := func(dir, name string) {
+		versions := kit.Write(s.t, dir, name+".map", name+" { global: *; };")
+		cc("-shared", "-o", filepath.Join(dir, name), "-Wl,-soname,"+name, "-Wl,--version-script,"+versions, "standin.o", "more.o", "-ldl")
+	}
+	link(s.driver, "libcuda.so.1")
+	for name := range strings.FieldsSeq(toolkits[cuda].libraries) {
+		link(filepath.Join(s.toolkit, "lib64"), "lib"+name)
+	}
+}
+
+func (s standIn) command(env, line string) *exec.Cmd {
+	return script(s.t, "LD_LIBRARY_PATH="+s.driver+" CUDA_HOME="+s.toolkit+" "+env+" modbias "+line)
+}
+
+// run checks whether a command works offline, and that what it prints holds the parts.
+func (s standIn) run(env, line string, works bool, parts ...string) string {
+	s.t.Helper()
+	out, err := s.command(env, line+" --offline").CombinedOutput()
+	if (err == nil) != works {
+		s.t.Fatalf("%s modbias %s: %v\n%s", env, line, err, out)
+	}
+	kit.WantText(s.t, string(out), parts...)
+	return string(out)
+}
+
+func (s standIn) encode(flags string) string {
+	return "encode data/data.csv --features " + s.t.TempDir() + " " + flags
+}
+
+// Sessions on CUDA may not fall back to the CPU, so a node whose operator or types the pinned provider lacks fails here.
+func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
+	gpu := newStandIn(t, 13)
+	run, encode, toolkit := gpu.run, gpu.encode, gpu.toolkit
 	for _, model := range []string{"model", checkpoint("openai"), checkpoint("laion"), checkpoint("siglip")} {
 		for _, flags := range []string{"--precision fp32", "--precision fp16", "--views flow"} {
 			run("", encode("--device cuda --model "+model+" "+flags), true, "a kernel ran on GPU 0", "Encoded 40 images")
 		}
 	}
-	run("", encode("--model model --device cuda:0,cuda:1 --batch 4"), true, "on cuda:0,cuda:1 in fp16", "on GPU 0", "on GPU 1")
+	run("", encode("--model model --device cuda:0,cuda:1 --batch 4"), true, "on cuda:0,cuda:1 in fp16", "on GPU 0", "on GPU 1",
+		"slept for GPU 0", "slept for GPU 1")
 	run("", "encode data/data.csv --features on-gpu --model model --device cuda:1", true, "on GPU 1")
 	succeed(t, analyze+"--features on-gpu --no-encode -o later")
 	kit.WantText(t, string(kit.Read(t, "later/run.json")), `"device": "cuda:1"`, `"precision": "fp16"`)
@@ -100,4 +132,56 @@ func TestTheCUDAProviderOnAStandInGPU(t *testing.T) {
 	large := "--precision fp32 --model " + checkpoint("laion")
 	run("STANDIN_LARGEST=20000000", encode(large), true, "Memory ran out on cuda:0; going on with batches of 20", "Encoded 40 images")
 	run("STANDIN_LARGEST=1100000", encode(large), false, "memory ran out on cuda:0")
+}
+
+func TestACUDA12DriverOnAStandInGPU(t *testing.T) {
+	gpu := newStandIn(t, 12)
+	for _, model := range []string{"model", checkpoint("openai"), checkpoint("laion"), checkpoint("siglip"), checkpoint("siglip") + " --masking head"} {
+		for _, flags := range []string{"--precision fp32", "--precision fp16", "--views flow"} {
+			out := gpu.run("", gpu.encode("--device cuda --model "+model+" "+flags), true, "a kernel ran on GPU 0", "slept for GPU 0", "Encoded 40 images")
+			if strings.Contains(out, "SkipLayerNorm ran") {
+				t.Errorf("%s %s runs the kernel that overflows in this runtime", model, flags)
+			}
+		}
+	}
+	gpu.run("STANDIN_OLD=1", "doctor --model model", true, "CUDA 12.0", "cuDNN from "+gpu.toolkit, "ONNX Runtime 1.26.0", "on cuda:0 in fp16")
+	gpu.run("CUDA_HOME=", gpu.encode("--model model --device cuda"), false, "libcublas.so.12", "modbias fetch --device cuda --cuda 12")
+
+	// With an index that lists nothing, fetch names the first wheel that the cache lacks.
+	index := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer index.Close()
+	out, _ := gpu.command("PIP_INDEX_URL="+index.URL, "fetch --model model").CombinedOutput()
+	kit.WantText(t, string(out), "does not list nvidia_cuda_runtime_cu12")
+	t.Setenv("PIP_INDEX_URL", index.URL)
+	fail(t, failed, "fetch --model model --cuda 12", "does not list nvidia_cuda_runtime_cu12")
+	fail(t, wrongUsage, "fetch --cuda 11", "12, 13")
+	fail(t, wrongUsage, "fetch --cuda 12 --device cpu", "--device cuda")
+
+	// A user's own runtime gets the libraries that it links, whatever the driver's version.
+	newer := standIn{t: t, driver: t.TempDir(), toolkit: t.TempDir()}
+	newer.build(13, "")
+	own := "MODBIAS_ORT_LIBRARY=" + gpu.runtime + "/libonnxruntime.so.1.26.0 "
+	for _, driver := range []string{gpu.driver, newer.driver} {
+		gpu.run(own+"LD_LIBRARY_PATH="+driver, "doctor --model model --device cuda", true, "ONNX Runtime 1.26.0", "a kernel ran on GPU 0")
+	}
+	gpu.run(own+"CUDA_HOME=", gpu.encode("--model model"), false, "libcublasLt.so.12", "LD_LIBRARY_PATH")
+	forCPU := kit.Must(filepath.Glob(os.Getenv("MODBIAS_CACHE") + "/runtime/onnxruntime-*x86_64/libonnxruntime.so.1.32.0"))(t)
+	gpu.run("MODBIAS_ORT_LIBRARY="+forCPU[0], gpu.encode("--model model"), true, "warning: the GPU is not used", "a runtime for CUDA")
+}
+
+func TestLanesAndTheLimitOnAStandInGPU(t *testing.T) {
+	gpu := newStandIn(t, 13)
+	out := gpu.run("STANDIN_STREAMS=2", gpu.encode("--model model --precision fp32 --batch 4 --lanes 1"), true, "GPU 0 has used 2 streams")
+	if strings.Contains(out, "3 streams") {
+		t.Errorf("one lane for each tower took more than two streams:\n%s", out)
+	}
+	gpu.run("", "doctor --model model --lanes 2", true, "128 pairs on cuda:0")
+	fail(t, wrongUsage, gpu.encode("--lanes -1"), "--lanes takes a number from 1")
+	gpu.run("STANDIN_SLOW=1", "profile data/data.csv --model model --precision fp32 --views flow --batch 8 --lanes 1", true, "The GPU limits encoding")
+}
+
+func TestACrashOnAStandInGPUIsNotWrongUsage(t *testing.T) {
+	gpu := newStandIn(t, 13)
+	out, _ := gpu.command("STANDIN_CRASH=1", gpu.encode("--model model")+" --offline || echo status $?").CombinedOutput()
+	kit.WantText(t, string(out), "SIGSEGV", "status 134")
 }

@@ -30,6 +30,7 @@ const (
 func init() { cobra.EnableCommandSorting = false }
 
 func main() {
+	abortOnCrash()
 	// The heap is mostly rows and features that stay to the end, so letting it double only wastes memory.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(35)

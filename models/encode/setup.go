@@ -21,6 +21,7 @@ type Options struct {
 	Device    string // auto, cpu, cuda, cuda:N, or several GPUs with commas
 	Precision string // auto, fp32, fp16 or int8
 	Batch     int    // inputs for each forward pass
+	Lanes     int    // batches of a tower that run at once, on each GPU or on the CPU
 	Offline   bool   // download nothing
 	Features  string // the feature store; by default "features" in the run folder
 	Masking   string // full, or head to hide an image's patches only from the pooling head
@@ -40,7 +41,7 @@ type Setup struct {
 	textureOnly bool // images go only through the layers that give their texture
 }
 
-const maxBatch = 1024
+const maxBatch, maxLanes = 1024, 256
 
 // The kinds of masking.
 const (
@@ -53,10 +54,13 @@ func (c Options) ModelName() string { return cmp.Or(c.Model, models.Default) }
 
 func (c Options) offline() bool { return c.Offline || hub.Offline() }
 
-// CheckBatch refuses a batch size that is out of range.
+// CheckBatch refuses a batch size, or a number of lanes, that is out of range.
 func (c Options) CheckBatch() error {
 	if c.Batch < 0 || c.Batch > maxBatch {
 		return fault.Usagef("--batch takes a number from 1 to %d", maxBatch)
+	}
+	if c.Lanes < 0 || c.Lanes > maxLanes {
+		return fault.Usagef("--lanes takes a number from 1 to %d", maxLanes)
 	}
 	return nil
 }
@@ -80,7 +84,7 @@ func (c Options) Setup(ctx context.Context, target engine.Target, needs features
 		return Setup{}, err
 	}
 	s := Setup{
-		Model: model, Target: target, Batch: cmp.Or(c.Batch, target.Batch()),
+		Model: model, Target: target.WithLanes(c.Lanes), Batch: cmp.Or(c.Batch, target.Batch()),
 		Masked: needs.Masked, AtHead: c.Masking == maskAtHead, Offline: c.offline(), Log: log,
 	}
 	if largest := model.LargestBatch(); s.onGPU() && s.Batch > largest {

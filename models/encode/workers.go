@@ -2,18 +2,16 @@ package encode
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"runtime"
-	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/modality-bias-eval/modbias/engine"
-	"github.com/modality-bias-eval/modbias/internal/progress"
 	"github.com/modality-bias-eval/modbias/models"
 	"github.com/modality-bias-eval/modbias/models/features"
 )
@@ -29,6 +27,8 @@ type Workers struct {
 	onGPU    bool
 	batch    int
 	log      io.Writer
+
+	reloading sync.RWMutex // passes hold it for reading, so that no tower is freed under one
 }
 
 type worker struct {
@@ -135,7 +135,7 @@ func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *featu
 				defer runtime.UnlockOSThread()
 			}
 			for b := range batches {
-				items, err := inParts(worker, b.values, w.log, func(part []T) ([]features.Item, error) { return passes(worker.encoder, ctx, part, basis) })
+				items, err := inParts(ctx, w, worker, b.values, func(part []T) ([]features.Item, error) { return passes(worker.encoder, ctx, part, basis) })
 				if err == nil {
 					err = emit(b.numbers, items)
 				}
@@ -173,26 +173,4 @@ func Feed[T any](ctx context.Context, w *Workers, passes Passes[T], basis *featu
 		return ctx.Err()
 	})
 	return group.Wait()
-}
-
-// inParts runs a batch in parts that fit the worker's memory. Each time that memory runs out, parts become half as large.
-func inParts[T any](w worker, values []T, log io.Writer, run func([]T) ([]features.Item, error)) (items []features.Item, err error) {
-	for len(items) < len(values) {
-		rest := values[len(items):]
-		fits := w.fits.Load()
-		part := rest[:min(len(rest), int(fits))]
-		done, err := run(part)
-		if errors.Is(err, engine.ErrMemory) && len(part) > 1 {
-			// Lanes of one device run out together, and only the first of them lowers the size.
-			if w.fits.CompareAndSwap(fits, int64(len(part)/2)) {
-				progress.Note(log, "Memory ran out on %s; going on with batches of %d", w.device, len(part)/2)
-			}
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		items = slices.Concat(items, done)
-	}
-	return items, nil
 }

@@ -17,6 +17,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      shareProcessNamespace: true # as process 1, modbias could not abort, and a crash would exit with 2
       securityContext:
         runAsNonRoot: true
         fsGroup: 1000

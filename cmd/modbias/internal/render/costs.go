@@ -29,6 +29,18 @@ func Costs(w io.Writer, c *audit.Costs) {
 	views.text(w)
 	fmt.Fprintf(w, "\nThe bottleneck is the stage %q.\nAll %d rows would take about %s, with %s of features and a run folder of %s.\n",
 		c.Bottleneck, c.Rows, duration(c.Projected.Seconds), size(c.StoreBytes), size(c.RunBytes))
+	if c.Limit != nil {
+		limit(w, c.Limit)
+	}
+}
+
+func limit(w io.Writer, l *audit.Limit) {
+	decoding, gpu := duration(l.DecodingSeconds), duration(l.GPUSeconds)
+	if l.Side == "gpu" {
+		fmt.Fprintf(w, "The GPU limits encoding: it takes %s, and decoding %s.\n", gpu, decoding)
+		return
+	}
+	fmt.Fprintf(w, "Decoding limits encoding: it takes %s, and the GPU %s. About %d cores would keep up, as would smaller images.\n", decoding, gpu, l.Cores)
 }
 
 func cost(c audit.Cost, cells ...string) []string {

@@ -1,6 +1,7 @@
 // A stand-in for NVIDIA's driver and libraries: two GPUs that accept every call and compute nothing. On it the real
 // CUDA provider loads graphs, picks a kernel for each node, and checks every kernel's inputs.
 // The test adds a function that returns success for each one that the provider needs and that is not here.
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,15 +11,18 @@
 
 #define DEVICES 2
 #define OUT_OF_MEMORY 2
+#ifndef CUDA // the version that the libraries are built as
+#define CUDA 13000
+#endif
 static __thread int current;
 
 // Starting CUDA may take over signals, so that is done here too.
 int cuInit(unsigned flags) { signal(SIGINT, SIG_IGN); return 0; }
-int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+int cuDriverGetVersion(int *version) { *version = CUDA; return 0; }
 int cuDeviceGetCount(int *count) { *count = DEVICES; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
-int cudaDriverGetVersion(int *version) { *version = 13000; return 0; }
-int cudaRuntimeGetVersion(int *version) { *version = 13000; return 0; }
+int cudaDriverGetVersion(int *version) { *version = CUDA; return 0; }
+int cudaRuntimeGetVersion(int *version) { *version = CUDA; return 0; }
 int cudaGetDeviceCount(int *count) { *count = DEVICES; return 0; }
 int cudaGetDevice(int *device) { *device = current; return 0; }
 int cudaSetDevice(int device) { current = device; return 0; }
@@ -26,16 +30,22 @@ int cudaMemGetInfo(size_t *available, size_t *total) { *available = *total = 1ul
 const char *cudaGetErrorString(int error) { return error == OUT_OF_MEMORY ? "out of memory" : "no error"; }
 const char *cudaGetErrorName(int error) { return cudaGetErrorString(error); }
 
-// The start of cudaDeviceProp, as CUDA 13 lays it out.
+// The start of cudaDeviceProp, of which CUDA 13 has dropped two fields.
 struct properties {
 	char name[256], ids[32];
 	size_t memory, shared_memory;
 	int registers, warp;
 	size_t pitch;
 	int threads, block[3], grid[3];
+#if CUDA < 13000
+	int clock;
+#endif
 	size_t constant_memory;
 	int major, minor;
 	size_t alignments[2];
+#if CUDA < 13000
+	int overlap;
+#endif
 	int processors;
 };
 
@@ -43,9 +53,11 @@ int cudaGetDeviceProperties(struct properties *p, int device) {
 	signal(SIGINT, SIG_IGN);
 	memset(p, 0, 1000);
 	*p = (struct properties){"stand-in", "", 1ul << 34, 48 << 10, 65536, 32, 1ul << 31,
-		1024, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 65536, 8, 0, {512, 32}, 108};
+		1024, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, .constant_memory = 65536, 8, 0, {512, 32}, .processors = 108};
 	return 0;
 }
+
+int cudaGetDeviceProperties_v2(struct properties *p, int device) { return cudaGetDeviceProperties(p, device); }
 
 enum { WARP = 10, MAJOR = 75, MINOR = 76 };
 
@@ -76,10 +88,55 @@ int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks) { *block
 int cudaStreamIsCapturing(void *stream, int *status) { *status = 0; return 0; }
 int cudaMallocHost(void **memory, size_t size) { return posix_memalign(memory, 256, size); }
 
-// STANDIN_LARGEST is the most that one allocation may take.
+// As in CUDA, a thread's last error stays until it is asked for, however many calls succeed meanwhile.
+static __thread int last_error;
+int cudaPeekAtLastError(void) { return last_error; }
+int cudaGetLastError(void) { return __sync_lock_test_and_set(&last_error, 0); }
+
+// Each block of a GPU's memory has this before it.
+struct block {
+	_Alignas(256) size_t size;
+	int device;
+};
+static size_t taken[DEVICES];
+
+static int exceeds(size_t size, const char *limit) { return getenv(limit) && size > atol(getenv(limit)); }
+
+// STANDIN_LARGEST is the most that one allocation may take, and STANDIN_TOTAL the most that all on one GPU may.
 int cudaMalloc(void **memory, size_t size) {
-	const char *largest = getenv("STANDIN_LARGEST");
-	return largest && size > atol(largest) ? OUT_OF_MEMORY : cudaMallocHost(memory, size);
+	size_t total = __sync_add_and_fetch(&taken[current], size);
+	struct block *block;
+	if (exceeds(size, "STANDIN_LARGEST") || exceeds(total, "STANDIN_TOTAL") || cudaMallocHost((void **)&block, sizeof *block + size)) {
+		__sync_sub_and_fetch(&taken[current], size);
+		return last_error = OUT_OF_MEMORY;
+	}
+	*block = (struct block){size, current};
+	*memory = block + 1;
+	return 0;
+}
+
+int cudaFree(void *memory) {
+	if (!memory) return 0;
+	struct block *block = (struct block *)memory - 1;
+	__sync_sub_and_fetch(&taken[block->device], block->size);
+	free(block);
+	return 0;
+}
+
+// The driver keeps each GPU's flags. It is another copy of this file, so the others must ask it for them.
+static unsigned context_flags[DEVICES];
+int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) { context_flags[device] = flags; return 0; }
+unsigned flags_of(int device) { return context_flags[device]; }
+
+// The first wait for each GPU says whether a real one would sleep or spin. With STANDIN_SLOW, each takes 50 ms.
+int cudaStreamSynchronize(void *stream) {
+	enum { SCHEDULE = 7, BLOCKING_SYNC = 4 };
+	static int seen[DEVICES];
+	if (getenv("STANDIN_SLOW")) usleep(50000);
+	if (__sync_lock_test_and_set(&seen[current], 1)) return 0;
+	unsigned (*ask)(int) = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "flags_of");
+	fprintf(stderr, "stand-in: a thread %s for GPU %d\n", (ask(current) & SCHEDULE) == BLOCKING_SYNC ? "slept" : "spun", current);
+	return 0;
 }
 
 // What comes back from a GPU reads as a valid index, and as a float that is not zero. With STANDIN_ZEROS it is zero.
@@ -142,16 +199,21 @@ static void check_stream(struct stream *stream) {
 	for (int tries = 0; awaited && streams[current] < atoi(awaited) && tries < 3000; tries++) usleep(10000);
 }
 
-// The first kernel on each GPU says so on stderr. With STANDIN_INTERRUPT, it is as if Ctrl-C came during it.
+// The first kernel on each GPU says so on stderr. With STANDIN_INTERRUPT, it is as if Ctrl-C came during it, and with
+// STANDIN_CRASH it crashes.
 int __cudaLaunchKernel(const void *kernel) {
 	static int seen[DEVICES];
 	note_watched(kernel);
 	check_stream(configured);
 	if (__sync_lock_test_and_set(&seen[current], 1)) return 0;
 	fprintf(stderr, "stand-in: a kernel ran on GPU %d\n", current);
+	if (getenv("STANDIN_CRASH")) *(volatile int *)0 = 0;
 	if (getenv("STANDIN_INTERRUPT")) {
 		kill(getpid(), SIGINT);
 		for (unsigned left = 2; left > 0;) left = sleep(left);
 	}
 	return 0;
 }
+
+// CUDA 12 launches in one call.
+int cudaLaunchKernel(const void *kernel) { return __cudaLaunchKernel(kernel); }
