@@ -176,6 +176,10 @@ func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 	}
 	if r.frugal {
 		settings["arena_extend_strategy"] = "kSameAsRequested"
+		// A second pass of the same shape would ask for one block for all its tensors, on top of what the first took.
+		if err := options.SetMemPattern(false); err != nil {
+			return err
+		}
 	}
 	if err := cuda.Update(settings); err != nil {
 		return err

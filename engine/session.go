@@ -113,7 +113,7 @@ func (s *Session) Run(ctx context.Context, inputs map[string]Input) (map[string]
 		return nil, ctx.Err()
 	}
 	if err != nil && outOfMemory.MatchString(err.Error()) {
-		return nil, fault.Errorf(err, "%w on %s; free some, or use a smaller --batch or model", ErrMemory, s.device)
+		return nil, fault.Errorf(err, "%w on %s; free some, or use another --device or a smaller model", ErrMemory, s.device)
 	}
 	if err != nil {
 		return nil, fault.Errorf(err, "a forward pass failed on %s (%s); run modbias doctor, or try another --device", s.device, oneLine(err))

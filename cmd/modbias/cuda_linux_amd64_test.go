@@ -185,3 +185,14 @@ func TestACrashOnAStandInGPUIsNotWrongUsage(t *testing.T) {
 	out, _ := gpu.command("STANDIN_CRASH=1", gpu.encode("--model model")+" --offline || echo status $?").CombinedOutput()
 	kit.WantText(t, string(out), "SIGSEGV", "status 134")
 }
+
+// One image of this model needs about 9 MB. What a larger batch took before it failed must be freed for that to fit.
+func TestAJobFinishesInTheMemoryOfAStandInGPU(t *testing.T) {
+	gpu := newStandIn(t, 13)
+	large := "--model " + checkpoint("laion")
+	for _, flags := range []string{"--batch 64", "--batch 8", "--batch 8 --device cuda:0,cuda:1"} {
+		gpu.run("STANDIN_TOTAL=11000000", gpu.encode(large+" --precision fp32 "+flags), true, "Memory ran out on cuda:", "Encoded 40 images")
+	}
+	gpu.run("STANDIN_TOTAL=30000000", gpu.encode(large), true, "in fp16", "Memory ran out on cuda:0", "Encoded 40 images")
+	gpu.run("STANDIN_TOTAL=5000000", gpu.encode(large+" --precision fp32"), false, "one lane at a time", "memory ran out on cuda:0; free some")
+}

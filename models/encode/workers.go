@@ -35,6 +35,7 @@ type worker struct {
 	encoder *models.Encoder
 	device  string
 	fits    *atomic.Int64 // the largest batch that has not run out of memory
+	turn    *sync.Mutex   // taken by each pass, once the device has room for only one
 }
 
 // Start loads the runtime.
@@ -58,7 +59,7 @@ func (s Setup) Start(ctx context.Context) (*Workers, error) {
 			w.encoders = append(w.encoders, encoder)
 			w.lane = started
 			w.devices++
-			shared[target] = worker{encoder, target.Device(), new(atomic.Int64)}
+			shared[target] = worker{encoder, target.Device(), new(atomic.Int64), new(sync.Mutex)}
 			shared[target].fits.Store(int64(s.Batch))
 		}
 		w.workers = append(w.workers, shared[target])
