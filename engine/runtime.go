@@ -15,6 +15,7 @@ import (
 
 	"github.com/modality-bias-eval/modbias/engine/internal/operators"
 	"github.com/modality-bias-eval/modbias/internal/fault"
+	"github.com/modality-bias-eval/modbias/internal/progress"
 )
 
 // Runtime is ONNX Runtime, loaded and bound to a target.
@@ -23,6 +24,16 @@ type Runtime struct {
 	Version string
 	// Trace, unless empty, starts the name of a file to which each session writes the time of every node, when it closes.
 	Trace string
+
+	frugal bool
+}
+
+// Frugal is the same runtime, with sessions that take only the GPU memory that they need. By default they take
+// twice as much each time, to ask less often.
+func (r *Runtime) Frugal() *Runtime {
+	frugal := *r
+	frugal.frugal = true
+	return &frugal
 }
 
 // Reference is the same runtime and device in fp32.
@@ -30,10 +41,10 @@ func (r *Runtime) Reference() *Runtime {
 	t := r.Target
 	t.precision = nil
 	t.oneCore = false
-	return &Runtime{Target: t, Version: r.Version}
+	return &Runtime{Target: t, Version: r.Version, frugal: r.frugal}
 }
 
-// Pinned says that this is the version that modbias downloads, and not a user's own, which may be older.
+// Pinned says that this is the newest version that modbias downloads. CUDA 12's is older, and a user's own may be.
 func (r *Runtime) Pinned() bool { return r.Version == pinnedVersion }
 
 // loaded is the library in this process. The binding holds one at a time, and it stays until the process ends.
@@ -77,11 +88,28 @@ func Start(ctx context.Context, t Target, offline bool, log io.Writer) (*Runtime
 		return nil, fmt.Errorf("this process has loaded ONNX Runtime for the CPU and cannot switch to %s; use the GPU first, or in another process", t.Device())
 	}
 	if t.cuda() {
-		if err := loadCUDALibraries(ctx, offline, log); err != nil {
+		if err := t.startCUDA(ctx, offline, log); err != nil {
 			return nil, err
 		}
 	}
 	return &Runtime{Target: t, Version: ort.GetVersion()}, nil
+}
+
+// startCUDA readies what the provider needs before its first session.
+func (t Target) startCUDA(ctx context.Context, offline bool, log io.Writer) error {
+	ordinals, _ := parseGPUs(t.gpus) // Choose has written them
+	for _, ordinal := range ordinals {
+		if status := sleepWhileWaiting(ordinal); status != 0 {
+			progress.Note(log, "warning: threads will spin while they wait for cuda:%d (CUDA error %d); --lanes 1 leaves more cores to decode", ordinal, status)
+		}
+	}
+	if t.stack != nil {
+		return t.stack.loadLibraries(ctx, offline, log)
+	}
+	if own := inspectOwn(); own != nil {
+		own.preload()
+	}
+	return nil
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
@@ -95,6 +123,10 @@ func (r *Runtime) configure(options *ort.SessionOptions, weightsDir string, ownO
 	}
 	if r.Target.cuda() {
 		entries["session.disable_cpu_ep_fallback"] = "1"
+	}
+	if r.Target.cuda() && !r.Pinned() {
+		// Older runtimes would fuse a sum and a norm into a kernel that overflows in fp16, and then gives zeros.
+		entries["optimization.disable_specified_optimizers"] = "SkipLayerNormFusion"
 	}
 	for key, value := range entries {
 		if err := options.AddSessionConfigEntry(key, value); err != nil {
@@ -139,8 +171,15 @@ func (r *Runtime) configureCUDA(options *ort.SessionOptions) error {
 		// TF32 would give fp32 the mantissa of fp16, and ties in attention change which patches form the core.
 		"use_tf32": "0",
 	}
-	if r.Pinned() { // no node needs cuDNN, but a user's older runtime may not know the option
+	if r.Pinned() { // no node needs cuDNN, but an older runtime may not know the option
 		settings["enable_cudnn"] = "0"
+	}
+	if r.frugal {
+		settings["arena_extend_strategy"] = "kSameAsRequested"
+		// A second pass of the same shape would ask for one block for all its tensors, on top of what the first took.
+		if err := options.SetMemPattern(false); err != nil {
+			return err
+		}
 	}
 	if err := cuda.Update(settings); err != nil {
 		return err
