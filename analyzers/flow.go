@@ -50,7 +50,9 @@ type FlowScorer struct {
 
 // flowSources takes a row's net flow from each modality, as a mean over the splits.
 func flowSources(raw *detect.Scores, net [2]float64) []source {
-	return []source{fromImage(raw, net[features.Image]), fromText(raw, net[features.Text]), fromBoth(raw.Match)}
+	image := fromImage(raw, net[features.Image]).offer(detect.Hinged, raw.Probe[detect.Image])
+	text := fromText(raw, net[features.Text]).offer(detect.Hinged, raw.Probe[detect.Text])
+	return []source{image, text, fromBoth(raw.Match)}
 }
 
 // fitFlow trains a network for each fold of each split, and calibrates the flows of the rows that they did not see.

@@ -25,7 +25,7 @@ from transformers.utils.hub import cached_file
 
 from peer_words import Vocabulary, Word
 
-MODEL = "google/siglip-base-patch16-224"
+MODEL = "google/siglip2-base-patch16-224"
 Passes = dict[str, torch.Tensor]
 
 

@@ -12,6 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 from scipy.stats import binom, median_abs_deviation
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler, normalize
 
@@ -48,18 +49,26 @@ def probe_case(n: int, width: int, classes: int) -> Case:
     vectors = np.round(8 * (rng.normal(size=(n + 5, width)) + 0.5 + effect[label]))
     group = np.unique(np.r_[np.zeros(20), rng.integers(1, n // 2, n - 20)], return_inverse=True)[1]
     unit, standard = normalize(vectors), StandardScaler().fit(vectors[:n]).transform(vectors)
-    tasks = [
+    problems = [
         {
             name: probe(x[:n], 1.0 * (label[:n] == c), group, x[n:])
             for name, x in [("image", unit), ("texture", standard)]
         }
         for c in ([1] if classes == 2 else range(classes))
     ]
-    return {"vectors": vectors.astype(int).tolist(), "class": label.tolist(), "group": group.tolist(), "tasks": tasks}
+    return {
+        "vectors": vectors.astype(int).tolist(),
+        "class": label.tolist(),
+        "group": group.tolist(),
+        "problems": problems,
+    }
 
 
 def offered(score: np.ndarray, knots: list[int]) -> list[np.ndarray]:
-    z = (score - np.median(score)) / median_abs_deviation(score, scale="normal")
+    return hinged((score - np.median(score)) / median_abs_deviation(score, scale="normal"), knots)
+
+
+def hinged(z: np.ndarray, knots: list[int]) -> list[np.ndarray]:
     columns = [z]
     for knot in knots:
         inner = z.clip(-knot, knot)
@@ -86,7 +95,7 @@ def calibration_case(n: int, rate: float) -> Case:
     effects = [5.0 * cued, 0.4 * sign, 3.0 * ((sign < 0) & (rng.random(n) < 0.3)), -0.8 * sign, 0.0 * sign]
     scores = np.round(effects + rng.normal(size=(5, n)), 2)
     scores[2] = np.round(0.1 * scores[2] - effects[2], 2)
-    left = [*offered(scores[0], [1, 2]), *offered(scores[1], []), scores[2]]
+    left = [*offered(scores[0], [1, 2]), *offered(scores[1], []), *hinged(scores[2], [1, 2])]
     left += [*offered(scores[3], [1, 2]), *offered(scores[4], [1, 2])]
 
     weight = 2 * np.where(sign > 0, (sign < 0).mean(), (sign > 0).mean())
@@ -94,9 +103,10 @@ def calibration_case(n: int, rate: float) -> Case:
     loss, logits = regress(chosen, sign, weight)
     while True:
         fits = [regress([*chosen, column], sign, weight) for column in left]
-        best = int(np.argmin([fit[0] for fit in fits]))
-        if 2 * (loss - fits[best][0]) < 24:
+        gains = 2 * (loss - np.array([fit[0] for fit in fits]))
+        if gains.max() < 24:
             break
+        best = int(np.argmax(np.where(gains < 24, -np.inf, gains - 8 * np.mean(np.array(left) != 0, 1))))
         loss, logits = fits[best]
         chosen.append(left.pop(best))
     return {
@@ -123,6 +133,14 @@ def motif_case(n: int, count: int) -> Case:
     return {"class": y.astype(int).tolist(), "motifs": motifs, "evidence": evidence.round(9).tolist()}
 
 
+def spelling_case() -> Case:
+    words = "The the bridge bridges CLOSED closed! a 3 mưa lớn gió 大桥今天关闭 今天下雨 #flood mmmm".split()
+    texts = [" \n".join(rng.choice(words, size)) for size in rng.integers(2, 12, 12)]
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), min_df=2, sublinear_tf=True, lowercase=False)
+    x = vectorizer.fit_transform(texts)
+    return {"texts": texts, "cosines": (x @ x.T).toarray().round(5).tolist()}
+
+
 def save(path: str, value: object) -> None:
     Path(path).write_text(json.dumps(value, separators=(",", ":")) + "\n")
 
@@ -131,3 +149,4 @@ if __name__ == "__main__":
     save("analyzers/detect/testdata/sklearn.json", [probe_case(90, 16, 3), probe_case(50, 64, 2)])
     save("analyzers/detect/testdata/calibration.json", [calibration_case(400, 0.5), calibration_case(500, 0.25)])
     save("analyzers/detect/testdata/motifs.json", motif_case(150, 30))
+    save("analyzers/detect/testdata/spelling.json", spelling_case())

@@ -61,7 +61,10 @@ func Join(ctx context.Context, rows []Row, exact []int) (*Joined, error) {
 	if err := index.findCopies(ctx, rows, partition); err != nil {
 		return nil, err
 	}
-	copied := [2]detect.UnionFind{index.Pictures.rows(len(rows)), index.Texts.rows(len(rows))}
+	var copied, surely [2]detect.UnionFind
+	for m, f := range []*Families{&index.Pictures.Families, &index.Texts.Families} {
+		copied[m], surely[m] = f.rows(len(rows), f.Family), f.rows(len(rows), f.Original)
+	}
 
 	all := newLinks(len(rows))
 	var own, withGroups [2]*links
@@ -94,7 +97,7 @@ func Join(ctx context.Context, rows []Row, exact []int) (*Joined, error) {
 	j.Group = index.Group
 	j.Tangled = c.torn(web, withGroups[1][jointLevels-1])
 	j.Alike = [2][]int{c.alike(own[0]), c.alike(own[1])}
-	j.markCopies(copied, exact)
+	j.markCopies(surely, exact)
 	return j, nil
 }
 

@@ -13,10 +13,24 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-func unrelated(source synthetic.Source, count int) []Embeddings {
-	rows := make([]Embeddings, count)
+func embedded(image, text []float32) Row { return Row{Embeddings: [2][]float32{image, text}} }
+
+// groupsNear lists the groups of each row's links.
+func groupsNear(x *Index, rows []Row) [][]int {
+	all, _ := x.Near(rows)
+	groups := make([][]int, len(rows))
+	for i, links := range all {
+		for _, link := range links {
+			groups[i] = append(groups[i], x.Group[link.Row])
+		}
+	}
+	return groups
+}
+
+func unrelated(source synthetic.Source, count int) []Row {
+	rows := make([]Row, count)
 	for i := range rows {
-		rows[i] = Embeddings{source.Vector(), source.Vector()}
+		rows[i] = embedded(source.Vector(), source.Vector())
 	}
 	return rows
 }
@@ -46,12 +60,12 @@ func wantGroup(t *testing.T, j *Joined, rows ...int) {
 	}
 }
 
-func TestNearCopiesJoinTheExactGroups(t *testing.T) {
+func TestAlikeEmbeddingsJoinTheExactGroupsButMakeNoCopy(t *testing.T) {
 	source := synthetic.New(1, 128)
 	rows := unrelated(source, 300)
-	rows[200][0] = turned(source, rows[1][0], 0.75)
-	rows[250][1] = turned(source, rows[200][1], 0.75)
-	rows[3][0] = turned(source, rows[2][0], 0.65)
+	rows[200].Embeddings[0] = turned(source, rows[1].Embeddings[0], 0.75)
+	rows[250].Embeddings[1] = turned(source, rows[200].Embeddings[1], 0.75)
+	rows[3].Embeddings[0] = turned(source, rows[2].Embeddings[0], 0.65)
 	rows[5] = rows[4]
 	exact := allRows(300)
 	exact[5], exact[299] = exact[4], exact[1]
@@ -60,10 +74,8 @@ func TestNearCopiesJoinTheExactGroups(t *testing.T) {
 	wantGroup(t, j, 1, 200, 250, 299)
 	wantGroup(t, j, 2)
 	wantGroup(t, j, 4, 5)
-	for i, flagged := range j.NearCopy {
-		if flagged != (i == 1 || i == 200 || i == 250) {
-			t.Errorf("row %d has a near copy: %v", i, flagged)
-		}
+	if row := slices.Index(j.NearCopy, true); row >= 0 {
+		t.Errorf("row %d is called a copy", row)
 	}
 }
 
@@ -71,10 +83,10 @@ func TestALongChainIsCutUnlessItIsTight(t *testing.T) {
 	source := synthetic.New(2, 128)
 	rows := unrelated(source, 600)
 	for i := 1; i < 40; i++ {
-		rows[i][0] = turned(source, rows[0][0], 0.9)
-		rows[100+i][0] = turned(source, rows[99+i][0], 0.73)
+		rows[i].Embeddings[0] = turned(source, rows[0].Embeddings[0], 0.9)
+		rows[100+i].Embeddings[0] = turned(source, rows[99+i].Embeddings[0], 0.73)
 	}
-	rows[140][0] = turned(source, rows[139][0], 0.9)
+	rows[140].Embeddings[0] = turned(source, rows[139].Embeddings[0], 0.9)
 	j := testkit.Must(Join(t.Context(), rows, allRows(600)))(t)
 	wantGroup(t, j, allRows(40)...)
 	wantGroup(t, j, 120)
@@ -82,10 +94,10 @@ func TestALongChainIsCutUnlessItIsTight(t *testing.T) {
 
 	// Where the chain was cut, another row must come as near as its links had to.
 	outside := unrelated(source, 3)
-	outside[0][0] = turned(source, rows[120][0], 0.73)
-	outside[1][0] = turned(source, rows[120][0], 0.85)
-	outside[2][0] = turned(source, rows[300][0], 0.73)
-	near, _ := j.Index.Near(outside)
+	outside[0].Embeddings[0] = turned(source, rows[120].Embeddings[0], 0.73)
+	outside[1].Embeddings[0] = turned(source, rows[120].Embeddings[0], 0.85)
+	outside[2].Embeddings[0] = turned(source, rows[300].Embeddings[0], 0.73)
+	near := groupsNear(&j.Index, outside)
 	if got, want := near, [][]int{nil, {j.Group[120]}, {j.Group[300]}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("the near groups are %v; want %v", got, want)
 	}
@@ -95,13 +107,13 @@ func TestAPlaceholderLinksNothingAndHidesNoRepost(t *testing.T) {
 	source := synthetic.New(3, 128)
 	rows := unrelated(source, 100)
 	for i := range 20 {
-		rows[i][0] = rows[0][0]
+		rows[i].Embeddings[0] = rows[0].Embeddings[0]
 	}
-	rows[7][1] = turned(source, rows[6][1], 0.8)
+	rows[7].Embeddings[1] = turned(source, rows[6].Embeddings[1], 0.8)
 	j := testkit.Must(Join(t.Context(), rows, allRows(100)))(t)
 	wantGroup(t, j, 0)
 	wantGroup(t, j, 6, 7)
-	if got, _ := j.Index.Near([]Embeddings{{rows[0][0], source.Vector()}}); got[0] != nil {
+	if got, _ := j.Index.Near([]Row{embedded(rows[0].Embeddings[0], source.Vector())}); got[0] != nil {
 		t.Errorf("another row with the placeholder is near %v", got[0])
 	}
 }
@@ -111,13 +123,13 @@ func TestASavedIndexListsTheNearestFirstInAnyCompany(t *testing.T) {
 	rows := unrelated(source, 200)
 	j := testkit.Must(Join(t.Context(), rows, allRows(200)))(t)
 	index := testkit.Saved(t, j.Index)
-	outside := make([]Embeddings, 50)
+	outside := make([]Row, 50)
 	for i := range outside {
-		outside[i] = Embeddings{turned(source, rows[i][0], 0.8), turned(source, rows[100+i][1], 0.9)}
+		outside[i] = embedded(turned(source, rows[i].Embeddings[0], 0.8), turned(source, rows[100+i].Embeddings[1], 0.9))
 	}
-	near, _ := index.Near(outside)
+	near := groupsNear(&index, outside)
 	for i, together := range near {
-		alone, _ := index.Near(outside[i : i+1])
+		alone := groupsNear(&index, outside[i:i+1])
 		if want := []int{100 + i, i}; !slices.Equal(together, want) || !slices.Equal(alone[0], want) {
 			t.Errorf("row %d is near %v, and alone %v; want %v", i, together, alone, want)
 		}
@@ -159,16 +171,16 @@ func TestCopiesOfAPictureStayTogetherInAWeb(t *testing.T) {
 	for range 20 {
 		captions = append(captions, source.Vector())
 	}
-	var rows []Embeddings
+	var rows []Row
 	for picture := range 50 {
 		original := source.Vector()
 		for k := range 4 {
-			rows = append(rows, Embeddings{synthetic.Plus(original, 0.1, source.Vector()), captions[(picture+k)%20]})
+			rows = append(rows, embedded(synthetic.Plus(original, 0.1, source.Vector()), captions[(picture+k)%20]))
 		}
 	}
 	joined := testkit.Must(Join(t.Context(), rows, allRows(len(rows))))(t)
 	for row, group := range joined.Group {
-		if group != row/4 || !joined.NearCopy[row] || joined.Tangled != len(rows) {
+		if group != row/4 || joined.Tangled != len(rows) {
 			t.Fatalf("row %d is in group %d, and %d rows are tangled", row, group, joined.Tangled)
 		}
 	}
@@ -177,9 +189,9 @@ func TestCopiesOfAPictureStayTogetherInAWeb(t *testing.T) {
 func TestTwoVersionsOfAViralPictureAreOneGroup(t *testing.T) {
 	source := synthetic.New(4, 256)
 	rows, exact := unrelated(source, 200), allRows(200)
-	versions := [][]float32{rows[0][0], turned(source, rows[0][0], 0.9)}
+	versions := [][]float32{rows[0].Embeddings[0], turned(source, rows[0].Embeddings[0], 0.9)}
 	for i := range 50 {
-		rows[i][0] = versions[i/25]
+		rows[i].Embeddings[0] = versions[i/25]
 		exact[i] = i / 25
 	}
 	wantGroup(t, testkit.Must(Join(t.Context(), rows, exact))(t), allRows(50)...)
@@ -190,17 +202,18 @@ func TestCopiesOfRowsThatWereNotFittedOnAreKnown(t *testing.T) {
 	rows := unrelated(source, 700)
 	j := testkit.Must(Join(t.Context(), rows[:300], allRows(300)))(t)
 	for i := 300; i < 400; i++ {
-		rows[i][0] = rows[300][0] // a placeholder
+		rows[i].Embeddings[0] = rows[300].Embeddings[0] // a placeholder
 	}
 	_, unfitted := j.Index.Near(rows[300:600])
 	j.Index.Remember(unfitted)
 
 	screened := rows[600:]
-	screened[0][0], screened[1][1], screened[2][0] = turned(source, rows[500][0], 0.9), rows[501][1], rows[300][0]
+	screened[0].Embeddings[0], screened[1].Embeddings[1], screened[2].Embeddings[0] = turned(source, rows[500].Embeddings[0], 0.97), rows[501].Embeddings[1], rows[300].Embeddings[0]
+	screened[3].Embeddings[0] = turned(source, rows[502].Embeddings[0], 0.75) // only alike
 	_, sketches := j.Index.Near(screened)
 	for i, row := range sketches {
-		if got := j.Index.NearUnfitted(row); got != (i < 2) {
-			t.Errorf("row %d is near an unfitted row: %v", i, got)
+		if got := j.Index.CopiesUnfitted(row); got != (i < 2) {
+			t.Errorf("row %d copies an unfitted row: %v", i, got)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 type cutter struct {
 	exact   detect.Partition
 	sides   [2]Side
-	copied  [2]detect.UnionFind // by modality: the rows that are true copies
+	copied  [2]detect.UnionFind // by modality: the rows that are likely copies
 	leaders []int               // the first row of each row's group
 	least   []float32           // the cosine at which each row's chain became a group
 }
@@ -87,7 +87,7 @@ func isWidespread(chain []int, exact detect.Partition) bool {
 	return manyRows && manyGroups
 }
 
-// meanCosine is the mean over all pairs of the rows, which is the squared length of their mean. True copies count as
+// meanCosine is the mean over all pairs of the rows, which is the squared length of their mean. Likely copies count as
 // the same, however they were changed.
 func (c *cutter) meanCosine(m int, rows []int) float32 {
 	units := c.sides[m].Units

@@ -7,13 +7,16 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// This file sorts items into families of true copies. An item is a picture or a text, and its elements are its patches
+// This file sorts items into families of likely copies. An item is a picture or a text, and its elements are its patches
 // or its pairs of words.
 //
 // Items that share a banner, a frame or a footer also have much in common. So an element that recurs in several other
 // families is taken for a template, and does not count.
+//
+// A family errs on the side of linking. Within it, a stricter test says which items may be called copies.
 
 const (
 	candidates       = 16 // how many of the most alike items each is compared with
@@ -27,18 +30,21 @@ const (
 type overlap struct {
 	other, size int
 	here, there []int16
+	vague       []bool // by pair: it could as well lie elsewhere, as a patch of sky could. It is nil if none is.
 }
 
-// test says whether items of sizes a and b are copies, by how many elements they share.
+// test says whether items of sizes a and b belong together, by how many elements they share.
 type test struct {
-	isWhole  func(shared, a, b int) bool // so many that templates do not matter
-	isEnough func(shared, a, b int) bool // of all three, without the templates
+	isWhole  func(shared, a, b int) bool // they are copies, templates or not
+	isLikely func(shared, a, b int) bool // all three are counted without the templates
+	isSure   func(shared, a, b int) bool // and shared also without the vague pairs
 }
 
 // Families says which of the fit rows' pictures, or texts, are copies of each other. It is plain data.
 type Families struct {
 	Row      []int    // by item
 	Family   []int    // by item: the first of its family, or none if that is widespread, as a placeholder's is
+	Original []int    // by item: the first of its sure copies
 	Template [][]bool // by item and element
 }
 
@@ -60,26 +66,25 @@ func (f *Families) find(ctx context.Context, t test, exact detect.Partition, com
 		overlaps[item] = compare(item)
 		return nil
 	})
-	whole := detect.NewUnionFind(len(f.Row))
-	for item, own := range overlaps {
-		for _, o := range own {
-			if t.isWhole(len(o.here), o.size, len(f.Template[o.other])) {
-				whole.Join(item, o.other)
-			}
-		}
-	}
-	changed := slices.Clone(whole)
-	for range rounds {
-		f.markTemplates(overlaps, changed)
+	same := detect.NewUnionFind(len(f.Row))
+	join := func(sets detect.UnionFind, least verdict) {
 		for item, own := range overlaps {
 			for _, o := range own {
-				if f.isCopy(t, o, f.Template[item]) {
-					changed.Join(item, o.other)
+				if f.judge(t, o, f.Template[item]) >= least {
+					sets.Join(item, o.other)
 				}
 			}
 		}
 	}
-	f.settle(exact, changed, whole)
+	join(same, whole)
+	families, copies := slices.Clone(same), slices.Clone(same)
+	for range rounds {
+		f.markTemplates(overlaps, families)
+		join(families, likely)
+	}
+	join(copies, sure)
+	f.Family = f.settle(exact, families, copies, same)
+	f.Original = f.settle(exact, copies, same)
 	return err
 }
 
@@ -110,21 +115,42 @@ func (f *Families) markTemplates(overlaps [][]overlap, families detect.UnionFind
 	}
 }
 
-// isCopy judges an overlap. template is that of the item which has it, or nil if that is outside the fit.
-func (f *Families) isCopy(t test, o overlap, template []bool) bool {
+// A verdict says how surely two items are copies.
+type verdict int
+
+const (
+	apart verdict = iota
+	likely
+	sure
+	whole
+)
+
+// judge judges an overlap. template is that of the item which has it, or nil if that is outside the fit.
+func (f *Families) judge(t test, o overlap, template []bool) verdict {
 	theirs := f.Template[o.other]
-	common := 0
+	common, vague := 0, 0
 	for k := range o.here {
 		if theirs[o.there[k]] || template != nil && template[o.here[k]] {
 			common++
+		} else if o.vague != nil && o.vague[k] {
+			vague++
 		}
 	}
-	return t.isWhole(len(o.here), o.size, len(theirs)) || t.isEnough(len(o.here)-common, o.size-common, len(theirs)-common)
+	shared, a, b := len(o.here)-common, o.size-common, len(theirs)-common
+	switch {
+	case t.isWhole(len(o.here), o.size, len(theirs)):
+		return whole
+	case !t.isLikely(shared, a, b):
+		return apart
+	case t.isSure(shared-vague, a, b):
+		return sure
+	}
+	return likely
 }
 
-// settle gives each item its family by the first of some divisions in which that is not widespread.
-func (f *Families) settle(exact detect.Partition, divisions ...detect.UnionFind) {
-	f.Family = slices.Repeat([]int{none}, len(f.Row))
+// settle gives each item the first of its set, by the first of some divisions in which that is not widespread.
+func (f *Families) settle(exact detect.Partition, divisions ...detect.UnionFind) []int {
+	firsts := slices.Repeat([]int{none}, len(f.Row))
 	left := allRows(len(f.Row))
 	for _, division := range divisions {
 		families := division.Divide(left)
@@ -139,29 +165,30 @@ func (f *Families) settle(exact detect.Partition, divisions ...detect.UnionFind)
 				continue
 			}
 			for _, item := range family {
-				f.Family[item] = family[0]
+				firsts[item] = family[0]
 			}
 		}
 	}
+	return firsts
 }
 
-// rows joins the fit rows that have items of one family.
-func (f *Families) rows(count int) detect.UnionFind {
+// rows joins the fit rows that have items of one set. firsts is Family or Original.
+func (f *Families) rows(count int, firsts []int) detect.UnionFind {
 	joined := detect.NewUnionFind(count)
-	for item, family := range f.Family {
-		if family != none {
-			joined.Join(f.Row[item], f.Row[family])
+	for item, first := range firsts {
+		if first != none {
+			joined.Join(f.Row[item], f.Row[first])
 		}
 	}
 	return joined
 }
 
-// copied lists the fit rows of which an item outside the fit is a copy.
-func (f *Families) copied(t test, overlaps []overlap) (rows []int) {
+// links ties an item outside the fit to the rows of its likely copies.
+func (f *Families) links(m features.Modality, t test, overlaps []overlap) (links []Link) {
 	for _, o := range overlaps {
-		if f.Family[o.other] != none && f.isCopy(t, o, nil) {
-			rows = append(rows, f.Row[o.other])
+		if v := f.judge(t, o, nil); v >= likely && f.Family[o.other] != none {
+			links = append(links, Link{Row: f.Row[o.other], Modality: m, IsCopy: v >= sure})
 		}
 	}
-	return rows
+	return links
 }

@@ -76,16 +76,10 @@ func (x *Index) alike(m features.Modality, unit []float32, s Sketch) (links []Li
 }
 
 func (x *Index) copies(row *Row) (links []Link) {
-	add := func(m features.Modality, copied []int) {
-		for _, other := range copied {
-			links = append(links, Link{Row: other, Modality: m, IsCopy: true})
-		}
-	}
 	for k := 0; k < len(row.Pictures) && x.Pictures.Row != nil; k++ {
-		add(features.Image, x.Pictures.copied(pictureTest, x.Pictures.overlaps(row.Pictures[k], none)))
+		links = append(links, x.Pictures.links(features.Image, pictureTest, x.Pictures.overlaps(row.Pictures[k], none))...)
 	}
-	add(features.Text, x.Texts.copied(textTest, x.Texts.overlaps(row.Wording, none)))
-	return links
+	return append(links, x.Texts.links(features.Text, textTest, x.Texts.overlaps(row.Wording, none))...)
 }
 
 // findCopies fills in the Pictures and the Texts.

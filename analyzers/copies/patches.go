@@ -57,7 +57,8 @@ type Pictures struct {
 
 var pictureTest = test{
 	isWhole:  func(shared, a, _ int) bool { return shared >= max(2*a/5, min(a, 2*leastPatches)) },
-	isEnough: func(shared, _, _ int) bool { return shared >= leastPatches },
+	isLikely: func(shared, _, _ int) bool { return shared >= leastPatches },
+	isSure:   func(shared, _, _ int) bool { return shared >= leastPatches },
 }
 
 // overlaps compares a picture with the most alike of these, apart from the one numbered self.
@@ -77,17 +78,38 @@ func (p *Pictures) overlaps(picture Picture, self int) (found []overlap) {
 	alike = slices.Delete(alike, min(same, sameCandidates), same)
 	for _, other := range alike[:min(len(alike), candidates)] {
 		o := overlap{other: other, size: len(picture.Patches)}
-		o.here, o.there = corresponding(picture.Patches, p.Patches[other])
+		a, b := picture.Patches, p.Patches[other]
+		o.here, o.there = corresponding(a, b)
+		for k := 0; k < len(o.here) && len(o.here) >= leastPatches; k++ {
+			apart := a[o.here[k]].apart(&b[o.there[k]])
+			o.vague = append(o.vague, recurs(a, int(o.here[k]), apart) || recurs(b, int(o.there[k]), apart))
+		}
 		found = append(found, o)
 	}
 	return found
 }
 
+// recurs tells whether a picture has, away from a patch, another that is within some bits of it. Logos on plain grounds
+// correspond in many patches, but only in such.
+func recurs(patches []Sketch, patch, within int) bool {
+	const around = 2 // patches
+	side := sideOf(patches)
+	for other := range patches {
+		across, down := other%side-patch%side, other/side-patch/side
+		if max(across, -across, down, -down) > around && patches[other].apart(&patches[patch]) <= within {
+			return true
+		}
+	}
+	return false
+}
+
+func sideOf(patches []Sketch) int { return int(math.Round(math.Sqrt(float64(len(patches))))) }
+
 // corresponding lists the patches of two pictures that are each other's best match, and that agree on one shift, zoom
 // and slight turn, with or without a mirror.
 func corresponding(a, b []Sketch) (here, there []int16) {
 	from, to := mutual(a, b)
-	side := int16(math.Round(math.Sqrt(float64(len(a)))))
+	side := int16(sideOf(a))
 	// As complex numbers, places are moved, zoomed and turned by one multiplication and one addition.
 	places := func(patches []int16, across float64) (all []complex128) {
 		for _, patch := range patches {

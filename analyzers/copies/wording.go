@@ -35,9 +35,10 @@ type Texts struct {
 
 var textTest = test{
 	isWhole: func(shared, a, b int) bool { return shared >= 2 && 10*shared >= 9*(a+b-shared) },
-	isEnough: func(shared, a, b int) bool {
+	isLikely: func(shared, a, b int) bool {
 		return shared >= leastPairs && 2*shared >= min(a, b) && 4*shared >= max(a, b)
 	},
+	isSure: func(shared, a, b int) bool { return 4*shared >= 3*min(a, b) },
 }
 
 func (t *Texts) add(w Wording) {

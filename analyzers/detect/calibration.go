@@ -13,7 +13,7 @@ type Form uint8
 const (
 	Hinged Form = iota // as a line, and as hinges at 1 and 2 robust standard deviations
 	Line               // as a line alone
-	AsIs               // unchanged, for a score that is in log odds already
+	AsIs               // as Hinged, but unscaled, for a score that is in log odds already
 )
 
 // CalibratorInput is one raw score of every fit row.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -36,6 +37,11 @@ type candidate struct {
 	values []float64
 }
 
+// reach is the share of rows that the column moves.
+func (c *candidate) reach() float64 {
+	return float64(floats.Count(func(v float64) bool { return v != 0 }, c.values)) / float64(len(c.values))
+}
+
 func candidates(sources []CalibratorSource) []candidate {
 	var all []candidate
 	for s, source := range sources {
@@ -55,19 +61,24 @@ func candidates(sources []CalibratorSource) []candidate {
 
 func (in CalibratorInput) columns() []CalibratorColumn {
 	if in.Form == AsIs {
-		return []CalibratorColumn{{Spread: 1, Upper: true, Lower: true}}
+		return withHinges(0, 1)
 	}
 	centre, spread := robustScale(in.Values)
 	if spread < 1e-9 { // the score is the same for all rows
 		return nil
 	}
+	if in.Form == Line {
+		return withHinges(centre, spread)[:1]
+	}
+	return withHinges(centre, spread)
+}
+
+// withHinges lists the line, and then the hinges.
+func withHinges(centre, spread float64) []CalibratorColumn {
 	column := func(knot float64, upper, lower bool) CalibratorColumn {
 		return CalibratorColumn{Centre: centre, Spread: spread, Knot: knot, Upper: upper, Lower: lower}
 	}
 	columns := []CalibratorColumn{column(0, true, true)}
-	if in.Form == Line {
-		return columns
-	}
 	for _, knot := range knots {
 		columns = append(columns, column(knot, true, false), column(knot, false, true), column(knot, true, true))
 	}

@@ -35,6 +35,9 @@ func TestProbesEqualRidgeRefittedWithoutEachGroup(t *testing.T) {
 		f := testkit.Must(detect.Fit(t.Context(), rows[:len(c.Group)], slices.Max(c.Class)+1))(t)
 		outside := testkit.Must(f.Model.Read(synthetic.Samples(rows[len(c.Group):])))(t)
 
+		if len(c.Problems) != len(f.Scores) {
+			t.Fatalf("the reference has %d problems, and the fit %d", len(c.Problems), len(f.Scores))
+		}
 		for problem, wanted := range c.Problems {
 			for _, part := range []detect.Part{detect.Image, detect.Texture} {
 				var fit, withAll, withoutThree []float64

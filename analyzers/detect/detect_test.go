@@ -12,14 +12,14 @@ import (
 func unrelated(n int) []Content {
 	rows := make([]Content, n)
 	for i := range rows {
-		rows[i] = Content{Class: i % 2, Content: [2]string{fmt.Sprint("image", i), fmt.Sprint("text", i)}}
+		rows[i] = Content{Class: i % 2, Content: [2][]string{{fmt.Sprint("image", i)}, {fmt.Sprint("text", i)}}}
 	}
 	return rows
 }
 
 func TestGroupsChainThroughImagesCaptionsAndTags(t *testing.T) {
 	rows := unrelated(40)
-	rows[5].Content[features.Image] = rows[1].Content[features.Image]
+	rows[5].Content[features.Image] = []string{"its own", "image1"}
 	rows[3].Content[features.Text] = rows[5].Content[features.Text]
 	rows[3].Tag, rows[0].Tag = "event", "event"
 	groups, repeats := GroupExact(rows)
@@ -28,12 +28,15 @@ func TestGroupsChainThroughImagesCaptionsAndTags(t *testing.T) {
 	}
 }
 
-func TestWidespreadRepeats(t *testing.T) {
+func TestALargeRepeatOfOneClassIsAShortcut(t *testing.T) {
 	for name, c := range map[string]struct {
 		rows, ofClass, othersOfClass int // of 200
 		widespread, shortcut         bool
 	}{
-		"a tenth exactly":              {20, 20, 90, false, false},
+		"a tenth exactly":              {20, 20, 80, false, true},
+		"as few as can be named":       {19, 19, 81, false, true},
+		"one fewer":                    {18, 18, 2, false, false},
+		"no surprise":                  {20, 20, 110, false, false},
 		"one class":                    {21, 21, 90, true, true},
 		"95% one class":                {40, 38, 80, true, true},
 		"mixed":                        {40, 37, 80, true, false},
@@ -46,7 +49,7 @@ func TestWidespreadRepeats(t *testing.T) {
 				rows[i].Class = 1
 			}
 			if i < c.rows {
-				rows[i].Content[features.Text] = "the same"
+				rows[i].Content[features.Text] = []string{"the same"}
 			}
 		}
 		groups, repeats := GroupExact(rows)

@@ -20,7 +20,7 @@ func TestLooksHoldTheirSizesInDistinctRows(t *testing.T) {
 	l := testkit.Must(fitLooks(t.Context(), thrice, slices.Repeat([]float64{3 * rows}, width)))(t)
 
 	held := make([]int, l.Count())
-	for _, found := range l.Of(l.Whiten(x), 100) {
+	for _, found := range l.Of(l.Whiten(x), NewUnionFind(rows+1), 100) {
 		for _, look := range found {
 			held[look-100]++
 		}

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,7 +12,10 @@ import (
 const (
 	// gate is how far a column must lower the deviance. Left-out scores depend on each other, so it is higher than
 	// a table of χ² suggests.
-	gate        = 24.0
+	gate = 24.0
+	// handicap is the deviance that a column which moves every row must be ahead by. In small data, luck can put a line
+	// ahead of the hinge that fits a rare cue, and the line would give all the other rows evidence.
+	handicap    = 8.0
 	mostColumns = 8
 	// shortlist is how many candidates are fitted in a round, of those that a cheap estimate finds best.
 	shortlist = 10
@@ -69,11 +73,13 @@ func newProblem(sign []float64, group []int) *problem {
 // bestAddition returns the candidate that lowers the loss most of those that pass the gate, and the regression with
 // it. That is nil if none passes.
 func (p *problem) bestAddition(current *regression, left []candidate) (best int, next *regression) {
+	most := math.Inf(-1)
 	for _, h := range p.hopefuls(current, left) {
 		fitted := p.minimise(append(slices.Clip(current.columns), left[h.index].values), current.parameters)
-		passes := 2*(current.loss-fitted.loss)*h.precision >= gate
-		if passes && (next == nil || fitted.loss < next.loss) {
-			best, next = h.index, fitted
+		gain := 2 * (current.loss - fitted.loss)
+		merit := gain - handicap*left[h.index].reach()
+		if gain*h.precision >= gate && merit > most {
+			best, next, most = h.index, fitted, merit
 		}
 	}
 	return best, next

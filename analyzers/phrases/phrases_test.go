@@ -87,19 +87,25 @@ func TestPatternsAreWordedAndMarked(t *testing.T) {
 	}
 }
 
-func TestOnlyTheEndsOfAHugeCaptionAreRead(t *testing.T) {
-	text := "first " + strings.Repeat("é!", 1<<18) + " last"
+func TestAllOfAHugeCaptionIsRead(t *testing.T) {
+	filler := strings.Repeat("é!", 1<<16)
+	text := "first " + filler + " middle " + filler + " last"
 	c := Read(text)
-	if len(c.words) > headBytes+tailBytes {
-		t.Errorf("%d words were read", len(c.words))
-	}
-	for _, word := range []string{"first", "last"} {
+	for _, word := range []string{"first", "middle", "last"} {
 		pattern := patternOf(word, false)
 		if got := marked(text, pattern.Spans(&c)); !slices.Equal(got, []string{word}) {
 			t.Errorf("%q marks %q", word, got)
 		}
 	}
-	if broken := patternOf("\xff", true); broken.In(&c) {
-		t.Error("a character was cut in two")
+}
+
+func TestARepostHasTheSameWordPairs(t *testing.T) {
+	for original, repost := range map[string]string{
+		"the bridge is closed today": "RT @someone: The bridge is CLOSED today!! https://example.org/x1",
+		"大桥今天关闭":                     "大桥，今天关闭 https://example.org/x1",
+	} {
+		if got, want := WordPairs(repost), WordPairs(original); !slices.Equal(got, want) || len(want) < 4 {
+			t.Errorf("%q has the pairs %v, and %q has %v", repost, got, original, want)
+		}
 	}
 }

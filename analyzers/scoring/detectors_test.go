@@ -20,7 +20,7 @@ func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
 	seen, unseen := rows[:240], rows[240:]
 	if dir := os.Getenv(folder); dir != "" {
 		var state FitState
-		loaded := kit.Must(ReadDetectors(bytes.NewReader(kit.Read(t, dir, "detectors")), &state))(t)
+		loaded := kit.Must(ReadDetectors(kit.Read(t, dir, "detectors"), &state))(t)
 		kit.Write(t, dir, "scores.json", kit.Must(json.Marshal(score(t, loaded, &state, data, unseen)))(t))
 		return
 	}
@@ -40,6 +40,6 @@ func TestSavedDetectorsGiveTheSameScoresInAFreshProcess(t *testing.T) {
 		t.Errorf("the first row has the scores %+v, want %+v", got[0], want[0])
 	}
 
-	_, err := ReadDetectors(bytes.NewReader(saved.Bytes()[:saved.Len()/2]), new(FitState))
+	_, err := ReadDetectors(saved.Bytes()[:saved.Len()/2], new(FitState))
 	kit.WantError(t, err, "cannot be read")
 }

@@ -144,8 +144,8 @@ func TestNoNetworkOrRefitHasSeenAnyCopyOfARowThatItScores(t *testing.T) {
 
 		// Whatever has learned from one of the copies is spoiled, which must change nothing.
 		var saved bytes.Buffer
-		kit.OK(t, d.Write(&saved))
-		spoiled := kit.Must(ReadDetectors(&saved))(t)
+		kit.OK(t, d.Write(&saved, memory))
+		spoiled := kit.Must(ReadDetectors(saved.Bytes(), new(FitState)))(t)
 		for _, twin := range twins {
 			place := memory.Groups.Place(twin)
 			for split, networks := range spoiled.Judges[0].Scorers[1].(analyzers.FlowScorer).Networks {

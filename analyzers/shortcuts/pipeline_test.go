@@ -21,10 +21,10 @@ type analysis struct {
 
 func analyse(t *testing.T, rows []detect.Row, classes int) analysis {
 	t.Helper()
-	embeddings := make([]copies.Embeddings, len(rows))
+	embeddings := make([]copies.Row, len(rows))
 	exact := make([]int, len(rows))
 	for i, row := range rows {
-		embeddings[i] = copies.Embeddings{row.Vectors[detect.Image], row.Vectors[detect.Text]}
+		embeddings[i].Embeddings = [2][]float32{row.Vectors[detect.Image], row.Vectors[detect.Text]}
 		exact[i] = row.Group
 	}
 	for i, group := range testkit.Must(copies.Join(t.Context(), embeddings, exact))(t).Group {

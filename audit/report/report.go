@@ -123,6 +123,9 @@ func draw(r *run.Run) drawings {
 // Kind counts the samples of a kind.
 func (v view) Kind(kind analyzers.Kind) int { return v.Summary.Kinds[kind] }
 
+// Repeats counts the samples of the kind repeat that have a label.
+func (v view) Repeats(label analyzers.Label) int { return v.Summary.RepeatLabels[label] }
+
 // Verdict names what gave the samples their labels.
 func (v view) Verdict() string { return figures.Verdict(v.Run) }
 

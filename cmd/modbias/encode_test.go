@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -129,7 +130,9 @@ func TestCLIPGoesThroughTheWholeAnalysis(t *testing.T) {
 	if got := len(readNPZ(t, "all.npz")["image_flow"].values); got != 60*14*14 {
 		t.Errorf("the export has the flow of %d patches", got)
 	}
-	kit.WantText(t, string(kit.Read(t, "run/report.html")), "square at each image's centre", `style="left:3.5%;top:3.5%;width:92.9%;height:92.9%"`)
+	if report := string(kit.Read(t, "run/report.html")); strings.Contains(report, "square at each image's centre") {
+		t.Error("the report speaks of a crop")
+	}
 }
 
 func TestCheckFindsWhatWouldStopAQueuedJob(t *testing.T) {

@@ -14,10 +14,7 @@ import (
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-const (
-	plantedChinese = "紧急扩散"
-	adviceOfModel  = "--model google/siglip2-base-patch16-224"
-)
+const plantedChinese = "紧急扩散"
 
 // plantChinese gives the workspace captions of random characters. Half of the fakes have a phrase somewhere among
 // them, with nothing to set it apart. It returns those rows' ids.
@@ -43,10 +40,7 @@ func plantChinese(t *testing.T) (cued []string) {
 func TestAPhrasePlantedInChineseIsFoundAndNamed(t *testing.T) {
 	workspace(t, 240)
 	cued := plantChinese(t)
-	text := succeed(t, "analyze data/data.csv -o run --model "+checkpoint("siglip2"))
-	if strings.Contains(text, adviceOfModel) {
-		t.Errorf("a multilingual model is advised against:\n%s", text)
-	}
+	succeed(t, "analyze data/data.csv -o run --model "+checkpoint("siglip2"))
 	bias := column(t, "run", "bias")
 	missed := slices.DeleteFunc(slices.Clone(cued), func(id string) bool { return bias[id] == "UT" })
 	if 10*len(missed) > len(cued) {
@@ -57,23 +51,6 @@ func TestAPhrasePlantedInChineseIsFoundAndNamed(t *testing.T) {
 		t.Errorf("the shortcuts are %+v", shortcuts)
 	}
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), plantedChinese)
-}
-
-func TestCaptionsThatTheModelCannotReadAreWarnedOf(t *testing.T) {
-	workspace(t, 60)
-	if warnings := result[audit.Inspection](t, "inspect data/data.csv").Warnings; strings.Contains(strings.Join(warnings, ""), "script") {
-		t.Errorf("English captions get %q", warnings)
-	}
-	editData(t, func(i int, row []string) {
-		if i < 20 {
-			row[2] = strings.Repeat("猫", 10+i) // of three tokens each, so the last nine do not fit
-		}
-	})
-	kit.WantText(t, succeed(t, "inspect data/data.csv"), "20 of 60 captions are mostly in a script", adviceOfModel)
-	kit.WantText(t, succeed(t, analyze+"-o run"),
-		"20 of 60 captions are mostly in a script", "text bias may be missed; use "+adviceOfModel,
-		"9 of them are in a script that takes fewer tokens with "+adviceOfModel)
-	kit.WantText(t, string(kit.Read(t, "run/report.html")), adviceOfModel)
 }
 
 // testdata/unsplit holds a store and a run of the first release, which cut captions only at spaces. It is never changed.

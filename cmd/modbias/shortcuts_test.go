@@ -114,7 +114,7 @@ func TestNearCopiesInventNoBias(t *testing.T) {
 		t.Errorf("%d are MB and %d near copies, in %v groups", s.Shares["bias"]["MB"].Count, *s.NearCopies, s.Groups)
 	}
 	groups := column(t, "run", "group")
-	if flags := column(t, "run", "flags"); flags["copies/7-2.png"] != "near-copy;unread-caption" || groups["copies/7-2.png"] != groups["copies/7-0.png"] {
+	if flags := column(t, "run", "flags"); flags["copies/7-2.png"] != "near-copy" || groups["copies/7-2.png"] != groups["copies/7-0.png"] {
 		t.Errorf("a copy has the flags %q, or a group of its own", flags["copies/7-2.png"])
 	}
 

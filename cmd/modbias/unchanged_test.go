@@ -123,7 +123,7 @@ func TestTransparentPicturesNeverGetTheFeaturesOfTheirHiddenColours(t *testing.T
 	succeed(t, analyze+"-o run")
 	for i, s := range kit.Must(run.Open("run"))(t).Samples {
 		// Earlier releases stored every picture under its file's hash.
-		if picture := s.Picture(); (picture.Key() != picture.Hash) != (i < 4) {
+		if picture := s.AsRead().Image; (picture.Key() != picture.Hash) != (i < 4) {
 			t.Errorf("%s has the wrong key", s.Image)
 		}
 	}

@@ -53,7 +53,7 @@ func Open(name string, offline bool, log io.Writer) (*Source, error) {
 	repo, revision, _ := strings.Cut(name, "@")
 	revision = cmp.Or(revision, "main")
 	if !repoName.MatchString(repo) || !branchName.MatchString(revision) {
-		return nil, fmt.Errorf("model %q is neither a folder nor a hub name such as google/siglip-base-patch16-224; check --model", name)
+		return nil, fmt.Errorf("model %q is neither a folder nor a hub name such as google/siglip2-base-patch16-224; check --model", name)
 	}
 	root, err := cacheRoot()
 	if err != nil {

@@ -123,7 +123,8 @@ func TestEncodersAndBasesAreKeptApart(t *testing.T) {
 	dir := t.TempDir()
 	kit.OK(t, open(t, dir).Put(item(1)))
 	for _, other := range []Identity{
-		{"f" + identity.Model, "fp32", 1, ""}, {identity.Model, "fp16", 1, ""}, {identity.Model, "fp32", 2, ""}, {identity.Model, "fp32", 1, "head"},
+		{"f" + identity.Model, "fp32", 1, "", false}, {identity.Model, "fp16", 1, "", false}, {identity.Model, "fp32", 2, "", false},
+		{identity.Model, "fp32", 1, "head", false}, {identity.Model, "fp32", 1, "", true},
 	} {
 		s := kit.Must(Open(dir, other))(t)
 		if found := kit.Must(s.Records(features.Image, "basis"))(t).Hashes(); found != nil || !reflect.DeepEqual(s.Others(), []Identity{identity}) {

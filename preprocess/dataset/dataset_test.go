@@ -55,7 +55,11 @@ func shown(path string) string {
 func describe(s *Set) string {
 	var lines []string
 	for _, sample := range s.Samples {
-		lines = append(lines, strings.Join([]string{sample.ID, sample.Class, shown(sample.Image.Path), sample.Text}, "|"))
+		var images []string
+		for _, img := range sample.Images() {
+			images = append(images, shown(img.Path))
+		}
+		lines = append(lines, strings.Join([]string{sample.ID, sample.Class, strings.Join(images, "+"), sample.Text}, "|"))
 	}
 	for _, skip := range s.Skipped {
 		lines = append(lines, fmt.Sprintf("%d: %s", skip.Line, skip.Reason))
@@ -190,7 +194,7 @@ func TestCopiesReadTheSameFromAnywhere(t *testing.T) {
 			set := kit.Must(Read(t.Context(), strings.Fields(c.data), c.options, Pairs, 0, nil))(t)
 			keep := map[int]Chosen{}
 			for _, s := range set.Samples {
-				keep[s.Row] = Chosen{s.Image.Path, s.Text}
+				keep[s.Row] = Chosen{[]string{s.Image.Path}, s.Text}
 			}
 			source, options := set.Sources[0], c.options
 			options.Images = ""

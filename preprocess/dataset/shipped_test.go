@@ -125,7 +125,7 @@ func TestShapesOfManifests(t *testing.T) {
 		"Arrow, cut inside a batch":          {"d.arrow", Options{}, one("d.arrow", arrow[:len(arrow)-16]), "error: cut short", ""},
 		"img2dataset's folder": {
 			"out", Options{}, map[string]string{"out/00000.parquet": "PAR1", "out/00000.tar": kit.Tar(t, "k.0.png", picture(t, 1), "k.1.png", picture(t, 2), "k.cls", "1\n", "k.txt", "cat")},
-			"k|1|in 00000.tar|cat", "1 of 1 rows have several images",
+			"k|1|in 00000.tar+in 00000.tar|cat", "",
 		},
 		"nothing leads out of a shard": {
 			"d.tar", Options{}, one("d.tar", kit.Tar(t,
@@ -162,19 +162,19 @@ func TestImageCells(t *testing.T) {
 		"another split":           {"test/x/1.png train/x/2.png", []string{"/u/train/x/1.png", "/u/train/x/2.png"}, "missing train/x/2.png"},
 		"lists": {
 			"a.png b.png", []string{"gone.png|b.png|a.png", "a.png; b.png", "gone, b", "gone.png b.png", `["gone.png", "b\u002epng"]`, "['a.png', 'b.png']", "['a.png']", "a.png|null", "[]", "/u/a.png|/u/b.png"},
-			"b.png+ a.png+ b.png+ b.png+ b.png+ a.png+ a.png a.png missing a.png+",
+			"b.png+a.png? a.png+b.png b.png? b.png? b.png? a.png+b.png a.png a.png missing a.png+b.png",
 		},
 		"names like lists":  {"a.png,b.png a.png 2.png [1].png", []string{"a.png,b.png", "flood, 2.png", "[1].png"}, "a.png,b.png missing [1].png"},
 		"a converted photo": {"a.heic a.png", []string{"a"}, "a.png"},
 		"URLs": {
 			"i/r0.png i/é.png i/c.png i/d.png", []string{"https://h/x.jpg", "HTTP://h/w_1,h_2/%C3%A9.png?w=1#top", "https://h/gone.png, https://h/c.jpeg", "https://h/d", "https://h/gone.png"},
-			"i/r0.png i/é.png i/c.png+ i/d.png missing",
+			"i/r0.png i/é.png i/c.png? i/d.png missing",
 		},
 		"URLs that end alike": {"r0.png 640.png a.png", []string{"http://h/x/640", "http://h/y/640", "http://h1/a.png", "http://h2/a.png?w=1"}, "r0.png ambiguous a.png a.png"},
 		"by id or by URL":     {"r0.png a.png r1.png", []string{"http://h/a.png", "http://h/r1.png"}, "ambiguous r1.png"},
 		"base64": {
-			"a.png", []string{encoded, "data:image/png;base64," + encoded, "b'" + encoded + "'", encoded[:76] + "\n" + encoded[76:], `["` + encoded + `", "` + encoded + `"]`, large},
-			"embedded embedded embedded embedded embedded+ embedded",
+			"a.png", []string{encoded, "data:image/png;base64," + encoded, "b'" + encoded + "'", encoded[:76] + "\n" + encoded[76:], `["` + encoded + `", "data:image/png;base64,` + large + `"]`, large},
+			"embedded embedded embedded embedded embedded+embedded embedded",
 		},
 		"not base64": {"a.png", []string{"a.png", encoded[:40] + "!" + large[:900], "data:text/html;base64,PGh0bWw+", strings.Repeat("ab", 900)}, "a.png damaged page missing"},
 	} {
@@ -191,8 +191,11 @@ func TestImageCells(t *testing.T) {
 			got := make([]string, len(c.cells))
 			for _, s := range set.Samples {
 				got[s.Row] = shown(s.Image.Path)
-				if s.SeveralImages {
-					got[s.Row] += "+"
+				for _, img := range s.MoreImages {
+					got[s.Row] += "+" + shown(img.Path)
+				}
+				if s.LacksImages {
+					got[s.Row] += "?"
 				}
 			}
 			for _, skip := range set.Skipped {

@@ -19,21 +19,3 @@ func TestWordsAreFoundInScriptsWithoutSpaces(t *testing.T) {
 		}
 	}
 }
-
-func TestForeignCaptionsAreToldByTheirLetters(t *testing.T) {
-	for caption, want := range map[string]bool{
-		"转发微博 http://example.com/a/very/long/link": true,
-		"кошка на крыше":                           true,
-		"قطة على السطح 2024":                       true,
-		"Một con mèo xám đang ngủ":                 true,
-		"a grey cat asleep in 東京":                  false,
-		"a bowl of phở in Hanoi":                   false,
-		"Überschwemmung: Straße gesperrt":          false,
-		"𝐛𝐨𝐥𝐝 𝐧𝐞𝐰𝐬":                                false,
-		"😀 2024":                                   false,
-	} {
-		if Foreign(caption) != want {
-			t.Errorf("Foreign(%q) is not %v", caption, want)
-		}
-	}
-}

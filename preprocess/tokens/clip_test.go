@@ -32,11 +32,9 @@ func TestCLIPFramesAnyCaption(t *testing.T) {
 			t.Fatalf("%q gives %v, %v", caption, ids, err)
 		}
 	})
-	for caption, want := range map[string][2]bool{
-		strings.Repeat("the ", 75): {false, false}, strings.Repeat("the ", 76): {true, false}, "猫が屋根の上にいる": {false, true},
-	} {
-		if c := kit.Must(tokenizer.Split(caption))(t); [2]bool{c.Truncated, c.Foreign} != want {
-			t.Errorf("%.20q: truncated %v, foreign %v; want %v", caption, c.Truncated, c.Foreign, want)
+	for caption, want := range map[string]bool{strings.Repeat("the ", 75): false, strings.Repeat("the ", 76): true} {
+		if c := kit.Must(tokenizer.Split(caption))(t); c.Truncated != want {
+			t.Errorf("%.20q: truncated %v; want %v", caption, c.Truncated, want)
 		}
 	}
 }

@@ -59,14 +59,11 @@ func TestWordsKeepTheirPlaces(t *testing.T) {
 	}
 }
 
-func TestLongAndForeignCaptionsAreMarked(t *testing.T) {
+func TestLongCaptionsAreMarked(t *testing.T) {
 	tokenizer := realTokenizer(t)
-	for caption, want := range map[string][2]bool{
-		strings.Repeat("cat ", 63): {false, false}, strings.Repeat("cat ", 64): {true, false},
-		"猫が屋根の上にいる": {false, true}, "a grey cat asleep on the roof 猫": {false, false},
-	} {
-		if c := kit.Must(tokenizer.Split(caption))(t); [2]bool{c.Truncated, c.Foreign} != want {
-			t.Errorf("%.20q: truncated %v, foreign %v; want %v", caption, c.Truncated, c.Foreign, want)
+	for caption, want := range map[string]bool{strings.Repeat("cat ", 63): false, strings.Repeat("cat ", 64): true} {
+		if c := kit.Must(tokenizer.Split(caption))(t); c.Truncated != want {
+			t.Errorf("%.20q: truncated %v; want %v", caption, c.Truncated, want)
 		}
 	}
 }

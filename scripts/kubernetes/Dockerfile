@@ -7,7 +7,7 @@ COPY . .
 ARG DEVICE=cuda
 # 12 for nodes whose driver is older than 580.
 ARG CUDA
-ARG MODEL=google/siglip-base-patch16-224
+ARG MODEL=google/siglip2-base-patch16-224
 RUN go build -trimpath -tags nodynamic -o /modbias ./cmd/modbias && /modbias fetch --device "$DEVICE" ${CUDA:+--cuda "$CUDA"} --model "$MODEL" -o /cache
 
 FROM debian:bookworm-slim
