@@ -18,6 +18,7 @@ var BenefitView = View{
 		{"paper_phi_text", func(s *Scores) *float64 { return &s.PaperPhiText }},
 	},
 	Scorer:   benefitScorer{},
+	Average:  func(s, _ *Scores) { benefitScorer{}.Score(Sample{}, s) },
 	Gap:      func(s *Scores) float64 { return s.GapBenefit },
 	PaperGap: func(s *Scores, _ string) float64 { return s.PaperPhiImage - s.PaperPhiText },
 	Shared:   func(s *Scores, chance float64) float64 { return margin(min(s.PImage, s.PText), chance) },

@@ -29,6 +29,7 @@ var CausalView = View{
 	},
 	Fit:      fitCausal,
 	Scorer:   causalScorer{},
+	Average:  func(s, mean *Scores) { s.setCausal(mean.CausalImage, mean.CausalText, mean.CausalCross) },
 	Gap:      func(s *Scores) float64 { return s.GapCausal },
 	PaperGap: paperCausal,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.CausalImage, s.CausalText, s.CausalCross) },
@@ -86,8 +87,7 @@ func fitCausal(_ context.Context, t Training) (Scorer, error) {
 
 func (c causalScorer) Score(s Sample, out *Scores) {
 	evidence := terms(&c.All, allPaths(s.Raw), s.Sign)
-	out.CausalImage, out.CausalText, out.CausalCross = evidence[0], evidence[1], evidence[2]
-	out.GapCausal = DampedGap(out.CausalImage, out.CausalText, out.CausalCross)
+	out.setCausal(evidence[0], evidence[1], evidence[2])
 
 	// The paper's output is F + Σ tanh(branch). A direct effect is what opening one branch adds to it.
 	sources := branches(s.Raw)
@@ -103,6 +103,11 @@ func (c causalScorer) Score(s Sample, out *Scores) {
 	fused := terms(&c.Fusion, fusion(s.Raw), s.Sign)
 	entity, words, match := fused[0], fused[1], fused[2]
 	out.TIEEntity, out.TIEWords = entity+match, words+match
+}
+
+func (s *Scores) setCausal(image, text, cross float64) {
+	s.CausalImage, s.CausalText, s.CausalCross = image, text, cross
+	s.GapCausal = DampedGap(image, text, cross)
 }
 
 // paperCausal follows the path with the largest effect, if any is positive.

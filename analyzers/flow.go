@@ -31,6 +31,7 @@ var FlowView = View{
 	Fit:      fitFlow,
 	Refit:    refitFlow,
 	Scorer:   FlowScorer{},
+	Average:  func(s, mean *Scores) { s.setFlow(mean.FlowImage, mean.FlowText, mean.FlowMatch) },
 	Gap:      func(s *Scores) float64 { return s.GapFlow },
 	PaperGap: paperFlow,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.FlowImage, s.FlowText, s.FlowMatch) },
@@ -50,9 +51,7 @@ type FlowScorer struct {
 
 // flowSources takes a row's net flow from each modality, as a mean over the splits.
 func flowSources(raw *detect.Scores, net [2]float64) []source {
-	image := fromImage(raw, net[features.Image]).offer(detect.Hinged, raw.Probe[detect.Image])
-	text := fromText(raw, net[features.Text]).offer(detect.Hinged, raw.Probe[detect.Text])
-	return []source{image, text, fromBoth(raw.Match)}
+	return []source{fromImage(raw, net[features.Image]), fromText(raw, net[features.Text]), fromBoth(raw.Match)}
 }
 
 // fitFlow trains a network for each fold of each split, and calibrates the flows of the rows that they did not see.
@@ -117,8 +116,12 @@ func (f FlowScorer) Score(s Sample, out *Scores) {
 		// Every network has seen a copy of this row. The joint detector, which can leave out any groups, stands in.
 		evidence = terms(&s.Coalitions.Both, wholePair(s.Raw), s.Sign)
 	}
-	out.FlowImage, out.FlowText, out.FlowMatch = evidence[0], evidence[1], evidence[2]
-	out.GapFlow = DampedGap(out.FlowImage, out.FlowText, out.FlowMatch)
+	out.setFlow(evidence[0], evidence[1], evidence[2])
+}
+
+func (s *Scores) setFlow(image, text, match float64) {
+	s.FlowImage, s.FlowText, s.FlowMatch = image, text, match
+	s.GapFlow = DampedGap(image, text, match)
 }
 
 // ScoreTokens fills in the sizes of the tokens' flows, and returns the net flow from each modality.

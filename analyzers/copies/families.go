@@ -31,6 +31,7 @@ type overlap struct {
 	other, size int
 	here, there []int16
 	vague       []bool // by pair: it could as well lie elsewhere, as a patch of sky could. It is nil if none is.
+	ruledOut    bool   // it makes no copy, and serves only to find templates
 }
 
 // test says whether items of sizes a and b belong together, by how many elements they share.
@@ -138,6 +139,8 @@ func (f *Families) judge(t test, o overlap, template []bool) verdict {
 	}
 	shared, a, b := len(o.here)-common, o.size-common, len(theirs)-common
 	switch {
+	case o.ruledOut:
+		return apart
 	case t.isWhole(len(o.here), o.size, len(theirs)):
 		return whole
 	case !t.isLikely(shared, a, b):

@@ -18,8 +18,11 @@ const (
 	// leastPatches make a copy. Of the most alike unrelated pictures, 99% have 10 or fewer, and a copy that is zoomed
 	// to 70% has about 22.
 	leastPatches = 14
-	// leastGist is the cosine from which two pictures are compared. Copies nearly always have over 0.55.
-	leastGist = 0.45
+	// leastInMiddle of them must lie in the middle of either picture, which a bar, a badge or a frame does not reach.
+	leastInMiddle = 3
+	// leastGist is the cosine that copies must have. Nearly all have over 0.55. The fit's pictures are compared from
+	// templateGist on, since those that share a banner may have little else in common.
+	leastGist, templateGist = 0.45, 0.3
 	// Above sameGist, pictures are mostly one file saved again. Few of those are compared, or they would take all places.
 	sameGist, sameCandidates = 0.9, 4
 	// guesses is how many transforms are tried, each from two matches (RANSAC).
@@ -56,17 +59,26 @@ type Pictures struct {
 }
 
 var pictureTest = test{
-	isWhole:  func(shared, a, _ int) bool { return shared >= max(2*a/5, min(a, 2*leastPatches)) },
+	isWhole:  isWholePicture,
 	isLikely: func(shared, _, _ int) bool { return shared >= leastPatches },
 	isSure:   func(shared, _, _ int) bool { return shared >= leastPatches },
+}
+
+// isWholePicture asks for two fifths of the patches, and for more where they are few.
+func isWholePicture(shared, patches, _ int) bool {
+	return shared > max(2*patches/5, min(3*patches/4, 2*leastPatches))
 }
 
 // overlaps compares a picture with the most alike of these, apart from the one numbered self.
 func (p *Pictures) overlaps(picture Picture, self int) (found []overlap) {
 	cosines := linalg.Products(linalg.Matrix{Rows: 1, Cols: p.Gists.Cols, Data: picture.Gist}, p.Gists).Data
+	least := float32(templateGist)
+	if self == none {
+		least = leastGist
+	}
 	var alike []int
 	for other, cosine := range cosines {
-		if cosine >= leastGist && other != self {
+		if cosine >= least && other != self {
 			alike = append(alike, other)
 		}
 	}
@@ -80,6 +92,8 @@ func (p *Pictures) overlaps(picture Picture, self int) (found []overlap) {
 		o := overlap{other: other, size: len(picture.Patches)}
 		a, b := picture.Patches, p.Patches[other]
 		o.here, o.there = corresponding(a, b)
+		atTheEdge := max(inMiddle(o.here, sideOf(a)), inMiddle(o.there, sideOf(b))) < leastInMiddle
+		o.ruledOut = cosines[other] < leastGist || atTheEdge && !isWholePicture(len(o.here), len(a), len(b))
 		for k := 0; k < len(o.here) && len(o.here) >= leastPatches; k++ {
 			apart := a[o.here[k]].apart(&b[o.there[k]])
 			o.vague = append(o.vague, recurs(a, int(o.here[k]), apart) || recurs(b, int(o.there[k]), apart))
@@ -101,6 +115,17 @@ func recurs(patches []Sketch, patch, within int) bool {
 		}
 	}
 	return false
+}
+
+// inMiddle counts the patches that lie in the middle half of both axes.
+func inMiddle(patches []int16, side int) (count int) {
+	inside := func(at int) bool { return 4*at+2 > side && 4*at+2 < 3*side }
+	for _, patch := range patches {
+		if inside(int(patch)%side) && inside(int(patch)/side) {
+			count++
+		}
+	}
+	return count
 }
 
 func sideOf(patches []Sketch) int { return int(math.Round(math.Sqrt(float64(len(patches))))) }

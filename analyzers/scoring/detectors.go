@@ -23,23 +23,14 @@ type Detectors struct {
 	TokenBases []*features.Basis
 	Judges     []Calibrators // by problem; the name is part of the saved format
 	Shortcuts  []shortcuts.Shortcut
-	Refits     []Refit // none without a view, since there is then no label
+	Refits     []Refit
+	Averages   bool // a row's evidence is the mean over the fit and the refits. In format 2 it is the fit's.
 }
 
 // Calibrators is what was learned for one problem from its raw scores.
 type Calibrators struct {
 	Coalitions analyzers.Coalitions
 	Scorers    []analyzers.Scorer // one for each of Detectors.Views
-}
-
-// score fills in what the detectors and the views say of a sample's own class.
-func (j *Calibrators) score(sample analyzers.Sample, out *analyzers.Scores) {
-	own := j.Coalitions.Probabilities(sample.Raw, sample.Sign)
-	out.PImage, out.PText, out.PBoth = own.Image, own.Text, own.Both
-	sample.Coalitions = &j.Coalitions
-	for _, scorer := range j.Scorers {
-		scorer.Score(sample, out)
-	}
 }
 
 // registerScorers tells gob each view's type, under a name that stays when the code is moved.

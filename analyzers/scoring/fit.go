@@ -46,7 +46,7 @@ func Fit(ctx context.Context, data Data, rows []int, chosen analyzers.ViewSet, s
 	}
 	bar.Add(1)
 
-	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Cues: fitted.Model, TokenBases: bases, Judges: make([]Calibrators, problems)}
+	d := &Detectors{Classes: data.Classes, Views: chosen.Names(), Cues: fitted.Model, TokenBases: bases, Averages: true, Judges: make([]Calibrators, problems)}
 	var pairs []features.Pair
 	if chosen.Needs().Tokens {
 		if pairs, err = loadTokens(ctx, data, groups.Rows, bases); err != nil {
@@ -71,10 +71,8 @@ func Fit(ctx context.Context, data Data, rows []int, chosen analyzers.ViewSet, s
 	}
 	bar.Add(1)
 
-	if len(chosen) > 0 {
-		if d.Refits, err = (refitter{d, fitted, groups, pairs, chosen}).all(ctx, seed); err != nil {
-			return nil, nil, err
-		}
+	if d.Refits, err = (refitter{d, fitted, groups, pairs, chosen}).all(ctx, seed); err != nil {
+		return nil, nil, err
 	}
 	bar.Add(1)
 	return d, newFitState(fitted, groups), nil

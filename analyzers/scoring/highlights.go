@@ -1,7 +1,6 @@
 package scoring
 
 import (
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,12 +10,13 @@ import (
 	"github.com/modality-bias-eval/modbias/models/features"
 )
 
-// telling is how far a phrase must move the text detector's log-odds toward a row's class to be highlighted.
-const telling = 0.5
+// A phrase is highlighted if it is worth telling log-odds by itself, and the text detector gives the class at least
+// convinced. The detector may have the phrase from its spelling probe, so its own use of phrases cannot say.
+const telling, convinced = 1.0, 0.62
 
-// highlights finds the bytes of a caption that the text detector used: its named shortcuts, or else the phrase without
-// which the detector would be clearly less sure of the class. There are none if only the caption's meaning counts.
-func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Reading, raw []detect.Scores, result *Result) [][2]int {
+// highlights finds the bytes of a caption that the text detector used: its named shortcuts, or else its most telling
+// phrase. There are none if only the caption's meaning counts.
+func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Reading, result *Result) [][2]int {
 	var spans []phrases.Span
 	caption := row.Caption
 	for _, k := range result.Carried {
@@ -30,17 +30,12 @@ func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Readi
 
 	k, sign := detect.ProblemOf(row.Class, d.Classes)
 	motif, evidence := memory.Cues.StrongestPhrase(&d.Cues.Problems[k], reading, sign, result.related())
-	without := raw[k]
-	without.Motif[detect.Phrases] -= evidence
-	coalitions := &d.Judges[k].Coalitions
-	if logit(coalitions.Probabilities(&raw[k], sign).Text)-logit(coalitions.Probabilities(&without, sign).Text) >= telling {
+	if sign*evidence >= telling && result.Scores.PText >= convinced {
 		pattern := d.Cues.Vocabulary.Pattern(motif, &reading.Caption)
 		return merged(caption, pattern.Spans(&reading.Caption))
 	}
 	return nil
 }
-
-func logit(p float64) float64 { return math.Log(p / (1 - p)) }
 
 // tagName is what follows the sign of a hashtag or a mention.
 var tagName = regexp.MustCompile(`^[\pL\pN\pM_]{1,40}`)

@@ -114,16 +114,18 @@ func (r *Refit) without(group int) []detect.Variant {
 	return r.Variants[r.Fold[group]]
 }
 
-// score gives a row the scores of its own class. fitted holds its raw scores by the fit itself, which stand in if
-// every variant has seen one of its copies.
-func (r *Refit) score(d *Detectors, class int, pair *features.Pair, reading *detect.Reading, fitted []detect.Scores, place Place) (s analyzers.Scores) {
-	k, sign := detect.ProblemOf(class, d.Classes)
-	raw := fitted[k]
-	if !slices.ContainsFunc(place.others, func(group int) bool { return r.Fold[group] != r.Fold[place.Group] }) {
-		raw = r.without(place.Group)[k].Score(&d.Cues.Problems[k], reading)
+// raw gives a row's raw scores, by problem. fitted holds those of the fit itself, which stand in if every variant has
+// seen one of its copies.
+func (r *Refit) raw(model *detect.Model, reading *detect.Reading, fitted []detect.Scores, place *Place) []detect.Scores {
+	if slices.ContainsFunc(place.others, func(group int) bool { return r.Fold[group] != r.Fold[place.Group] }) {
+		return fitted
 	}
-	r.Judges[k].score(analyzers.Sample{Pair: pair, Raw: &raw, Folds: place.Folds, Sign: sign}, &s)
-	return s
+	variants := r.without(place.Group)
+	raw := make([]detect.Scores, len(variants))
+	for k := range variants {
+		raw[k] = variants[k].Score(&model.Problems[k], reading)
+	}
+	return raw
 }
 
 // RefitSize is how many bytes one refit's scores of one sample take, as float16.

@@ -72,7 +72,7 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 		return err
 	}
 
-	near, columns := memory.near(data, rows, pairs, results), chosen.Columns()
+	near := memory.near(data, rows, pairs, results)
 	for i, row := range rows {
 		result, class, pair, reading := &results[i], data.Rows[row].Class, &pairs[i], &readings[i]
 		var raw []detect.Scores
@@ -85,13 +85,9 @@ func (d *Detectors) scoreChunk(memory *FitState, data Data, rows []int, chosen a
 		if result.Parts, err = d.strongestParts(memory, &data.Rows[row], pair, chosen.Needs().Masked, result.related()); err != nil {
 			return err
 		}
-		d.calibrate(class, pair, raw, result)
+		d.calibrate(class, pair, reading, raw, chosen, result)
 		result.Carried = d.carried(reading)
-		result.Highlights = d.highlights(memory, &data.Rows[row], reading, raw, result)
-		for k := range d.Refits {
-			scores := d.Refits[k].score(d, class, pair, reading, raw, result.Place)
-			result.refitted = appendRefit(result.refitted, columns, &scores)
-		}
+		result.Highlights = d.highlights(memory, &data.Rows[row], reading, result)
 	}
 	return nil
 }
@@ -134,18 +130,22 @@ func (d *Detectors) carried(reading *detect.Reading) (indices []int) {
 }
 
 // calibrate turns a row's raw scores, by problem, into those of the detectors and the views.
-func (d *Detectors) calibrate(class int, pair *features.Pair, raw []detect.Scores, result *Result) {
-	byClass := make([]analyzers.Values, d.Classes)
-	for other := range byClass {
-		k, sign := detect.ProblemOf(other, d.Classes)
-		byClass[other] = d.Judges[k].Coalitions.Probabilities(&raw[k], sign)
+func (d *Detectors) calibrate(class int, pair *features.Pair, reading *detect.Reading, raw []detect.Scores, chosen analyzers.ViewSet, result *Result) {
+	opinions := append(make([]opinion, 0, 1+len(d.Refits)), judge(d.Judges, d.Classes, class, pair, raw, &result.Place))
+	columns := chosen.Columns()
+	for k := range d.Refits {
+		refit := &d.Refits[k]
+		opinions = append(opinions, judge(refit.Judges, d.Classes, class, pair, refit.raw(d.Cues, reading, raw, &result.Place), &result.Place))
+		result.refitted = appendRefit(result.refitted, columns, &opinions[1+k].scores)
 	}
+	final := opinions[0]
+	if d.Averages {
+		final = d.average(opinions, class, chosen)
+	}
+	result.Scores = final.scores
 	if len(d.Views) == 0 {
-		result.ByClass = byClass
+		result.ByClass = final.byClass
 	}
-	analyzers.ScoreCorrect(byClass, class, &result.Scores)
-	result.Rivals = analyzers.Rivals(byClass, class)
-
-	k, sign := detect.ProblemOf(class, d.Classes)
-	d.Judges[k].score(analyzers.Sample{Pair: pair, Raw: &raw[k], Folds: result.Folds, Sign: sign}, &result.Scores)
+	analyzers.ScoreCorrect(final.byClass, class, &result.Scores)
+	result.Rivals = analyzers.Rivals(final.byClass, class)
 }

@@ -37,7 +37,7 @@ func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
 	if storeSize("run/features") != size || stdout == "" || !strings.HasPrefix(stderr, "warning:") {
 		t.Errorf("the second run encoded again, or was not quiet:\n%s", stderr)
 	}
-	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Format != 2 || info.Method != 2 || info.Runtime == "" || info.Model.Hash == "" || info.Seconds["encode"] == 0 {
+	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Format != 3 || info.Method != 3 || info.Runtime == "" || info.Model.Hash == "" || info.Seconds["encode"] == 0 {
 		t.Errorf("run.json holds %+v", info)
 	}
 }
@@ -93,8 +93,8 @@ func TestAFinishedRunIsNotOverwritten(t *testing.T) {
 	succeed(t, analyze+"-o fresh --model other")
 	sameFile(t, "run/samples.csv", "fresh/samples.csv")
 
-	kit.Write(t, "run", "run.json", `{"format": 3, "settings": "of another shape"}`)
-	fail(t, failed, analyze+"-o run --overwrite", "format 3", "upgrade modbias")
+	kit.Write(t, "run", "run.json", `{"format": 4, "settings": "of another shape"}`)
+	fail(t, failed, analyze+"-o run --overwrite", "format 4", "upgrade modbias")
 	fail(t, failed, "evaluate run --gold data/gold.csv", "upgrade modbias")
 }
 
@@ -109,14 +109,12 @@ func TestBadRowsAreSkippedAndCounted(t *testing.T) {
 		case 1:
 			row[0], row[1] = "=cmd()", "absent.png"
 		case 2:
-			row[2] = strings.Repeat("very ", 100)
-		case 3:
-			row[2] = "кошка на крыше"
+			row[2] = strings.Repeat("very ", 20_000)
 		case 4, 5:
 			row[3] = "satire"
 		}
 	})
-	kit.WantText(t, succeed(t, analyze+"-o run"), "76 samples", "4 of 80 rows are skipped", "1 of 76 captions are longer", "1 of 76 captions are mostly in a script")
+	kit.WantText(t, succeed(t, analyze+"-o run"), "76 samples", "4 of 80 rows are skipped", "1 of 76 texts are longer than the model reads")
 	var got []string
 	for _, row := range readCSV(t, "run/skipped.csv") {
 		got = append(got, row[0]+" "+row[1]+" "+row[3])

@@ -132,8 +132,8 @@ func hostileRun(t *testing.T) {
 	replant(t, "--quiet-cues word,tint --quiet-rate 0.2")
 	editData(t, func(i int, row []string) {
 		row[0], row[2], row[4] = fmt.Sprintf(`=HYPERLINK("<i>",%d)`, i), markup+" "+row[2], markup
-		if i < 3 { // too long for the model, and so flagged
-			row[2] += strings.Repeat(fmt.Sprint(" and ", i), 60)
+		if i < 3 { // these are flagged
+			row[1] += "|gone.png"
 		}
 	})
 	succeed(t, analyze+"-o run --by cue")

@@ -154,6 +154,11 @@ func TestAMatchedSplitIsCheckedAsAnalyzeWouldCheckIt(t *testing.T) {
 			row[2] += strings.Repeat(" long", 80)
 		}
 	})
+	editData(t, func(i int, row []string) {
+		if i < 8 { // these are flagged
+			row[1] += "|gone.png"
+		}
+	})
 	const flags = " --group-column cue --views benefit --features store --device cpu"
 	if whole := result[run.Summary](t, "analyze data/data.csv --model model -o run"+flags); len(whole.Shortcuts) == 0 {
 		t.Fatal("there is no shortcut to begin with")

@@ -109,10 +109,10 @@ func TestEveryLabelCanBeQuestioned(t *testing.T) {
 
 	t.Run("the page shows copies, and text as text", func(t *testing.T) {
 		for range 2 {
-			kit.WantText(t, succeed(t, "explain run -o why.html "+first[0]), "Its group also holds", first[1])
+			kit.WantText(t, succeed(t, "explain run -o why.html "+first[0]), "Copies of its picture or caption connect it to", first[1])
 		}
 		page := string(kit.Read(t, "why.html"))
-		kit.WantText(t, page, "&lt;script&gt;", "In its group", "Most alike picture", `class="heat"`)
+		kit.WantText(t, page, "&lt;script&gt;", "A copy", "Most alike picture", `class="heat"`)
 		if strings.Contains(page, "<script") {
 			t.Error("a caption has become markup")
 		}

@@ -113,5 +113,5 @@ func TestPythonLoadsEveryFormatWithEqualValues(t *testing.T) {
 	if err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
-	kit.WantText(t, string(out), "64 arrays of 40 samples are equal", "'=000', '猫😀001', '00002'")
+	kit.WantText(t, string(out), "66 arrays of 40 samples are equal", "'=000', '猫😀001', '00002'")
 }

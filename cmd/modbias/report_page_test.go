@@ -98,8 +98,8 @@ func filtering(p *tab, r *run.Run) {
 	p.choose("kind", "unsolved")
 	p.wantListed(r, func(s *run.Sample) bool { return s.Kind == "unsolved" })
 	p.do(chromedp.Click("#clear"))
-	p.choose("flag", "cut-caption")
-	p.wantListed(r, func(s *run.Sample) bool { return slices.Contains(s.Flags, "cut-caption") })
+	p.choose("flag", "lacks-images")
+	p.wantListed(r, func(s *run.Sample) bool { return slices.Contains(s.Flags, "lacks-images") })
 
 	// A shortcut's name links to its samples.
 	id := r.Summary.Shortcuts[0].ID

@@ -72,8 +72,8 @@ func TestSavedDetectorsLabelNewRowsAlikeInAnyCompany(t *testing.T) {
 	t.Run("copies of the run's rows are flagged, and scored without them", func(t *testing.T) {
 		rows := readCSV(t, "data/data.csv")
 		copied, saved := slices.Clone(rows[1]), slices.Clone(rows[201])
-		saved[1] = "again.jpg"
-		kit.OK(t, imaging.Save(kit.Must(imaging.Open("data/"+rows[2][1]))(t), "data/again.jpg", imaging.JPEGQuality(100)))
+		saved[1] = "brighter.png"
+		kit.OK(t, imaging.Save(imaging.AdjustBrightness(kit.Must(imaging.Open("data/"+rows[2][1]))(t), 3), "data/brighter.png"))
 		writeCSV(t, "data/copies.csv", [][]string{rows[0], copied, saved, rows[202]})
 		kit.WantText(t, succeed(t, "analyze data/copies.csv --detectors old -o copies"), "are copies or near copies")
 		flags := column(t, "copies", "flags")

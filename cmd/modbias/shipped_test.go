@@ -44,7 +44,7 @@ func TestShippedShapesServeEveryCommand(t *testing.T) {
 	ship(t)
 	for _, c := range []struct {
 		data, out, says string
-		several         int
+		lacking         int
 	}{
 		{"project/shard.tar", "kept.tar", "", 0},
 		{"project/inline.tsv", "kept.tsv.zst", "", 0},
@@ -57,9 +57,9 @@ func TestShippedShapesServeEveryCommand(t *testing.T) {
 			succeed(t, "encode "+c.data+flags+" --shard 0/2")
 			succeed(t, "analyze "+c.data+flags+" --overwrite -o project/run")
 			r := kit.Must(run.Open("project/run"))(t)
-			flagged := strings.Count(string(kit.Read(t, "project/run/samples.csv")), "several-images")
-			if len(r.Samples) != rows || r.Summary.SeveralImages != c.several || flagged != c.several {
-				t.Errorf("%d samples, of which %d have several images and %d the flag", len(r.Samples), r.Summary.SeveralImages, flagged)
+			flagged := strings.Count(string(kit.Read(t, "project/run/samples.csv")), "lacks-images")
+			if len(r.Samples) != rows || flagged != c.lacking {
+				t.Errorf("%d samples, of which %d lack images", len(r.Samples), flagged)
 			}
 			pictures := func(dir string) int { return strings.Count(string(kit.Read(t, dir, "report.html")), "data:image/") }
 			if got := pictures("project/run"); got < rows {

@@ -54,7 +54,7 @@ func TestTheSameCommandLeavesAReleasedRunAsItIs(t *testing.T) {
 	refuse(t, failed, same+"--seed 1", "differs in its seed")
 
 	succeed(t, same+"--overwrite")
-	if info := kit.ReadJSON[run.Info](t, "project/runs/first/run.json"); info.Method != 2 {
+	if info := kit.ReadJSON[run.Info](t, "project/runs/first/run.json"); info.Method != run.Method {
 		t.Errorf("with --overwrite the run has the method %d", info.Method)
 	}
 	refuse(t, failed, "relabel old -o project/runs/first", "differs in its method")

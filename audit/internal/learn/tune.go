@@ -60,9 +60,9 @@ func best(method string, examples []Example, aim string, candidates []analyzers.
 	return chosen
 }
 
-// withEpsilons tries 0 to 0.8 in steps of 0.05.
+// withEpsilons tries 0 to 0.95 in steps of 0.05.
 func withEpsilons(r analyzers.Rule) (rules []analyzers.Rule) {
-	for step := range 17 {
+	for step := range 20 {
 		r.Epsilon = float64(step) / 20
 		rules = append(rules, r)
 	}

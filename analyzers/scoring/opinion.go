@@ -1,0 +1,72 @@
+package scoring
+
+import (
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/analyzers/detect"
+	"github.com/modality-bias-eval/modbias/models/features"
+)
+
+// opinion is what one fit or refit says of a row: the detectors of every class, and the views of its own.
+type opinion struct {
+	byClass []analyzers.Values
+	scores  analyzers.Scores
+}
+
+// judge turns a row's raw scores into an opinion. Both they and the calibrators are by problem.
+func judge(calibrators []Calibrators, classes, class int, pair *features.Pair, raw []detect.Scores, place *Place) opinion {
+	o := opinion{byClass: make([]analyzers.Values, classes)}
+	for other := range o.byClass {
+		k, sign := detect.ProblemOf(other, classes)
+		o.byClass[other] = calibrators[k].Coalitions.Probabilities(&raw[k], sign)
+	}
+	k, sign := detect.ProblemOf(class, classes)
+	own := &calibrators[k]
+	o.setOwn(class)
+	for _, scorer := range own.Scorers {
+		scorer.Score(analyzers.Sample{Pair: pair, Raw: &raw[k], Folds: place.Folds, Sign: sign, Coalitions: &own.Coalitions}, &o.scores)
+	}
+	return o
+}
+
+func (o *opinion) setOwn(class int) {
+	own := o.byClass[class]
+	o.scores.PImage, o.scores.PText, o.scores.PBoth = own.Image, own.Text, own.Both
+}
+
+// average is the first of some opinions, with the evidence of them all. Which scores a calibration takes, and where it
+// bends, is partly luck, and that evens out.
+func (d *Detectors) average(all []opinion, class int, views analyzers.ViewSet) opinion {
+	pooled := opinion{make([]analyzers.Values, len(all[0].byClass)), all[0].scores}
+	var mean analyzers.Scores
+	n, columns := float64(len(all)), views.Columns()
+	for i := range all {
+		for other, p := range all[i].byClass {
+			sum := pooled.byClass[other]
+			pooled.byClass[other] = analyzers.Values{Image: sum.Image + p.Image, Text: sum.Text + p.Text, Both: sum.Both + p.Both}
+		}
+		for _, c := range columns {
+			*c.Of(&mean) += *c.Of(&all[i].scores) / n
+		}
+	}
+	for other, sum := range pooled.byClass {
+		k, _ := detect.ProblemOf(other, d.Classes)
+		c := &d.Judges[k].Coalitions
+		pooled.byClass[other] = analyzers.Values{Image: ifLearned(&c.Image, sum.Image/n), Text: ifLearned(&c.Text, sum.Text/n), Both: ifLearned(&c.Both, sum.Both/n)}
+	}
+	pooled.setOwn(class)
+	for _, view := range views {
+		if view.Average != nil {
+			view.Average(&pooled.scores, &mean)
+		}
+	}
+	return pooled
+}
+
+// ifLearned keeps a detector that has found nothing at chance. One refit in ten may find something by luck, and that
+// would decide every answer.
+func ifLearned(c *detect.Calibrator, p float64) float64 {
+	if len(c.Columns) == 0 {
+		return analyzers.Even
+	}
+	return p
+}
