@@ -45,14 +45,18 @@ func (d runFolder) Allows(next *run.Info) error {
 
 // holdsEarlierMethod tells whether the folder holds the same analysis by an earlier method. Its numbers may have been published, so
 // it stays until the user asks for new ones.
-func (d runFolder) holdsEarlierMethod(next *run.Info, namedModel string) bool {
+func (d runFolder) holdsEarlierMethod(next *run.Info, asked Encoding) bool {
 	if d.overwrite || d.previous == nil || d.previous.Method >= next.Method {
 		return false
 	}
 	alike := *next
 	alike.Method = d.previous.Method
-	if namedModel == "" && next.Settings.Predictions == "" { // each method has its own default
+	// Each method has its own defaults.
+	if asked.Model == "" && next.Settings.Predictions == "" {
 		alike.Model = d.previous.Model
+	}
+	if asked.AnyPrecision() && next.Settings.Predictions == "" {
+		alike.Precision = d.previous.Precision
 	}
 	alike.Features.Version = d.previous.Features.Version
 	alike.Features.Unspaced = d.previous.Features.Unspaced // the earlier method split no captions but at spaces

@@ -64,22 +64,22 @@ func Encode(ctx context.Context, o EncodeOptions) (*Encoded, error) {
 	}
 	start := time.Now()
 
-	choice.Announce(target, o.Log)
 	job := &encode.Job{Shard: encode.Shard{Index: o.Shard, Count: o.Shards}}
 	if job.Setup, err = choice.Setup(ctx, target, chosen.Needs(), o.Log); err != nil {
 		return nil, err
 	}
-	if job.Store, err = job.OpenStore(choice.Features); err != nil {
+	if err := job.Open(ctx, choice.Features, sets.samples()); err != nil {
 		return nil, err
 	}
 	defer job.Close()
+	choice.Announce(job.Target, o.Log)
 	warnings, err := encodeAll(ctx, job, sets)
 	if err != nil {
 		return nil, err
 	}
 	err = job.Close()
 	return &Encoded{
-		Features: choice.Features, Shard: o.Shard, Shards: o.Shards, Device: target.Device(), Precision: target.Precision(),
+		Features: choice.Features, Shard: o.Shard, Shards: o.Shards, Device: target.Device(), Precision: job.Target.Precision(),
 		Images: job.Counts[features.Image], Captions: job.Counts[features.Text],
 		Textured: job.Textured, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Warnings: append(warnings, job.Warnings(chosen.Needs())...),
 	}, err

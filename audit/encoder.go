@@ -3,10 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/engine"
@@ -15,6 +12,7 @@ import (
 	"github.com/modality-bias-eval/modbias/models/encode"
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/store"
+	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
 // ownStore is the feature store's folder within a run's, unless the user names another.
@@ -30,54 +28,21 @@ func chooseTarget(choice encode.Options, noEncode bool) (engine.Target, error) {
 }
 
 // openJob finds the model and the store. It loads no weights, and writes nothing to the store.
-func openJob(ctx context.Context, r analysis, target engine.Target) (*encode.Job, error) {
-	if !r.NoEncode {
-		r.Encoding.Announce(target, r.Log)
-	}
+func openJob(ctx context.Context, r analysis, target engine.Target, needed []*dataset.Sample) (*encode.Job, error) {
 	setup, err := r.Encoding.Setup(ctx, target, r.Views.Needs(), r.Log)
 	if err != nil {
 		return nil, err
 	}
 	setup.FirstPartOnly = r.firstPartOnly()
-	dir := cmp.Or(disk.Absolute(r.Encoding.Features), filepath.Join(r.Out, ownStore))
-	id := setup.Identity()
-	if r.NoEncode {
-		anyPrecision := cmp.Or(r.Encoding.Precision, "auto") == "auto"
-		if id, err = storedIdentity(dir, id, anyPrecision); err != nil {
-			return nil, err
-		}
-		if setup.Target, err = engine.Choose("cpu", id.Precision); err != nil {
-			return nil, err
-		}
-	}
 	job := &encode.Job{Setup: setup, ReadOnly: r.NoEncode}
-	job.Store, err = store.Open(dir, id)
-	return job, err
-}
-
-// storedIdentity finds the features that a job which encodes nothing is to read: the newest that a store has of the
-// wanted kind. If it has none, that is what was wanted.
-func storedIdentity(dir string, wanted store.Identity, anyPrecision bool) (store.Identity, error) {
-	all, err := store.Open(dir, store.Identity{})
-	if err != nil {
-		return wanted, err
+	dir := cmp.Or(disk.Absolute(r.Encoding.Features), filepath.Join(r.Out, ownStore))
+	if err := job.Open(ctx, dir, needed); err != nil {
+		return nil, err
 	}
-	newest := map[string]store.Identity{} // by precision
-	for _, other := range all.Others() {
-		suits := other.Model == wanted.Model && other.Masking == wanted.Masking && other.Stretched == wanted.Stretched && (anyPrecision || other.Precision == wanted.Precision)
-		readable := other.FeatureVersion >= features.Version && other.FeatureVersion <= features.VersionIn(other.Precision)
-		if suits && readable && other.FeatureVersion > newest[other.Precision].FeatureVersion {
-			newest[other.Precision] = other
-		}
+	if !r.NoEncode {
+		r.Encoding.Announce(job.Target, r.Log)
 	}
-	precisions := slices.Sorted(maps.Keys(newest))
-	switch len(precisions) {
-	case 0:
-		return wanted, nil
-	case 1:
-		return newest[precisions[0]], nil
-	}
-	return wanted, fault.Usagef("%s has this model's features in %s; choose one with --precision", dir, strings.Join(precisions, " and "))
+	return job, nil
 }
 
 // withEncoder adds to run.json what makes the features, and where they are kept.

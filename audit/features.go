@@ -63,12 +63,7 @@ func encodeAll(ctx context.Context, job *encode.Job, sets dataSets) (warnings []
 	if err := job.CheckWritable(); err != nil {
 		return nil, err
 	}
-	var all []*dataset.Sample
-	for _, set := range sets.All() {
-		for i := range set.Samples {
-			all = append(all, &set.Samples[i])
-		}
-	}
+	all := sets.samples()
 	faults, err := job.Fill(ctx, all, all)
 	if err != nil {
 		return nil, err
@@ -78,4 +73,14 @@ func encodeAll(ctx context.Context, job *encode.Job, sets dataSets) (warnings []
 		warnings = append(warnings, fmt.Sprintf("%d images cannot be decoded; analyze skips and lists their rows", len(faults)))
 	}
 	return warnings, sets.drop(faults)
+}
+
+// samples lists the rows of all sets.
+func (sets dataSets) samples() (all []*dataset.Sample) {
+	for _, set := range sets.All() {
+		for i := range set.Samples {
+			all = append(all, &set.Samples[i])
+		}
+	}
+	return all
 }

@@ -44,7 +44,7 @@ func preparePredictions(ctx context.Context, r analysis) (*preparedAnalysis, *pr
 	if info.Model.Hash, err = disk.SHA256(r.Predictions); err != nil {
 		return nil, nil, err
 	}
-	earlier := destination.holdsEarlierMethod(&info, "")
+	earlier := destination.holdsEarlierMethod(&info, Encoding{})
 	if err := destination.Allows(&info); err != nil && !earlier {
 		return nil, nil, err
 	}

@@ -69,7 +69,7 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 	}
 	watch.Lap("read")
 
-	job, err := openJob(ctx, r, target)
+	job, err := openJob(ctx, r, target, p.Needed())
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func prepare(ctx context.Context, r analysis, need dataset.Need, watch *stopwatc
 		return nil, err
 	}
 	info.Features.Unspaced = slices.ContainsFunc(p.Samples, func(s *dataset.Sample) bool { return script.HasBreaks(s.Text) })
-	earlier := destination.holdsEarlierMethod(&info, r.Encoding.Model)
+	earlier := destination.holdsEarlierMethod(&info, r.Encoding)
 	info = withExpectedFeatures(info, job, destination.previous)
 	if r.Saved != nil {
 		if err := r.Saved.check(&info); err != nil {

@@ -78,7 +78,7 @@ func (s *savedDetectors) Complete(ctx context.Context, r analysis) (_ analysis, 
 	r.Encoding.Masking = cmp.Or(r.Encoding.Masking, info.Features.Masking)
 	same := r.Encoding
 	same.Precision = info.Precision
-	if _, err := same.Target(); err == nil && cmp.Or(r.Encoding.Precision, "auto") == "auto" {
+	if _, err := same.Target(); err == nil && r.Encoding.AnyPrecision() {
 		r.Encoding = same
 	}
 	return r, nil
@@ -124,7 +124,7 @@ func (s *savedDetectors) check(info *run.Info) error {
 	case info.Model.Hash != was.Model.Hash:
 		return fmt.Errorf("the detectors of %s were fitted on other weights than those of %s; give --model the very model of that run, %s",
 			s.Run.Dir, safe.Line(info.Model.Name), safe.Line(was.Model.Name))
-	case encodingAge(info) != encodingAge(was) || info.Features.Masking != was.Features.Masking:
+	case !features.Readable(was.Precision, was.Features.Version) || info.Features.Masking != was.Features.Masking:
 		return fmt.Errorf("the detectors of %s were fitted on features that are made in another way; encode as that run did, or run its analyze command again", s.Run.Dir)
 	case len(s.Detectors.TokenBases) > 0 && otherBases(was.Features, info.Features):
 		return fmt.Errorf("the detectors of %s need the token basis of its feature store; pass --features %s", s.Run.Dir, safe.Shell(s.Run.FeaturesDir()))
@@ -132,18 +132,21 @@ func (s *savedDetectors) check(info *run.Info) error {
 	return nil
 }
 
-// encodingAge counts how often the features of a run's precision have changed since. Each precision numbers its own.
-func encodingAge(info *run.Info) int {
-	return features.VersionIn(info.Precision) - info.Features.Version
-}
-
 // carryRule gives a run of new rows any learned rule of these detectors, and says where the rows were read or encoded
 // otherwise than theirs.
 func (s *savedDetectors) carryRule(ctx context.Context, r *run.Run, dir string) error {
 	r.Dir = dir
 	r.Summary.Warnings = append(r.Summary.Warnings, s.warnings...)
-	if was, now := s.Run.Info.Precision, r.Info.Precision; was != now {
+	if was, now := arithmetic(&s.Run.Info), arithmetic(&r.Info); was != now {
 		r.Summary.Warnings = append(r.Summary.Warnings, fmt.Sprintf("the detectors were fitted on features in %s, and these are in %s, which can move a label that has a small margin", was, now))
 	}
 	return learn.Carry(ctx, r, s.Run)
+}
+
+// arithmetic names the precision of a run's features, and says if it has changed since.
+func arithmetic(info *run.Info) string {
+	if info.Features.Version < features.VersionIn(info.Precision) {
+		return info.Precision + " of an earlier release"
+	}
+	return info.Precision
 }

@@ -78,9 +78,7 @@ func choose(device, precision string, probe func() cudaState) (Target, error) {
 	if t.cuda() && state.own == nil {
 		t.stack = state.stack()
 	}
-	if chosen == nil && t.cuda() {
-		t.precision = &precisions[1]
-	}
+	t.precision = cmp.Or(chosen, t.fastest())
 	return t, nil
 }
 
@@ -110,7 +108,7 @@ func (t Target) Batch() int {
 		return 64
 	}
 	// Every core holds a batch, so on many cores a small one saves memory.
-	return min(max(32/runtime.GOMAXPROCS(0), 2), 8)
+	return min(max(32/runtime.GOMAXPROCS(0), 2), 4)
 }
 
 // lanesPerGPU keeps a GPU busy: while one lane computes, another copies, and a third stores what has come back.

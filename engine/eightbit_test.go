@@ -2,9 +2,12 @@ package engine
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
@@ -71,6 +74,40 @@ func TestEightBitProductsAreCloseToExactOnes(t *testing.T) {
 			}
 			if off := relativeError(got["runtime"][i*size.outputs:], want); !(off < 0.03) {
 				t.Errorf("%v: row %d is off by %.3f of its length", size, i, off)
+			}
+		}
+	}
+}
+
+// A sum is largest where a row points the way of the weights. Both are chosen here as they are once they are turned.
+func TestSumsOfEightBitProductsNeverOverflow(t *testing.T) {
+	const channels = 2 * graph.RotationBlock
+	signs := slices.Repeat([]float32{1}, channels)
+	graph.Scatter(signs)
+	var rows []float32
+	for _, every := range []int{1, 2, 4, 8, 32, channels} {
+		for _, sign := range []float32{1, -1} {
+			for i := range channels {
+				value := float32(0)
+				for j := i / graph.RotationBlock * graph.RotationBlock; j/graph.RotationBlock == i/graph.RotationBlock; j++ {
+					if j/2%every == 0 { // every so many pairs are equally large, and the others are zero
+						value += 1 - 2*float32(bits.OnesCount(uint(i&j%graph.RotationBlock))%2)
+					}
+				}
+				rows = append(rows, sign*signs[i]*value)
+			}
+		}
+	}
+	var want []float32
+	for row := range slices.Chunk(rows, channels) {
+		for weights := range slices.Chunk(rows, channels) {
+			want = append(want, blas32.Dot(blas32.Vector{N: channels, Inc: 1, Data: row}, blas32.Vector{N: channels, Inc: 1, Data: weights}))
+		}
+	}
+	for name, got := range kit.Must(multiplyIn8Bits(t, rows, rows, channels))(t) {
+		for i := range want {
+			if !(math.Abs(float64(got[i]/want[i]-1)) < 0.05) {
+				t.Errorf("the %s product %d is %v, not %v", name, i, got[i], want[i])
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/models/features"
 	"github.com/modality-bias-eval/modbias/models/transformer"
-	"github.com/modality-bias-eval/modbias/preprocess/tokens"
 )
 
 // Work counts forward passes.
@@ -28,22 +27,6 @@ func (e *Encoder) count(passes int, flops float64) {
 	defer e.counting.Unlock()
 	e.work.Passes += passes
 	e.work.FLOPs += flops
-}
-
-// Estimate estimates the work of encoding so many images, and these captions.
-func (e *Encoder) Estimate(images int, captions []tokens.Caption) Work {
-	work := e.imageWork(images)
-	for _, caption := range captions {
-		parts := [][]tokens.Word{caption.Words}
-		if e.extent == allPasses { // which words form the core is not known yet, but how many is
-			core := features.CoreSize(len(caption.Words))
-			parts = append(parts, caption.Words[:core], caption.Words[core:])
-		}
-		work.Passes += len(parts)
-		work.FLOPs += e.model.feedCaptions(parts[:1], []int{caption.Len()}).FLOPs
-		work.FLOPs += e.model.feedCaptions(parts[1:], nil).FLOPs
-	}
-	return work
 }
 
 // imageWork is the work of the passes over n images.

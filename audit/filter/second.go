@@ -76,8 +76,8 @@ func (j *job) secondEncoder(ctx context.Context, samples []*run.Sample) (_ *enco
 	}, nil
 }
 
-func fillStore(ctx context.Context, encoding *encode.Job, dir string, rows []*dataset.Sample) (err error) {
-	if encoding.Store, err = encoding.OpenStore(dir); err != nil {
+func fillStore(ctx context.Context, encoding *encode.Job, dir string, rows []*dataset.Sample) error {
+	if err := encoding.Open(ctx, dir, rows); err != nil {
 		return err
 	}
 	if err := encoding.CheckWritable(); err != nil {

@@ -42,7 +42,7 @@ type Builder struct {
 	values          int
 	opset           int // unless 0, what some node needs
 	results         []Value
-	rounds          bool // it has operators of our own
+	hasOwn          bool // it has operators of our own
 }
 
 // Input declares what the caller feeds.

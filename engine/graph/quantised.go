@@ -13,14 +13,8 @@ func (g *Builder) RoundGELU(x, bias, factors Value) Quantised {
 }
 
 func (g *Builder) rounded(operator string, inputs ...Value) Quantised {
-	g.rounds = true
-	q := Quantised{
-		levels: Value{g.fresh(operator), Uint8},
-		step:   Value{g.fresh(operator), Float32},
-		zero:   g.Constant(zeroLevel, Uint8),
-	}
-	g.body = g.body.child(graphNode, node(own, operator, inputs, []string{q.levels.name, q.step.name}, nil))
-	return q
+	results := g.ownOp(operator, inputs, Uint8, Float32)
+	return Quantised{levels: results[0], step: results[1], zero: g.Constant(zeroLevel, Uint8)}
 }
 
 // QuantisedMatMul is the float32 product of x and an Int8 matrix that has a step for each column.
@@ -32,8 +26,5 @@ func (g *Builder) QuantisedMatMul(x Quantised, matrix, steps Value) Value {
 // PanelMatMul is QuantisedMatMul for what RoundRows gives, and a matrix that is laid out in panels. sums holds the sum
 // of each column. The operator is modbias's own, and needs AVX2 at least.
 func (g *Builder) PanelMatMul(x Quantised, panels, steps, sums Value) Value {
-	return g.typed(Float32, own, "PanelMatMul", []Value{x.levels, x.step, panels, steps, sums})
+	return g.ownOp("PanelMatMul", []Value{x.levels, x.step, panels, steps, sums}, Float32)[0]
 }
-
-// HasOwnOperators tells whether the graph needs modbias's own operators. All of them take rounded rows.
-func (g *Builder) HasOwnOperators() bool { return g.rounds }

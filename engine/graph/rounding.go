@@ -22,12 +22,17 @@ const (
 	zeroLevel = 128
 )
 
-// mostInAGroup bounds a group's positive weights together, and its negative ones. AVX2 adds a group's products with
-// levels of up to 255 in 16 bits, and 255 × 128 just fits.
-const mostInAGroup = 128
-
-// Of each eight channels, these are the groups that the processor adds up.
-var adjacentChannels = [2][4]int{{0, 1, 4, 5}, {2, 3, 6, 7}}
+// AVX2 adds products in 16 bits, and widening the sums costs as much as multiplying. So levels are kept small enough for
+// a whole group of channels to be added first. Each span has two groups, which take turns at pairs of channels.
+const (
+	span = 64
+	// A group's sum is at most the product of two Euclidean lengths: those of its inputs' levels and of its weights'.
+	longestInput   = 192
+	longestWeights = math.MaxInt16 / longestInput
+	// mostInAPair bounds a pair's positive weights together, and its negative ones. They meet levels of up to 255 in
+	// one instruction, which would clip its sum, and 255 × 128 just fits.
+	mostInAPair = 128
+)
 
 // PaddedDepth is a number of channels, padded to whole blocks.
 func PaddedDepth(channels int) int { return roundUp(channels, RotationBlock) }
@@ -89,24 +94,20 @@ func turn(block []float32) {
 	}
 }
 
-// stepFor is the finest step at which no group of a row's levels passes mostInAGroup.
+// stepFor is the finest step at which a row's levels keep to mostInAPair and longestWeights. Both leave room for each
+// level to be rounded up by a half.
 func stepFor(row []float32) float32 {
-	const (
-		leastStep = 1e-20 // for a row of zeros
-		rounding  = 2     // four weights may each be rounded up by a half
-	)
-	largest := float32(0)
-	for eight := range slices.Chunk(row, 8) {
-		for _, group := range adjacentChannels {
-			var positive, negative float32
-			for _, i := range group {
-				positive += max(eight[i], 0)
-				negative += max(-eight[i], 0)
-			}
-			largest = max(largest, positive, negative)
+	step := 1e-20 // for a row of zeros
+	for channels := range slices.Chunk(row, span) {
+		var squares [2]float64
+		for i := 0; i < span; i += 2 {
+			a, b := float64(channels[i]), float64(channels[i+1])
+			squares[i/2%2] += a*a + b*b
+			step = max(step, max(math.Abs(a), math.Abs(b), math.Abs(a+b))/(mostInAPair-1))
 		}
+		step = max(step, math.Sqrt(max(squares[0], squares[1]))/(longestWeights-math.Sqrt(span/2)/2))
 	}
-	return max(largest/(mostInAGroup-rounding), leastStep)
+	return float32(step)
 }
 
 // UsePanels says that our own product has a kernel for this processor's best instructions: AVX2 alone, or AVX-512 with

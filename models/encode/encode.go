@@ -37,8 +37,7 @@ type Job struct {
 	// without it because the job could not write.
 	Textured, Untextured int
 
-	workers  *Workers
-	forecast *forecast
+	workers *Workers
 }
 
 // Count tells how a modality's distinct inputs fared.

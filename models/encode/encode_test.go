@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
@@ -46,29 +45,34 @@ func newJob(t testing.TB, setup Setup) *Job {
 	return &Job{Setup: setup, Store: kit.Must(setup.OpenStore(t.TempDir()))(t)}
 }
 
-func TestOnlyALongEncodeInFP32IsToldOfInt8AndOnlyOnce(t *testing.T) {
+func TestAJobTakesThePrecisionThatLeavesTheLeastToEncode(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	model := kit.TinyModel(t, t.TempDir(), 1, nil)
 	samples := readSamples(t, drawScenes(t, 24))
-	defer func(after, long time.Duration) { forecastAfter, longEncode = after, long }(forecastAfter, longEncode)
-	forecastAfter = 0
-	for _, c := range []struct {
-		precision string
-		long      time.Duration
-		want      int
-	}{{"fp32", 0, 1}, {"fp32", time.Hour, 0}, {"int8", 0, 0}} {
-		longEncode = c.long
-		var log strings.Builder
-		job := newJob(t, setUp(t, Options{Model: model, Precision: c.precision, Batch: 2}, &log))
-		kit.Must(job.Fill(t.Context(), samples, samples))(t)
+	fastest := setUp(t, Options{Model: model}, nil).Target.Precision()
+	dir := t.TempDir()
+	open := func(precision string, readOnly bool, rows []*dataset.Sample) *Job {
+		job := &Job{Setup: setUp(t, Options{Model: model, Precision: precision}, nil), ReadOnly: readOnly}
+		kit.OK(t, job.Open(t.Context(), dir, rows))
+		return job
+	}
+	for precision, rows := range map[string][]*dataset.Sample{"fp32": samples[:10], "fp16": samples[8:16]} {
+		job := open(precision, false, rows)
+		kit.Must(job.Fill(t.Context(), rows, rows))(t)
 		kit.OK(t, job.Close())
-		if got := strings.Count(log.String(), "--precision int8 would take about"); got != c.want {
-			t.Errorf("%v: int8 was offered %d times:\n%s", c, got, &log)
-		}
-		if f := job.forecast; f != nil {
-			if ratio := f.flops / job.workers.Work().FLOPs; ratio < 0.95 || ratio > 1.05 {
-				t.Errorf("the work that was foreseen is %.2f times what was done", ratio)
-			}
+	}
+	for _, c := range []struct {
+		asked    string
+		readOnly bool
+		from, to int
+		want     string
+	}{
+		{"", false, 0, 10, "fp32"}, {"auto", false, 0, 11, "fp32"}, {"", false, 0, 24, fastest}, {"", false, 10, 16, fastest},
+		{"int8", false, 0, 10, "int8"}, {"int8", true, 0, 10, "int8"}, {"", true, 0, 10, "fp32"}, {"", true, 8, 16, "fp16"},
+	} {
+		job := open(c.asked, c.readOnly, samples[c.from:c.to])
+		if job.Target.Precision() != c.want || job.Store.Identity() != job.Identity() {
+			t.Errorf("%+v: the job computes in %s, and has the features of %s", c, job.Target.Precision(), job.Store.Identity())
 		}
 	}
 }

@@ -42,7 +42,8 @@ type Setup struct {
 	// model crops. They are shown new rows likewise.
 	FirstPartOnly bool
 
-	textureOnly bool // images go only through the layers that give their texture
+	anyPrecision bool // the user has left it open
+	textureOnly  bool // images go only through the layers that give their texture
 }
 
 const maxBatch, maxLanes = 1024, 256
@@ -55,6 +56,9 @@ const (
 
 // ModelName is the model that was chosen, or else the default.
 func (c Options) ModelName() string { return cmp.Or(c.Model, models.Default) }
+
+// AnyPrecision tells whether the precision is left to modbias.
+func (c Options) AnyPrecision() bool { return cmp.Or(c.Precision, "auto") == "auto" }
 
 func (c Options) offline() bool { return c.Offline || hub.Offline() }
 
@@ -90,6 +94,7 @@ func (c Options) Setup(ctx context.Context, target engine.Target, needs features
 	s := Setup{
 		Model: model, Target: target.WithLanes(c.Lanes), Batch: cmp.Or(c.Batch, target.Batch()),
 		Masked: needs.Masked, AtHead: c.Masking == maskAtHead, Offline: c.offline(), Log: log,
+		anyPrecision: c.AnyPrecision(),
 	}
 	if largest := model.LargestBatch(); s.onGPU() && s.Batch > largest {
 		progress.Note(log, "Batches of %d would overflow CUDA's counts with this model; going on with batches of %d", s.Batch, largest)

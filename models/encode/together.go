@@ -22,16 +22,9 @@ type task struct {
 // encodeBoth takes the towers in turn on the CPU, whose cores either one keeps busy, so that only one is in memory.
 // A GPU waits for images to be decoded, and captions fill those gaps.
 func (j *Job) encodeBoth(ctx context.Context, images, captions task) error {
-	if len(images.inputs)+len(captions.inputs) == 0 {
-		return nil
-	}
 	if j.onGPU() {
 		return j.encodeTogether(ctx, images, captions)
 	}
-	if err := j.start(ctx); err != nil {
-		return err
-	}
-	j.startForecast(images.inputs, captions.inputs)
 	if err := j.encodeTogether(ctx, images); err != nil {
 		return err
 	}

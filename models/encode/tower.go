@@ -109,7 +109,6 @@ func (t *tower[T]) encode(ctx context.Context, inputs []Input, basis *features.B
 		}
 		bar.Add(len(items))
 		encoded.Add(int64(len(items)))
-		t.advise(ctx)
 		return nil
 	})
 	t.Counts[t.modality].Encoded += int(encoded.Load())

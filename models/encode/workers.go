@@ -22,7 +22,6 @@ type Workers struct {
 
 	workers  []worker
 	encoders []*models.Encoder // the lanes of one device share one
-	lane     *engine.Runtime   // of one of them
 	devices  int
 	onGPU    bool
 	batch    int
@@ -57,7 +56,6 @@ func (s Setup) Start(ctx context.Context) (*Workers, error) {
 				return nil, err
 			}
 			w.encoders = append(w.encoders, encoder)
-			w.lane = started
 			w.devices++
 			shared[target] = worker{encoder, target.Device(), new(atomic.Int64), new(sync.Mutex)}
 			shared[target].fits.Store(int64(s.Batch))

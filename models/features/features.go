@@ -8,12 +8,14 @@ import "math"
 const Version = 1
 
 // VersionIn is the number of the features that are computed in a precision. The arithmetic of the lower ones has
-// changed once more often than that of fp32.
+// changed more often than that of fp32.
 func VersionIn(precision string) int {
-	if precision == "fp32" {
-		return Version
-	}
-	return Version + 1
+	return Version + map[string]int{"fp16": 1, "int8": 2}[precision]
+}
+
+// Readable tells whether features of a precision and a version stand for what today's do, but for their rounding.
+func Readable(precision string, version int) bool {
+	return version >= Version && version <= VersionIn(precision)
 }
 
 // Modality is Image or Text.

@@ -12,6 +12,7 @@ type attention struct {
 	out           Linear
 	heads, hidden int
 	fused, flash  bool
+	own           bool
 }
 
 func newAttention(s Scope, c Config) attention {
@@ -23,6 +24,7 @@ func newAttention(s Scope, c Config) attention {
 		hidden:      c.Hidden,
 		fused:       !s.Unfused && !s.Flash,
 		flash:       s.Flash,
+		own:         s.Ranges != nil,
 	}
 }
 
@@ -31,6 +33,9 @@ type mixer func(g *graph.Builder, a attention, query, key, value graph.Value) gr
 
 // attendTogether lets every row of an item attend to every other.
 func attendTogether(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
+	if a.own {
+		return g.OwnAttention(query, key, value, a.biases, a.heads)
+	}
 	if a.fused {
 		return g.Attention(query, key, value, a.biases, a.heads)
 	}

@@ -65,15 +65,19 @@ type Norm struct {
 	scale, shift graph.Value
 	epsilon      float32
 	fused        bool // with the sum before it
+	own          bool // by modbias's operators
 }
 
 // NewNorm declares a layer norm.
 func NewNorm(s Scope, c Config) Norm {
-	return Norm{s.Weight("weight", c.Hidden), s.Weight("bias", c.Hidden), c.Epsilon, s.Flash}
+	return Norm{s.Weight("weight", c.Hidden), s.Weight("bias", c.Hidden), c.Epsilon, s.Flash, s.Ranges != nil}
 }
 
 // Forward applies the layer.
 func (n Norm) Forward(g *graph.Builder, x graph.Value) graph.Value {
+	if n.own {
+		return g.OwnLayerNorm(x, n.scale, n.shift, n.epsilon)
+	}
 	return g.LayerNorm(x, n.scale, n.shift, n.epsilon)
 }
 

@@ -23,6 +23,9 @@ func (s stream) total(g *graph.Builder) graph.Value {
 
 // ofStream normalises a stream, and also returns its total.
 func (n Norm) ofStream(g *graph.Builder, s stream) (normed, total graph.Value) {
+	if n.own && s.last != nil {
+		return g.OwnSkipLayerNorm(s.last.product, s.last.bias, s.sum, n.scale, n.shift, n.epsilon)
+	}
 	if n.fused && s.last != nil {
 		return g.SkipLayerNorm(s.last.product, s.last.bias, s.sum, n.scale, n.shift, n.epsilon)
 	}

@@ -13,7 +13,8 @@ type Scope struct {
 	Graph      *graph.Builder
 	Checkpoint *checkpoint.Weights
 	Type       graph.Type
-	// Ranges, unless nil, makes the layers of a Stack compute in 8 bits, or report what that needs.
+	// Ranges, unless nil, makes the layers of a Stack compute in 8 bits, or report what that needs. Attention and
+	// norms are then by modbias's own operators.
 	Ranges *Ranges
 	// Unfused builds attention from plain operators. On CUDA the fused one does not run without cuDNN.
 	Unfused bool

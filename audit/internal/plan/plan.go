@@ -16,6 +16,8 @@ import (
 const (
 	// MaxFit is the most rows that detectors learn from.
 	MaxFit = 20000
+	// mostFitted bounds their memory, in pictures. A thousand bytes of text take about as much as one.
+	mostFitted = 2 * MaxFit
 	// reserved is how many of the rows in a capped fit each class is sure of.
 	reserved = 500
 )
@@ -183,6 +185,14 @@ func (p *Plan) choose(sample int, seed int64) {
 		}
 	}
 	p.Fit = append(p.Fit, later[:min(len(later), MaxFit-len(p.Fit))]...)
+	size := 0
+	for k, row := range p.Fit {
+		size += 1 + len(p.Samples[row].MoreImages) + len(p.Samples[row].Text)/1000
+		if size > mostFitted {
+			p.Fit = p.Fit[:max(k, len(p.eligible)-len(later))] // the reserved ones stay
+			break
+		}
+	}
 }
 
 // Needed lists the samples whose features are needed.

@@ -8,7 +8,7 @@
 #include "runtime.h"
 
 // A task's rounded rows stay in a core's own cache while all of a matrix passes by.
-enum { TASK_ROWS = 96 };
+enum { TASK_ROWS = 198 };
 
 static size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
 
@@ -57,6 +57,73 @@ static status compute_gelu_rounding(void *context, const struct tensor *inputs) 
 	return round_tensor(context, x, factors, bias->data);
 }
 
+struct norm_job {
+	struct norm norm;
+	size_t rows;
+};
+
+static void norm_task(void *data, size_t task) {
+	struct norm_job *job = data;
+	normalise_rows(&job->norm, task * TASK_ROWS, task_end(task, job->rows));
+}
+
+static status normalise(void *context, const struct tensor *inputs, struct norm n) {
+	const struct tensor *x = &inputs[0], *scale = &inputs[1], *shift = &inputs[2], *epsilon = &inputs[3];
+	if (elements(scale) != x->width || elements(shift) != x->width || elements(epsilon) != 1) {
+		return failure("a Norm needs a scale and a shift for each channel, and one epsilon");
+	}
+	struct norm_job job = {{x->data, scale->data, shift->data, n.bias, n.skip, *(float *)epsilon->data, x->width, NULL, n.sums}, x->rows};
+	TRY(make_output(context, 0, x, x->width, (void **)&job.norm.out));
+	return in_parallel(context, count_tasks(x->rows), norm_task, &job);
+}
+
+static status compute_norm(void *context, const struct tensor *inputs) { return normalise(context, inputs, (struct norm){0}); }
+
+static status compute_skip_norm(void *context, const struct tensor *inputs) {
+	const struct tensor *x = &inputs[0], *bias = &inputs[4], *skip = &inputs[5];
+	if (elements(bias) != x->width || elements(skip) != elements(x)) return failure("the terms of a SkipNorm do not fit each other");
+	struct norm terms = {.bias = bias->data, .skip = skip->data};
+	TRY(make_output(context, 1, x, x->width, (void **)&terms.sums));
+	return normalise(context, inputs, terms);
+}
+
+struct attention_job {
+	struct head first; // of the first item
+	size_t heads;
+	atomic_bool out_of_memory;
+};
+
+static void attention_task(void *data, size_t task) {
+	struct attention_job *job = data;
+	struct head h = job->first;
+	size_t item = task / job->heads, channel = task % job->heads * h.width;
+	h.query += item * h.queries * h.stride + channel;
+	h.out += item * h.queries * h.stride + channel;
+	h.key += item * h.keys * h.stride + channel;
+	h.value += item * h.keys * h.stride + channel;
+	h.query_bias += channel;
+	h.value_bias += channel;
+	int done;
+	attend(&h, &done);
+	if (!done) job->out_of_memory = 1;
+}
+
+static status compute_attention(void *context, const struct tensor *inputs) {
+	const struct tensor *query = &inputs[0], *key = &inputs[1], *value = &inputs[2], *biases = &inputs[3];
+	size_t hidden = query->width;
+	int batches_fit = query->axes == 3 && key->axes == 3 && query->shape[0] == key->shape[0] && key->shape[1] > 0;
+	int widths_fit = key->width == hidden && elements(value) == elements(key) && elements(biases) == 3 * hidden;
+	if (!batches_fit || !widths_fit || hidden % biases->width != 0) return failure("the inputs of an Attend do not fit each other");
+	const float *bias = biases->data;
+	struct attention_job job = {
+		{query->data, key->data, value->data, bias, bias + 2 * hidden, query->shape[1], key->shape[1], biases->width, hidden},
+		hidden / biases->width,
+	};
+	TRY(make_output(context, 0, query, hidden, (void **)&job.first.out));
+	TRY(in_parallel(context, query->shape[0] * job.heads, attention_task, &job));
+	return job.out_of_memory ? failure("out of memory") : NULL;
+}
+
 #ifdef __x86_64__
 struct product_job {
 	struct product product;
@@ -94,6 +161,9 @@ static status compute_product(void *context, const struct tensor *inputs) {
 static struct definition definitions[] = {
 	{.name = "RoundRows", .inputs = {TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_rounding},
 	{.name = "RoundGELU", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_gelu_rounding},
+	{.name = "Norm", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_norm},
+	{.name = "SkipNorm", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT, TYPE_FLOAT}, .compute = compute_skip_norm},
+	{.name = "Attend", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_attention},
 #ifdef __x86_64__
 	{.name = "PanelMatMul", .inputs = {TYPE_UINT8, TYPE_FLOAT, TYPE_INT8, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_product},
 #endif

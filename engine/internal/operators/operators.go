@@ -3,8 +3,8 @@
 package operators
 
 /*
-#cgo CFLAGS: -O3
-#cgo linux LDFLAGS: -ldl
+#cgo CFLAGS: -O3 -std=c11 -D_GNU_SOURCE
+#cgo linux LDFLAGS: -ldl -lm
 #include <stdlib.h>
 #include "operators.h"
 */

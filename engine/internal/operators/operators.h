@@ -5,8 +5,8 @@
 char *register_operators(const char *library);
 char *offer_operators(void *session_options);
 
-// engine/graph/rounding.go has the same three numbers, and says what they mean.
-enum { BLOCK = 128, PANEL = 16, ZERO = 128 };
+// engine/graph/rounding.go has the same numbers, and says what they mean.
+enum { BLOCK = 128, PANEL = 16, ZERO = 128, SPAN = 64, LONGEST_INPUT = 192 };
 
 // A rounding turns rows of width floats into rows of depth levels, each with a step. depth is a multiple of BLOCK.
 struct rounding {
@@ -33,3 +33,24 @@ struct product {
 // These do the rows from first up to end, with the same result. They exist only on x86-64.
 void multiply_with_avx2(const struct product *p, size_t first, size_t end);
 void multiply_with_vnni(const struct product *p, size_t first, size_t end);
+
+// A norm standardises rows of width floats, and then scales and shifts them.
+struct norm {
+	const float *rows, *scale, *shift;
+	const float *bias, *skip; // unless NULL, these are added to the rows first, and the result is left in sums
+	float epsilon;
+	size_t width;
+	float *out, *sums;
+};
+
+extern void (*normalise_rows)(const struct norm *n, size_t first, size_t end);
+
+// A head is one item's part in one head of attention. Its rows have width floats, and lie stride floats apart.
+struct head {
+	const float *query, *key, *value, *query_bias, *value_bias;
+	size_t queries, keys, width, stride;
+	float *out;
+};
+
+// attend sets done unless memory runs out.
+extern void (*attend)(const struct head *h, int *done);

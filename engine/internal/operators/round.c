@@ -19,10 +19,8 @@ INLINE void turn(float *block) {
 		x = (vector){x[4], x[5], x[6], x[7], x[0], x[1], x[2], x[3]} + x * (vector){1, 1, 1, 1, -1, -1, -1, -1};
 		v[i] = x;
 	}
-#pragma GCC unroll 4
-	for (int apart = 1; apart < VECTORS; apart *= 2) {
-#pragma GCC unroll 16
-		for (int i = 0; i < VECTORS; i++) {
+	UNROLLED for (int apart = 1; apart < VECTORS; apart *= 2) {
+		UNROLLED for (int i = 0; i < VECTORS; i++) {
 			if (i & apart) continue;
 			vector a = v[i], b = v[i + apart];
 			v[i] = a + b;
@@ -35,7 +33,7 @@ INLINE void turn(float *block) {
 INLINE float gelu(float x) {
 	const float linear = -2.3022082f; // -2 √(2/π) / ln 2
 	const float cubic = 0.044715f * linear;
-	return x / (1 + power_of_two(x * (linear + cubic * x * x)));
+	return x / (1 + power_of_two(x * fmaf(cubic, x * x, linear)));
 }
 
 // peak_of is the largest magnitude. It compares bits, in whose order a NaN is largest, so that one is never lost.
@@ -52,11 +50,34 @@ INLINE float peak_of(const float *row, size_t n) {
 	return peak;
 }
 
+// longest_group is the greatest length among a row's groups. Each span has two, which take turns at pairs of channels.
+INLINE float longest_group(const float *row, size_t n) {
+	float most = 0;
+	for (const vector *v = (const vector *)row; v < (const vector *)(row + n); v += SPAN / LANES) {
+		vector squares = {0};
+		UNROLLED for (int i = 0; i < SPAN / LANES; i++) squares += v[i] * v[i];
+		UNROLLED for (int i = 0; i < 4; i += 2) {
+			float group = (squares[i] + squares[i + 4]) + (squares[i + 1] + squares[i + 5]);
+			most = group > most ? group : most;
+		}
+	}
+	return sqrtf(most);
+}
+
+// step_for is the finest step at which a row's levels fit 8 bits, and none of their groups is too long.
+INLINE float step_for(const float *row, size_t n) {
+	const float least_step = 1e-20f;            // for a row of zeros
+	const float rounding = sqrtf(SPAN / 2) / 2; // each of a group's levels may be rounded up by a half
+	float by_peak = peak_of(row, n) / (ZERO - 1);
+	float by_group = longest_group(row, n) / (LONGEST_INPUT - rounding);
+	return (by_group > by_peak ? by_group : by_peak) + least_step;
+}
+
 INLINE void to_levels(const float *restrict row, size_t n, float inverse_step, uint8_t *restrict levels) {
 	// Floats of this size have no fraction, so adding it rounds to a whole number, which lands in the lowest bits.
 	const float whole = 0x1.8p23f + ZERO;
 	for (size_t i = 0; i < n; i++) {
-		float rounded = row[i] * inverse_step + whole;
+		float rounded = fmaf(row[i], inverse_step, whole);
 		uint32_t bits;
 		memcpy(&bits, &rounded, sizeof bits);
 		levels[i] = (uint8_t)bits;
@@ -64,7 +85,6 @@ INLINE void to_levels(const float *restrict row, size_t n, float inverse_step, u
 }
 
 INLINE void round_each(const struct rounding *r, size_t first, size_t end, float *restrict turned) {
-	const float least_step = 1e-20f; // for a row of zeros
 	const size_t width = r->width, depth = r->depth;
 	for (size_t row = first; row < end; row++) {
 		const float *x = r->rows + row * width;
@@ -75,7 +95,7 @@ INLINE void round_each(const struct rounding *r, size_t first, size_t end, float
 		}
 		for (size_t i = width; i < depth; i++) turned[i] = 0;
 		for (size_t at = 0; at < depth; at += BLOCK) turn(turned + at);
-		float step = peak_of(turned, depth) / (ZERO - 1) + least_step;
+		float step = step_for(turned, depth);
 		to_levels(turned, depth, 1 / step, r->levels + row * depth);
 		r->steps[row] = step;
 	}

@@ -8,7 +8,7 @@
 		if (failed) return failed; \
 	} while (0)
 
-enum { MOST_AXES = 4, MOST_TENSORS = 5 };
+enum { MOST_AXES = 4, MOST_TENSORS = 6 };
 
 // A tensor is seen as a matrix: its last axis is the width, and all others count rows.
 struct tensor {

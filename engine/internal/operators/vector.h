@@ -1,8 +1,18 @@
 // What the operators in plain C share. The compiler turns their loops into vector instructions.
+//
+// Rounding to 8 bits blows a difference in the last bit up into one of a whole level. So these operators give the same
+// bits on every processor: sums have a fixed order, and a product is fused with a sum only where fmaf says so.
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF // GCC is told so by -std=c11
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 4") // a loop over 16 lanes is made vectors first, and unrolled afterwards
 
 // FOR_EACH_PROCESSOR defines a function whose body is compiled for each width of registers, and runs in the widest.
 #ifdef __x86_64__
@@ -43,5 +53,9 @@ INLINE float power_of_two(float x) {
 	float power;
 	memcpy(&power, &exponent, sizeof power);
 	// 2^f, for f between -0.5 and 0.5, by the first terms of its series.
-	return power * (1 + f * (0.69314718f + f * (0.24022651f + f * (0.05550411f + f * (0.00961813f + f * 0.00133336f)))));
+	float series = fmaf(f, 0.00133336f, 0.00961813f);
+	series = fmaf(f, series, 0.05550411f);
+	series = fmaf(f, series, 0.24022651f);
+	series = fmaf(f, series, 0.69314718f);
+	return power * fmaf(f, series, 1);
 }
