@@ -43,7 +43,7 @@ func Demo(ctx context.Context, o DemoOptions) (*run.Run, *Evaluation, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// The model's tokenizer drops punctuation, so this cue is as quiet as one can be.
+	// Two exclamation marks hardly move a caption's embedding, so this cue is as quiet as one can be.
 	planted, err := plant.Plant(ctx, plant.Options{
 		Data: []string{pairs}, Out: dir, Seed: o.Seed, Overwrite: o.Overwrite,
 		Rate: new(2.0 / 3), Quiet: []string{"exclamation"}, QuietRate: new(0.1),

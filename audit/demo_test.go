@@ -1,6 +1,8 @@
 package audit_test
 
 import (
+	"bytes"
+	"encoding/csv"
 	"slices"
 	"strings"
 	"testing"
@@ -11,21 +13,25 @@ import (
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-// This is the whole product on the real model. int8 halves its time; ExampleAnalyze runs the default precision.
+// This is the whole product on the real model.
 func TestDemoFindsThePlantedBias(t *testing.T) {
 	if testing.Short() {
 		t.Skip("encodes 240 pairs with the real model")
 	}
-	r, e, err := audit.Demo(t.Context(), audit.DemoOptions{Out: t.TempDir(), Encoding: audit.Encoding{Precision: "int8"}})
+	r, e, err := audit.Demo(t.Context(), audit.DemoOptions{Out: t.TempDir()})
 	kit.OK(t, err)
-	if got := e.Methods["bias"].Accuracy; e.N != 240 || got < 85 {
-		t.Errorf("accuracy is %.1f on %d samples, want at least 85 on 240", got, e.N)
+	if got := e.Methods["bias"].Accuracy; e.N != 240 || got < 95 {
+		t.Errorf("accuracy is %.1f on %d samples, want at least 95 on 240", got, e.N)
 	}
 	at := slices.IndexFunc(r.Summary.Shortcuts, func(s run.Shortcut) bool { return strings.Contains(s.Name, "!") })
 	if at < 0 || r.Summary.Shortcuts[at].Rows != 24 || r.Summary.Shortcuts[at].Purity != 1 {
 		t.Errorf("the quiet cue is not among the shortcuts %+v", r.Summary.Shortcuts)
 	}
-	for _, s := range r.Samples {
+	data := kit.Must(csv.NewReader(bytes.NewReader(kit.Read(t, r.Dir, "demo-data/data.csv"))).ReadAll())(t)
+	for i, s := range r.Samples {
+		if data[i+1][4] == "watermark" && s.Bias != analyzers.UI {
+			t.Errorf("%s has the watermark, and is %s", s.ID, s.Bias)
+		}
 		if strings.HasSuffix(s.Text, "!!") && s.Bias != analyzers.UT {
 			t.Errorf("%s has the quiet cue, and is %s", s.ID, s.Bias)
 		}

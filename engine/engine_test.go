@@ -14,7 +14,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
 	"time"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/modality-bias-eval/modbias/engine/graph"
 	"github.com/modality-bias-eval/modbias/internal/download"
@@ -38,24 +41,26 @@ func TestChoose(t *testing.T) {
 		s.own = &own
 		return s
 	}
+	onCPU := map[bool]string{true: "int8", false: "fp32"}[cpu.X86.HasAVX2]
 	for _, c := range []struct {
 		device, precision string
 		state             cudaState
 		want              string
 	}{
-		{"", "", cudaState{}, "cpu fp32 ."},
+		{"", "", cudaState{}, "cpu auto ."},
 		{"auto", "auto", good, "cuda:0 fp16 ."},
 		{"cuda:1", "fp32", good, "cuda:1 fp32 ."},
+		{"cpu", "fp32", good, "cpu fp32 ."},
 		{"cpu", "fp16", good, "cpu fp16 ."},
-		{"auto", "", old, "cpu fp32 the GPU is not used because the NVIDIA driver supports CUDA 11.8"},
+		{"auto", "", old, "cpu auto the GPU is not used because the NVIDIA driver supports CUDA 11.8"},
 		{"auto", "", twelve, "cuda:0 fp16 ."},
 		{"cuda:1", "", twelve, "GPU 1 has compute capability 12.0, and ONNX Runtime 1.26.0 has kernels only for 6.0, 7.0"},
-		{"auto", "", arm, "cpu fp32 the GPU is not used because no runtime for GPUs is pinned for linux/arm64; set MODBIAS_ORT_LIBRARY"},
+		{"auto", "", arm, "cpu auto the GPU is not used because no runtime for GPUs is pinned for linux/arm64; set MODBIAS_ORT_LIBRARY"},
 		{"cuda", "", arm, "--device cuda cannot be used because no runtime for GPUs is pinned for linux/arm64"},
 		{"auto", "", with(arm, ownRuntime{}), "cuda:0 fp16 ."},
 		{"cuda", "", with(old, ownRuntime{}), "cuda:0 fp16 ."},
 		{"cuda:0,cuda:2", "", with(mixed, ownRuntime{}), "cuda:0,cuda:2 fp16 ."},
-		{"auto", "", with(good, ownRuntime{path: "own.so", cpuOnly: true}), "cpu fp32 the GPU is not used because own.so has no libonnxruntime_providers_cuda.so"},
+		{"auto", "", with(good, ownRuntime{path: "own.so", cpuOnly: true}), "cpu auto the GPU is not used because own.so has no libonnxruntime_providers_cuda.so"},
 		{"cuda", "", cudaState{}, "--device cuda cannot be used because the NVIDIA driver (libcuda.so.1) was not found"},
 		{"cuda", "", bare, "libcublas.so.13 were not found"},
 		{"cuda", "", broken, "CUDA error 803"},
@@ -65,7 +70,7 @@ func TestChoose(t *testing.T) {
 		{"cuda:0,cuda:2", "", good, "sees 2 GPUs"},
 		{"cuda:0,cuda:0", "", good, "name each GPU once"},
 		{"cuda:0,cpu", "", good, "name each GPU once"},
-		{"auto", "", mixed, "cpu fp32 the GPU is not used because GPU 0 has compute capability 7.0"},
+		{"auto", "", mixed, "cpu auto the GPU is not used because GPU 0 has compute capability 7.0"},
 		{"cuda:2,cuda:3", "", mixed, "GPU 2 has compute capability 10.0, and ONNX Runtime 1.32.0 has kernels only for 7.5, 8.0"},
 		{"cuda:1,cuda:3,cuda:4", "", mixed, "cuda:1,cuda:3,cuda:4 fp16 ."},
 		{"auto", "int8", cudaState{}, "cpu int8 ."},
@@ -79,7 +84,7 @@ func TestChoose(t *testing.T) {
 		if err != nil {
 			got = err.Error()
 		}
-		kit.WantText(t, got, c.want)
+		kit.WantText(t, got, strings.Replace(c.want, "cpu auto", "cpu "+onCPU, 1))
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 //
 // Rounding may move a token across the core's edge, and a masked pass then sees another input: two exchanged patches
 // can take transformers itself to 0.61. So the lowest cosine is that of the passes which saw the same tokens, and
-// mostExchanged bounds how far the cores differ.
+// mostExchanged and leastKept bound how far the cores differ.
 var leastInt8 = map[string]struct{ median, lowest float64 }{
 	"image whole": {0.995, 0.985},
 	"image core":  {0.96, 0.95},
@@ -31,20 +31,27 @@ var leastInt8 = map[string]struct{ median, lowest float64 }{
 	"text rest":   {0.995, 0.99},
 }
 
-const mostExchanged = 0.1 // of an image's core
+const (
+	mostExchanged = 0.1  // of an image's core, on average
+	leastKept     = 0.98 // of the attention in each image's core
+)
 
-// exchanged is the share of one item's core that is not in the other's.
-func exchanged(a, b features.Item) float64 {
-	size, lost := 0.0, 0.0
+// exchanged is the share of one item's core that is not in the other's. kept is the share of its attention that it
+// would still have with the other's core.
+func exchanged(a, b features.Item) (share, kept float64) {
+	var size, lost, own, other float64
 	for i, token := range a.Tokens {
 		if token.InCore {
 			size++
+			own += float64(token.Attention)
 		}
-		if token.InCore && !b.Tokens[i].InCore {
+		if b.Tokens[i].InCore {
+			other += float64(token.Attention)
+		} else if token.InCore {
 			lost++
 		}
 	}
-	return lost / size
+	return lost / size, other / own
 }
 
 func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
@@ -53,6 +60,7 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 	pairs := readReference(t)
 	found, onSameInput := map[string][]float64{}, map[string][]float64{}
 	var first [2][]features.Item
+	meanShare := 0.0
 	for batch := range slices.Chunk(pairs, 8) {
 		both, exact := encode(t, model, encoder, batch, identity(model)), encode(t, model, single, batch, identity(model))
 		if first[0] == nil {
@@ -62,9 +70,13 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 			for i, got := range items {
 				want := [2]passes{batch[i].Image, batch[i].Text}[m]
 				name := features.Modality(m).String()
-				share := exchanged(exact[m][i], got)
-				if features.Modality(m) == features.Image && share > mostExchanged {
-					t.Errorf("%s: int8 exchanges %.2f of the core", batch[i].File, share)
+				if features.Modality(m) == features.Image {
+					share, kept := exchanged(exact[m][i], got)
+					meanShare += share / float64(len(pairs))
+					t.Logf("%s: int8 exchanges %.2f of the core, which keeps %.4f of its attention", batch[i].File, share, kept)
+					if !(kept >= leastKept) {
+						t.Errorf("%s: int8's core lacks patches that matter", batch[i].File)
+					}
 				}
 				for pass, c := range map[string]float64{" whole": cosine(got.Whole, want.Whole), " core": cosine(got.Core, want.Core), " rest": cosine(got.Rest, want.Rest)} {
 					found[name+pass] = append(found[name+pass], c)
@@ -74,6 +86,9 @@ func TestInt8StaysCloseAndIgnoresNeighbours(t *testing.T) {
 				}
 			}
 		}
+	}
+	if meanShare > mostExchanged {
+		t.Errorf("int8 exchanges %.2f of the cores", meanShare)
 	}
 	for name, least := range leastInt8 {
 		all := slices.Sorted(slices.Values(found[name]))

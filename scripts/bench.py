@@ -1,7 +1,7 @@
 """Times modbias beside its peers, in turn, on the same files and cores. Run it on an idle machine.
 
-encode   all passes in fp32 and int8 against transformers in fp32 and bf16, and OpenVINO; MM-SHAP's masked
-         evaluations; a plain matrix product
+encode   all passes, by default and in fp32, against transformers in fp32 and bf16, and OpenVINO by default and in
+         int8; MM-SHAP's masked evaluations; a plain matrix product
 decode   decoding and resizing on one core, against Pillow
 start    the time from starting the process to its first batch, with warm caches
 classes  the fit with twenty classes against two; the manifest must be a CSV with a label column of two classes
@@ -63,8 +63,8 @@ def start(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     """modbias says that it is encoding when the tower is loaded and the first image is decoded."""
     manifest, seconds = write_manifest(folder / "one.csv", pairs[:1]), []
     for _ in range(args.rounds):
-        store = empty_store(folder, "fp32", pairs, args.model)
-        loaded, _ended = time_encode(manifest, "--features", store, "--model", args.model, "--device", "cpu")
+        flags = ["--model", args.model, "--device", "cpu"]
+        loaded, _ended = time_encode(manifest, "--features", empty_store(folder, pairs, flags), *flags)
         seconds.append(loaded[0])
     print(f"from the start of the process to the first batch: {spread(seconds)} s")
 
@@ -108,7 +108,6 @@ def main() -> None:
     parser.add_argument("manifest", type=Path, help="a CSV with image and text columns, or Fakeddit's TSV")
     parser.add_argument("--only", nargs="+", choices=parts, default=["encode", "decode", "start"])
     parser.add_argument("--model", default=MODEL, help="a SigLIP, for encode and start")
-    parser.add_argument("--before", metavar="BINARY", help="an earlier modbias, whose fp32 is timed too")
     parser.add_argument("--pairs", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--evaluations", type=int, default=32, help="how many of MM-SHAP's to time")

@@ -14,9 +14,11 @@ import torch
 
 from peer import Pair, Peer, load_peer, token_ids
 from peer_openvino import OpenVINO
-from timing import BINARY, modbias, spread, time_peer, write_manifest
+from timing import embeddings, modbias, spread, time_peer, write_manifest
 
-BATCH = 8
+BATCH = 8  # of the peers
+COMPARED, CALIBRATED = 24, 32  # pairs
+REFERENCE, QUANTIZED = "transformers fp32", "OpenVINO int8"
 MM_SHAP_EVALUATIONS = 810  # for one pair, about
 # The instructions that decide which side is fastest, as Linux names them.
 INSTRUCTIONS = {"avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp", "i8mm", "bf16"}
@@ -31,23 +33,18 @@ def instruction_set() -> str:
     return ", ".join(name + sorted(INSTRUCTIONS.intersection(text.split())))
 
 
-def empty_store(folder: Path, precision: str, pairs: list[Pair], model: str, binary: str = BINARY) -> Path:
-    """The place for a new store. The first call for a precision warms the caches, with a store of its own."""
-    store = folder / f"warming-{precision}-{binary == BINARY}"
-    if not store.exists():
-        manifest = write_manifest(folder / "first.csv", pairs[:2])
-        flags = ["--model", model, "--device", "cpu", "--precision", precision]
-        modbias("encode", manifest, "--features", store, *flags, binary=binary)
-    shutil.rmtree(folder / "store", ignore_errors=True)
+def empty_store(folder: Path, pairs: list[Pair], flags: list[str]) -> Path:
+    """The place for a new store. It first warms the caches that these flags need."""
+    modbias("encode", write_manifest(folder / "first.csv", pairs[:2]), "--features", folder / "warming", *flags)
+    for store in "warming", "store":
+        shutil.rmtree(folder / store, ignore_errors=True)
     return folder / "store"
 
 
-def time_modbias(folder: Path, pairs: list[Pair], model: str, precision: str, binary: str = BINARY) -> float:
-    manifest = write_manifest(folder / "pairs.csv", pairs)
-    store = empty_store(folder, precision, pairs, model, binary)
-    flags = ["--model", model, "--device", "cpu", "--precision", precision, "--batch", str(BATCH)]
+def time_modbias(folder: Path, pairs: list[Pair], flags: list[str]) -> float:
+    manifest, store = write_manifest(folder / "pairs.csv", pairs), empty_store(folder, pairs, flags)
     start = time.perf_counter()
-    modbias("encode", manifest, "--features", store, *flags, binary=binary)
+    modbias("encode", manifest, "--features", store, *flags)
     return time.perf_counter() - start
 
 
@@ -58,29 +55,36 @@ def matrix_product_rate(dtype: torch.dtype, side: int, repeat: int) -> float:
     return 2 * side**3 / seconds
 
 
-def load_peers(model: str, pairs: list[Pair]) -> dict[str, Peer]:
-    """Loads and warms each peer, and checks that it computes what transformers does in fp32."""
-    openvino = OpenVINO(model, BATCH, torch.get_num_threads())
-    reference = load_peer(model)
-    peers = {"transformers fp32": reference, f"OpenVINO {openvino.precision}": openvino}
+def load_peers(model: str, examples: list[Pair]) -> dict[str, Peer]:
+    """The peers at their defaults, and last OpenVINO in int8, which is calibrated on the examples."""
+    openvino = partial(OpenVINO, model, examples, BATCH, torch.get_num_threads())
+    floating = openvino()
+    peers = {REFERENCE: load_peer(model), f"OpenVINO {floating.precision}": floating}
     # Without instructions for it, bf16 would take many times as long as all the rest.
     half = matrix_product_rate(torch.bfloat16, 512, 5) / matrix_product_rate(torch.float32, 512, 5)
     if half > 0.5:
         peers["transformers bf16"] = load_peer(model, dtype=torch.bfloat16)
     else:
         print(f"transformers bf16 is left out: its matrix product has {half:.2f} times fp32's speed here")
+    return peers | {QUANTIZED: openvino(int8=True)}
 
-    def embed(peer: Peer) -> torch.Tensor:
-        images = peer.images(peer.pixels([pair.image for pair in pairs]))
-        texts = peer.texts([pair.text for pair in pairs])
-        return torch.cat([images["whole"], texts["whole"]]).float()
 
-    found = {name: embed(peer) for name, peer in peers.items()}
-    for name, embeddings in found.items():
-        cosine = torch.cosine_similarity(embeddings, found["transformers fp32"]).min()
-        if not cosine > 0.99:
-            raise SystemExit(f"{name} does not compute the same passes: its lowest cosine to fp32 is {cosine:.3f}")
-    return peers
+def compare(folder: Path, peers: dict[str, Peer], pairs: list[Pair], flags: list[str]) -> None:
+    """Prints how close each side's embeddings are to those of transformers in fp32. This also warms the peers."""
+    found = {}
+    for name, peer in peers.items():
+        batches = [pairs[at : at + BATCH] for at in range(0, len(pairs), BATCH)]
+        images = torch.cat([peer.images(peer.pixels([pair.image for pair in batch]))["whole"] for batch in batches])
+        found[name] = torch.stack([images, peer.texts([pair.text for pair in pairs])["whole"]]).float()
+    ours = embeddings(folder, write_manifest(folder / "compared.csv", pairs), *flags)
+    found["modbias"] = torch.stack([torch.from_numpy(ours[tower]) for tower in ("image", "text")])
+    reference = found.pop(REFERENCE)
+    for name, vectors in found.items():
+        images, texts = cosines = torch.cosine_similarity(vectors, reference, dim=2)
+        towers = [f"{of.median():.4f} (lowest {of.min():.4f})" for of in (images, texts)]
+        print(f"{name}: median cosine to fp32 {towers[0]} for images, {towers[1]} for captions")
+        if name not in (QUANTIZED, "modbias") and not cosines.min() > 0.99:
+            raise SystemExit(f"{name} does not compute the same passes")
 
 
 @torch.inference_mode()
@@ -96,32 +100,39 @@ def time_masked_evaluations(peer: Peer, pair: Pair, n: int) -> float:
 
 def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     """modbias is charged its whole process, loading included. The peers are loaded and warmed first."""
+    if len(pairs) < COMPARED + CALIBRATED or min(args.pairs, args.evaluations) < BATCH:
+        raise SystemExit(f"encode needs {COMPARED + CALIBRATED} distinct pairs, and {BATCH} --pairs and --evaluations")
+    peers, pairs = load_peers(args.model, pairs[-CALIBRATED:]), pairs[:-CALIBRATED]
+    flags = ["--model", args.model, "--device", "cpu"]
+    compare(folder, peers, pairs[:COMPARED], flags)
     pairs = pairs[: min(args.pairs, len(pairs)) // BATCH * BATCH]
-    if not pairs or args.evaluations < BATCH:
-        raise SystemExit(f"encode needs at least {BATCH} distinct pairs, and as many --evaluations")
-    peers = load_peers(args.model, pairs[:BATCH])
     sides: dict[str, Callable[[], float]] = {name: partial(time_peer, p, pairs, BATCH) for name, p in peers.items()}
-    sides["modbias int8"] = partial(time_modbias, folder, pairs, args.model, "int8")
-    sides["modbias fp32"] = partial(time_modbias, folder, pairs, args.model, "fp32")
-    if args.before:
-        sides["modbias fp32, before"] = partial(time_modbias, folder, pairs, args.model, "fp32", args.before)
+    sides["modbias"] = partial(time_modbias, folder, pairs, flags)
+    sides["modbias fp32"] = partial(time_modbias, folder, pairs, [*flags, "--precision", "fp32"])
     seconds: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(args.rounds):
         for name, side in sides.items():
             seconds[name].append(side() / len(pairs))
 
-    fastest = min(peers, key=lambda name: statistics.median(seconds[name]))
-    print(f"{len(pairs)} pairs; the fastest peer is {fastest}")
-    for name, times in seconds.items():
-        ratios = [theirs / ours for ours, theirs in zip(times, seconds[fastest], strict=True)]
-        print(f"{name}: {spread(times)} s a pair, {spread(ratios)} times the fastest peer's speed")
+    def speed(name: str, beside: str) -> str:
+        return spread([theirs / ours for ours, theirs in zip(seconds[name], seconds[beside], strict=True)])
 
-    ours = statistics.median(seconds["modbias fp32"])
+    usual = {name: statistics.median(times) for name, times in seconds.items()}
+    fastest = min(peers.keys() - {QUANTIZED}, key=usual.__getitem__)
+    print(f"{len(pairs)} pairs; the fastest peer at its defaults is {fastest}")
+    for name, times in seconds.items():
+        print(f"{name}: {spread(times)} s a pair, {speed(name, fastest)} times that peer's speed")
+    print(f"modbias has {speed('modbias', QUANTIZED)} times the speed of {QUANTIZED}")
+
     evaluations = args.evaluations // BATCH * BATCH
-    each = time_masked_evaluations(peers["transformers fp32"], pairs[0], evaluations) / evaluations
-    theirs = each * MM_SHAP_EVALUATIONS
-    print(f"{evaluations} masked evaluations: {each:.2f} s each, {theirs:.0f} s a pair, {theirs / ours:.0f} x fp32")
-    profile = modbias("profile", folder / "pairs.csv", "--model", args.model, "--device", "cpu", "--sample", 2)
-    flops = profile["projected"]["flops"] / len(pairs)
-    limit = matrix_product_rate(torch.float32, 2048, 30)
-    print(f"GFLOP/s: fp32 {flops / ours / 1e9:.0f}, a plain matrix product {limit / 1e9:.0f}")
+    each = time_masked_evaluations(peers[REFERENCE], pairs[0], evaluations) / evaluations
+    print(f"{evaluations} masked evaluations: {each:.2f} s each, {each * MM_SHAP_EVALUATIONS:.0f} s a pair")
+    flops = modbias("profile", folder / "pairs.csv", *flags, "--sample", 2)["projected"]["flops"] / len(pairs)
+    peak = matrix_product_rate(torch.float32, 2048, 30)
+    print(
+        f"peak: {peak / 1e9:.0f} GFLOP/s in a plain matrix product; multipliers do four times that in int8"
+    )
+    for name, limit in ("modbias", 4 * peak), ("modbias fp32", peak):
+        print(
+            f"{name}: {flops / usual[name] / 1e9:.0f} G operations a second, {flops / usual[name] / limit:.0%} of that"
+        )

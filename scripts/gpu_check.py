@@ -15,7 +15,7 @@ from checkpoints import build
 from gpu_speed import compare_speed, multiply
 from peer import Pair
 from reference_pixels import scene
-from timing import modbias, write_manifest
+from timing import embeddings, modbias, write_manifest
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "SigLIP B/16": ("siglip", {"text_config": {"vocab_size": 32000}, "vision_config": {"image_size": 224}}),
@@ -30,13 +30,6 @@ def draw_images(folder: Path) -> list[Path]:
     for seed, path in enumerate(paths):
         scene(320, 240, seed).save(path)
     return paths
-
-
-def embeddings(folder: Path, manifest: Path, *flags: object) -> Any:
-    run = Path(tempfile.mkdtemp(dir=folder))
-    modbias("analyze", manifest, "-o", run, *flags)
-    modbias("export", run, "-o", run / "all.npz", "--features")
-    return np.load(run / "all.npz")
 
 
 def agrees(got: Any, want: Any, precision: str) -> bool:
@@ -61,7 +54,7 @@ def check(folder: Path, name: str, pairs: list[Pair], args: argparse.Namespace) 
     build(model, kind, config, seed=0).save_pretrained(model)
     print(name)
     few = write_manifest(folder / "few.csv", pairs[:COMPARED])
-    want = embeddings(folder, few, "--model", model, "--device", "cpu")
+    want = embeddings(folder, few, "--model", model, "--device", "cpu", "--precision", "fp32")
     flags = ["--model", model, "--device", args.device, "--batch", args.batch]
     sound = [agrees(embeddings(folder, few, *flags, "--precision", p), want, p) for p in LEAST_COSINE]
     compare_speed(folder, model, pairs, args)

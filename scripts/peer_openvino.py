@@ -1,5 +1,6 @@
 """SigLIP's whole, core and rest passes in OpenVINO, converted from those of peer.py."""
 
+import contextlib
 import sys
 import warnings
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from typing import Any
 
 import torch
 
-from peer import Passes, SigLIP
+from peer import Pair, Passes, SigLIP, token_ids
 
 OUTPUTS = {"images": ("whole", "core", "rest", "attention"), "captions": ("whole", "attention")}
 
@@ -26,13 +27,21 @@ class Exportable(torch.nn.Module):
         return tuple(found[name] for name in self.names)
 
 
-def compile_passes(module: Exportable, example: torch.Tensor, threads: int) -> Any:
-    """The shape is fixed, which suits OpenVINO best. The precision is its default: bf16 where there is one."""
+def compile_passes(module: Exportable, examples: list[torch.Tensor], threads: int, int8: bool) -> Any:
+    """The shape is fixed, which suits OpenVINO best. Floating point is its default: bf16 where there is one.
+
+    int8 is NNCF's post-training quantization, as it is recommended for transformers, calibrated on the examples.
+    """
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or converting would report to Intel
+    import nncf
     import openvino
 
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        model = openvino.convert_model(torch.export.export(module, (example,)), input=[list(example.shape)])
+        model = openvino.convert_model(torch.export.export(module, (examples[0],)), input=[list(examples[0].shape)])
+    if int8:
+        data = nncf.Dataset([batch.numpy() for batch in examples])
+        with contextlib.redirect_stdout(sys.stderr):  # its progress bars
+            model = nncf.quantize(model, data, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(examples))
     return openvino.compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": threads})
 
 
@@ -44,15 +53,16 @@ def infer(compiled: Any, x: torch.Tensor, of: str) -> Passes:
 class OpenVINO(SigLIP):
     """It takes only full batches."""
 
-    def __init__(self, name: str, batch: int, threads: int) -> None:
+    def __init__(self, name: str, examples: list[Pair], batch: int, threads: int, int8: bool = False) -> None:
         super().__init__(name, "cpu", torch.float32)
         self.batch = batch
-        side = self.model.config.vision_config.image_size
+        pixels = self.pixels([pair.image for pair in examples])
+        ids = torch.tensor(token_ids(self.tokenizer, [pair.text for pair in examples]))
         vision = Exportable(self.model.vision_model, super().see, "images")
         text = Exportable(self.model.text_model, super().read_padded, "captions")
-        self.vision = compile_passes(vision, torch.zeros(batch, 3, side, side), threads)
-        self.text = compile_passes(text, torch.ones(batch, 64, dtype=torch.long), threads)
-        self.precision: str = self.vision.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self.vision = compile_passes(vision, list(pixels.split(batch)), threads, int8)
+        self.text = compile_passes(text, list(ids.split(batch)), threads, int8)
+        self.precision: str = "int8" if int8 else self.vision.get_property("INFERENCE_PRECISION_HINT").get_type_name()
 
     def see(self, pixels: torch.Tensor) -> Passes:
         return infer(self.vision, pixels, "images")

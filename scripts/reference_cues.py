@@ -134,7 +134,23 @@ def motif_case(n: int, count: int) -> Case:
 
 
 def spelling_case() -> Case:
-    words = "The the bridge bridges CLOSED closed! a 3 mưa lớn gió 大桥今天关闭 今天下雨 #flood mmmm".split()
+    words = [
+        "The",
+        "the",
+        "bridge",
+        "bridges",
+        "CLOSED",
+        "closed!",
+        "a",
+        "3",
+        "mưa",
+        "lớn",
+        "gió",
+        "大桥今天关闭",
+        "今天下雨",
+        "#flood",
+        "mmmm",
+    ]
     texts = [" \n".join(rng.choice(words, size)) for size in rng.integers(2, 12, 12)]
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), min_df=2, sublinear_tf=True, lowercase=False)
     x = vectorizer.fit_transform(texts)

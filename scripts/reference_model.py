@@ -2,6 +2,8 @@
 
 reference_model.py passes MANIFEST OUT.json [--limit N]    embeddings, attention and texture of each pair
 reference_model.py tokens CAPTIONS.json OUT.json           token ids of a JSON list of captions
+
+The stored token ids are those of --model google/siglip-base-patch16-224.
 """
 
 import argparse

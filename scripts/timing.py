@@ -6,19 +6,22 @@ import os
 import re
 import statistics
 import subprocess
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from peer import Pair, Peer
 
 BINARY = os.environ.get("MODBIAS", "modbias")
 
 
-def modbias(*args: object, env: dict[str, str] | None = None, binary: str = BINARY) -> Any:
+def modbias(*args: object, env: dict[str, str] | None = None) -> Any:
     """Runs a command, and returns its JSON."""
-    command = [binary, *map(str, args), "--json", "--quiet"]
+    command = [BINARY, *map(str, args), "--json", "--quiet"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
@@ -58,3 +61,11 @@ def time_peer(peer: Peer, pairs: list[Pair], batch: int) -> float:
             peer.images(pixels)["rest"].cpu()
             peer.texts([pair.text for pair in part])["rest"].cpu()
     return time.perf_counter() - start
+
+
+def embeddings(folder: Path, manifest: Path, *flags: object) -> Any:
+    """Analyses a manifest of two dozen pairs or more, and gives the arrays of its export."""
+    run = Path(tempfile.mkdtemp(dir=folder))
+    modbias("analyze", manifest, "-o", run, *flags)
+    modbias("export", run, "-o", run / "all.npz", "--features")
+    return np.load(run / "all.npz")

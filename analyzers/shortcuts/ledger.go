@@ -14,17 +14,19 @@ const (
 	fewestSolved = 6.0  // groups, under which there is nothing to explain
 )
 
-// tally weighs some rows. A group counts as one row, and a covered row as none.
+// tally weighs some rows. Those of a group count as one row together, and a covered row as none.
 type tally struct {
 	hits, misses float64 // inside the class, and outside it
 	solved       float64 // the hits that the detector solves
 }
 
-func (t *tally) add(other tally) {
-	t.hits += other.hits
-	t.misses += other.misses
-	t.solved += other.solved
+func (t *tally) add(other tally, times float64) {
+	t.hits += other.hits * times
+	t.misses += other.misses * times
+	t.solved += other.solved * times
 }
+
+func (t tally) weight() float64 { return t.hits + t.misses }
 
 // isLearned says whether the detector solves at least half of the hits. Otherwise the lean may be chance, and in
 // any case it explains no label.
@@ -34,12 +36,13 @@ func (t tally) isLearned() bool { return t.solved >= t.hits/2 }
 type ledger struct {
 	modality  features.Modality
 	class     int
-	rows      []tally // what each row adds
+	groups    []int   // by row
+	rows      []tally // what each row adds, if all of its group do
 	all, rest tally   // of all rows, and of those not yet covered
 }
 
 func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modality, class int) *ledger {
-	l := &ledger{modality: modality, class: class, rows: make([]tally, len(own))}
+	l := &ledger{modality: modality, class: class, groups: fitted.Memory.Groups.Of, rows: make([]tally, len(own))}
 	for i, share := range fitted.Memory.Groups.Shares() {
 		switch {
 		case fitted.Classes[i] != class:
@@ -49,7 +52,7 @@ func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modali
 		default:
 			l.rows[i] = tally{hits: share}
 		}
-		l.all.add(l.rows[i])
+		l.all.add(l.rows[i], 1)
 	}
 	l.rest = l.all
 	return l
@@ -61,16 +64,42 @@ func (l *ledger) cover(rows []int32) {
 	}
 	l.rest = tally{}
 	for _, row := range l.rows {
-		l.rest.add(row)
+		l.rest.add(row, 1)
 	}
 }
 
 func (l *ledger) tally(rows []int32) tally {
-	var t tally
+	c := counter{ledger: l}
 	for _, i := range rows {
-		t.add(l.rows[i])
+		c.count(i)
 	}
-	return t
+	return c.tally
+}
+
+// counter tallies a trait's carriers one by one. A group counts in full however few of its rows are among them, since
+// each group is a sighting of its own.
+type counter struct {
+	ledger *ledger
+	tally
+	byGroup map[int]tally
+}
+
+func (c *counter) count(row int32) {
+	own, id := c.ledger.rows[row], c.ledger.groups[row]
+	if own.weight() == 1 || own.weight() == 0 { // alone in its group, or covered
+		c.add(own, 1)
+		return
+	}
+	if c.byGroup == nil {
+		c.byGroup = map[int]tally{}
+	}
+	group := c.byGroup[id]
+	if group.weight() > 0 {
+		c.add(group, -1/group.weight())
+	}
+	group.add(own, 1)
+	c.add(group, 1/group.weight())
+	c.byGroup[id] = group
 }
 
 // hits keeps the rows that are in the class and not yet covered.

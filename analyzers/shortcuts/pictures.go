@@ -155,12 +155,12 @@ func bestCut(l *ledger, matches []float64) (rows []int32, threshold float64) {
 	}
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(matches[b], matches[a]), cmp.Compare(a, b)) })
 
-	var sum tally
+	sum := counter{ledger: l}
 	most := 0.0
 	count := 1
 	for k, i := range order[:len(order)-1] {
-		sum.add(l.rows[i])
-		if g := l.surprise(sum); g > most {
+		sum.count(i)
+		if g := l.surprise(sum.tally); g > most {
 			most, count = g, k+1
 		}
 	}

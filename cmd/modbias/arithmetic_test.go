@@ -11,15 +11,16 @@ import (
 
 	"github.com/modality-bias-eval/modbias/audit"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/engine/graph"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
-// backdate makes a store's int8 features look like those of the first release.
+// backdate makes a store's int8 features look like those of an earlier release.
 func backdate(t *testing.T, store string) {
-	dir := kit.Must(filepath.Glob(store + "/*-int8-2"))(t)[0]
+	dir := kit.Must(filepath.Glob(store + "/*-int8-3"))(t)[0]
 	identity := string(kit.Read(t, dir, "encoder.json"))
-	kit.Write(t, dir, "encoder.json", strings.Replace(identity, `"encoding":2`, `"encoding":1`, 1))
-	kit.OK(t, os.Rename(dir, strings.TrimSuffix(dir, "2")+"1"))
+	kit.Write(t, dir, "encoder.json", strings.Replace(identity, `"encoding":3`, `"encoding":2`, 1))
+	kit.OK(t, os.Rename(dir, strings.TrimSuffix(dir, "3")+"2"))
 }
 
 func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
@@ -35,12 +36,12 @@ func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
 		t.Errorf("%d of %d images were encoded afresh", e.Images.Encoded, e.Images.Shard)
 	}
 	succeed(t, analyze+"--features store -o new --no-encode")
-	for dir, want := range map[string]int{"old": 1, "new": 2} {
+	for dir, want := range map[string]int{"old": 2, "new": 3} {
 		if got := kit.Must(run.Open(dir))(t).Info.Features.Version; got != want {
 			t.Errorf("the %s run has encoding %d", dir, got)
 		}
 	}
-	fail(t, failed, analyze+"--features store --detectors old -o mixed", "made in another way")
+	kit.WantText(t, succeed(t, analyze+"--features store --detectors old -o screened"), "fitted on features in int8 of an earlier release")
 	succeed(t, "export old -o old.npz --features")
 	fail(t, failed, analyze+inInt8+"-o old --limit 30", "differs in its feature encoding")
 }
@@ -66,8 +67,24 @@ func TestMaskingAtTheHeadHasFeaturesOfItsOwn(t *testing.T) {
 	}
 	succeed(t, analyze+"--features store --detectors head -o screened")
 	fail(t, failed, analyze+"--features store --detectors head --masking full -o mixed", "made in another way")
-	kit.WantText(t, succeed(t, analyze+"--features store --detectors full --precision int8 -o quick"), "fitted on features in fp32")
+	kit.WantText(t, succeed(t, analyze+"--features store --detectors full --precision fp16 -o other"), "and these are in fp16")
 	fail(t, failed, analyze+"--features store -o head", "differs in its masking")
 	fail(t, wrongUsage, encode+"--features store --masking half", "--masking", "full", "head")
 	fail(t, failed, encode+"--features store --masking head --model "+checkpoint("openai"), "pooling head", "--masking full")
+}
+
+func TestThePlainCommandTakesTheFeaturesThatAStoreHasInFP32(t *testing.T) {
+	workspace(t, 40)
+	succeed(t, analyze+"--precision fp32 --features store -o run")
+	before := storeSize("store")
+	if e := result[audit.Encoded](t, encode+"--features store"); e.Precision != "fp32" {
+		t.Errorf("encode took %s", e.Precision)
+	}
+	kit.WantText(t, succeed(t, analyze+"--features store -o run"), "on cpu in fp32")
+	if storeSize("store") != before {
+		t.Error("the store was filled again")
+	}
+	if graph.UsePanels { // it has AVX2
+		kit.WantText(t, succeed(t, analyze+"-o fresh"), "on cpu in int8")
+	}
 }

@@ -92,8 +92,8 @@ func TestNoEncodeSkipsWhatDoesNotDecodeAndFindsThePrecision(t *testing.T) {
 	if r := kit.Must(run.Open("run"))(t); r.Info.Precision != "int8" || len(r.Skipped) != 1 {
 		t.Errorf("the run is in %s, and skips %v", r.Info.Precision, r.Skipped)
 	}
-	succeed(t, encode+"--features store")
-	fail(t, wrongUsage, analyze+"-o other --features store --no-encode", "fp32 and int8", "--precision")
+	succeed(t, encode+"--features store --precision fp32 --shard 0/2")
+	succeed(t, analyze+"-o run --features store --no-encode") // it would differ in fp32
 	for _, shard := range []string{"2/2", "-1/2", "1", "0/0", "a/b"} {
 		fail(t, wrongUsage, encode+"--features store --shard "+shard, "I/N")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"image"
 	"maps"
 	"math"
 	"os"
@@ -116,6 +117,20 @@ func TestAReleasedRunIsToldHowToGetDetectors(t *testing.T) {
 	succeed(t, "analyze"+releasedData+"-o again")
 	refuse(t, failed, screen+"again", "token basis", "--features")
 	succeed(t, screen+"again --features project/store")
+}
+
+// The figures are those that the release of format 3 gave.
+func TestStoredDetectorsOfFormat3StillGiveTheirScores(t *testing.T) {
+	workspace(t, 40)
+	kit.OK(t, os.CopyFS("stored", os.DirFS(filepath.Join(packageDir, "testdata/formats/3"))))
+	row := []string{"new", noise(t, "new", 32, image.Rectangle{}), "picture of some shocking news", "fake"}
+	writeCSV(t, "data/new.csv", [][]string{{"id", "image", "text", "label"}, row})
+	succeed(t, "analyze data/new.csv --detectors stored --model model --device cpu -o new")
+	for name, want := range map[string]float64{"p_image": 0.5, "p_text": 0.9959, "gap_flow": -0.8258, "gap_causal": -0.8258, "s_it": 1.3896} {
+		if got := number(t, "new", name)["new"]; !(math.Abs(got-want) < 0.01) {
+			t.Errorf("%s is %v, and was %v", name, got, want)
+		}
+	}
 }
 
 // testdata/screening is never changed. Its run has saved detectors and a learned rule, and labelled.csv is what they

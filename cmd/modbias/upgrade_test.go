@@ -84,7 +84,7 @@ func TestAReleasedStoreGainsTextureAndKeepsAllThatItHas(t *testing.T) {
 
 	// The short pass gives what a new store has.
 	succeed(t, "analyze"+releasedData+"-o with --no-encode")
-	succeed(t, "analyze project/data/data.csv --model model -o fresh")
+	succeed(t, "analyze project/data/data.csv --model model --precision fp32 -o fresh")
 	succeed(t, "export with --features -o with.npz")
 	succeed(t, "export fresh --features -o fresh.npz")
 	got, want := readNPZ(t, "with.npz")["image_texture"].values, readNPZ(t, "fresh.npz")["image_texture"].values
@@ -95,6 +95,7 @@ func TestAReleasedStoreGainsTextureAndKeepsAllThatItHas(t *testing.T) {
 
 func TestAReleasedStoresBasisIsWarnedOfAndMakesAnotherRun(t *testing.T) {
 	releasedProject(t)
+	const analyze, encode = analyze + "--precision fp32 ", encode + "--precision fp32 " // as that store is
 	const borrowed = "warning: the feature store's token basis was fitted on other rows"
 	kit.WantText(t, succeed(t, encode+"--features project/store"), "stop now", borrowed, "encode afresh")
 	if strings.Contains(succeed(t, analyze+"-o run")+succeed(t, "analyze"+releasedData+"-o own"), borrowed) {

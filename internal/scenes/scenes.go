@@ -9,6 +9,7 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 
 	"golang.org/x/image/vector"
@@ -17,7 +18,8 @@ import (
 // Count is the number of different scenes.
 const Count = 240
 
-const side = 224
+// far keeps the patterns' coordinates positive.
+const side, far = 224, 1000
 
 type paint struct {
 	name   string
@@ -47,7 +49,7 @@ var patterns = []struct {
 	{"dotted", func(x, y int) bool { return math.Hypot(float64(x%22-11), float64(y%22-11)) < 4 }},
 	{"wavy", func(x, y int) bool { return int(float64(y+20)+8*math.Sin(float64(x)/9))/12%2 == 0 }},
 	{"brick", func(x, y int) bool { return y%20 < 3 || (x+y/20%2*22)%44 < 3 }},
-	{"ringed", func(x, y int) bool { return int(math.Hypot(float64(x-side/2), float64(y-side/2)))/13%2 == 0 }},
+	{"ringed", func(x, y int) bool { return int(math.Hypot(float64(x-far-side/2), float64(y-far-side/2)))/13%2 == 0 }},
 }
 
 // Draw makes scene n of Count: two shapes, each in a colour, on a patterned ground. No two scenes have the same two shapes in the same order.
@@ -55,10 +57,15 @@ func Draw(n int) (*image.NRGBA, string) {
 	rng := rand.New(rand.NewPCG(uint64(n), 0))
 	back, pattern := grounds[rng.IntN(len(grounds))], patterns[n%len(patterns)]
 	img := image.NewNRGBA(image.Rect(0, 0, side, side))
+	// Each scene has its own view of the pattern. With the same one, two would be one picture under other stickers.
+	view := rand.New(rand.NewPCG(uint64(n), 1))
+	turn := cmplx.Rect(0.55+0.9*view.Float64(), 2*math.Pi*view.Float64())
+	shift := complex(far+side*view.Float64(), far+side*view.Float64())
 	for y := range side {
 		for x := range side {
 			c := back.colour
-			if pattern.shaded(x, y) {
+			at := complex(float64(x-side/2), float64(y-side/2))*turn + shift
+			if pattern.shaded(int(real(at)), int(imag(at))) {
 				c = shade(c)
 			}
 			img.SetNRGBA(x, y, c)

@@ -53,6 +53,17 @@ func TestALargeFitIsCappedAndKeepsRareClasses(t *testing.T) {
 	}
 }
 
+func TestAFitOnAlbumsAndArticlesIsCappedByTheirSize(t *testing.T) {
+	data := unrelated("data", 6000, 6000)
+	for i := range data.Samples {
+		data.Samples[i].MoreImages = []dataset.Image{{Path: fmt.Sprint("second ", i)}}
+		data.Samples[i].Text += strings.Repeat(" ", 3000)
+	}
+	if p := kit.Must(New(data, nil, 0, 0))(t); len(p.Fit) != 8000 || len(p.Label) != 12000 {
+		t.Errorf("fits on %d rows, and labels %d", len(p.Fit), len(p.Label))
+	}
+}
+
 func TestARowKnowsItsTwinInTheTrainingData(t *testing.T) {
 	data, train := unrelated("data", 30), unrelated("train", 50, 50)
 	for i := range data.Samples {
