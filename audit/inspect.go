@@ -15,10 +15,11 @@ type Inspection struct {
 	Sources        []dataset.Source `json:"sources"`
 	Rows           int              `json:"rows"`
 	Usable         int              `json:"usable"`
-	Images         int              `json:"images"`  // different ones, among the usable rows
-	Classes        map[string]int   `json:"classes"` // usable rows of each
-	Groups         map[string]int   `json:"groups"`  // by class, that detectors could learn from
-	Skipped        map[string]int   `json:"skipped"` // by reason
+	Images         int              `json:"images"`         // different ones, among the first of each usable row
+	FurtherImages  int              `json:"further_images"` // other ones, among those that follow
+	Classes        map[string]int   `json:"classes"`        // usable rows of each
+	Groups         map[string]int   `json:"groups"`         // by class, that detectors could learn from
+	Skipped        map[string]int   `json:"skipped"`        // by reason
 	SkippedByClass map[string]int   `json:"skipped_by_class"`
 	Examples       []string         `json:"skipped_examples"` // the first rows of each reason
 	Repeats        []run.Repeat     `json:"repeats"`
@@ -48,11 +49,15 @@ func Inspect(ctx context.Context, data []string, reading dataset.Options, seed i
 	}
 	images := map[[32]byte]bool{}
 	for i := range set.Samples {
-		for _, img := range set.Samples[i].Images() {
+		images[set.Samples[i].Image.Hash] = true
+	}
+	in.Images = len(images)
+	for i := range set.Samples {
+		for _, img := range set.Samples[i].MoreImages {
 			images[img.Hash] = true
 		}
 	}
-	in.Images = len(images)
+	in.FurtherImages = len(images) - in.Images
 	in.Skipped, in.SkippedByClass = set.SkipCounts()
 	shown := map[string]int{}
 	for _, skip := range set.Skipped {

@@ -1,6 +1,8 @@
 package scoring
 
 import (
+	"slices"
+
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -33,30 +35,35 @@ func (o *opinion) setOwn(class int) {
 	o.scores.PImage, o.scores.PText, o.scores.PBoth = own.Image, own.Text, own.Both
 }
 
-// average is the first of some opinions, with the evidence of them all. Which scores a calibration takes, and where it
-// bends, is partly luck, and that evens out.
+// average is the first of some opinions, with the median evidence of them all. Which scores a calibration takes, and
+// where it bends, is partly luck, and that evens out. A mean would follow the one refit that is wildly sure.
 func (d *Detectors) average(all []opinion, class int, views analyzers.ViewSet) opinion {
-	pooled := opinion{make([]analyzers.Values, len(all[0].byClass)), all[0].scores}
-	var mean analyzers.Scores
-	n, columns := float64(len(all)), views.Columns()
-	for i := range all {
-		for other, p := range all[i].byClass {
-			sum := pooled.byClass[other]
-			pooled.byClass[other] = analyzers.Values{Image: sum.Image + p.Image, Text: sum.Text + p.Text, Both: sum.Both + p.Both}
+	values := make([]float64, len(all))
+	median := func(of func(*opinion) float64) float64 {
+		for i := range all {
+			values[i] = of(&all[i])
 		}
-		for _, c := range columns {
-			*c.Of(&mean) += *c.Of(&all[i].scores) / n
-		}
+		slices.Sort(values)
+		return values[len(values)/2]
 	}
-	for other, sum := range pooled.byClass {
+	pooled := opinion{make([]analyzers.Values, len(all[0].byClass)), all[0].scores}
+	for other := range pooled.byClass {
 		k, _ := detect.ProblemOf(other, d.Classes)
 		c := &d.Judges[k].Coalitions
-		pooled.byClass[other] = analyzers.Values{Image: ifLearned(&c.Image, sum.Image/n), Text: ifLearned(&c.Text, sum.Text/n), Both: ifLearned(&c.Both, sum.Both/n)}
+		pooled.byClass[other] = analyzers.Values{
+			Image: ifLearned(&c.Image, median(func(o *opinion) float64 { return o.byClass[other].Image })),
+			Text:  ifLearned(&c.Text, median(func(o *opinion) float64 { return o.byClass[other].Text })),
+			Both:  ifLearned(&c.Both, median(func(o *opinion) float64 { return o.byClass[other].Both })),
+		}
 	}
 	pooled.setOwn(class)
+	var middle analyzers.Scores
+	for _, c := range views.Columns() {
+		*c.Of(&middle) = median(func(o *opinion) float64 { return *c.Of(&o.scores) })
+	}
 	for _, view := range views {
 		if view.Average != nil {
-			view.Average(&pooled.scores, &mean)
+			view.Average(&pooled.scores, &middle)
 		}
 	}
 	return pooled

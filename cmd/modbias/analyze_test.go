@@ -20,7 +20,7 @@ func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
 	workspace(t, 120)
 	out := succeed(t, analyze+"-o run --by cue")
 	kit.WantText(t, out, "120 samples", "majority class", "image only", "text only", "joint", "bias (mean vote)", "red banner",
-		"text = text, class = label", "warning: under 250 groups")
+		"text = text, class = label", "warning: under 50 groups")
 	rows := readCSV(t, "run/samples.csv")
 	if got := strings.Join(rows[0][:11], ","); got != "id,class,bias,kind,benefit,flow,causal,group,p_image,p_text,p_both" || len(rows) != 121 {
 		t.Errorf("samples.csv has %d rows under %s", len(rows), got)

@@ -131,8 +131,8 @@ func TestACueInALaterPictureIsFoundShownAndKept(t *testing.T) {
 		t.Errorf("explain says:\n%s", text)
 	}
 	kept := succeed(t, "filter moved/run --keep UI,MB,UT,either -o split.csv")
-	if in := result[audit.Inspection](t, "inspect split.csv"); in.Images != 3*160-1 {
-		t.Errorf("the split has %d images:\n%s", in.Images, kept)
+	if in := result[audit.Inspection](t, "inspect split.csv"); in.Images != 160 || in.FurtherImages != 2*160-1 {
+		t.Errorf("the split has %d and %d images:\n%s", in.Images, in.FurtherImages, kept)
 	}
 }
 

@@ -19,7 +19,7 @@ func Inspection(w io.Writer, in *audit.Inspection) {
 	for _, source := range in.Sources {
 		fmt.Fprintln(w, source)
 	}
-	fmt.Fprintf(w, "\n%d of %d rows are usable, with %d different images\n", in.Usable, in.Rows, in.Images)
+	fmt.Fprintf(w, "\n%d of %d rows are usable, with %d different images\n", in.Usable, in.Rows, in.Images+in.FurtherImages)
 
 	classes := slices.AppendSeq(slices.Collect(maps.Keys(in.Classes)), maps.Keys(in.SkippedByClass))
 	slices.Sort(classes)
