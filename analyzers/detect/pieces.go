@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"math"
 	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/linalg"
@@ -53,8 +54,8 @@ func (r *Reading) pieces(part Part) linalg.Matrix {
 	return linalg.Matrix{Rows: 1, Cols: len(r.Coordinates[part]), Data: r.Coordinates[part]}
 }
 
-// extreme lies midway between the highest and the lowest score of a reading's pieces. probe is called only if
-// there are several; score is that of their mean.
+// extreme lies midway between the highest and the lowest score of a reading's pieces. Both are squared, since a cue
+// moves only one of them, and the other is noise. probe is called only if there are several; score is that of their mean.
 func (r *Reading) extreme(part Part, score float64, probe func() Probe) float64 {
 	switch x := r.Pieces[part]; {
 	case !r.HasExtreme[part]:
@@ -64,10 +65,12 @@ func (r *Reading) extreme(part Part, score float64, probe func() Probe) float64 
 		for k := range scores {
 			scores[k] = p.Score(x.Row(k))
 		}
-		return (slices.Max(scores) + slices.Min(scores)) / 2
+		return (signedSquare(slices.Max(scores)) + signedSquare(slices.Min(scores))) / 2
 	}
-	return score
+	return signedSquare(score)
 }
+
+func signedSquare(x float64) float64 { return x * math.Abs(x) }
 
 // setProbes fills in the scores of a sample that some probes have not learned from.
 func (s *Scores) setProbes(probes *[Parts]Probe, r *Reading) {
