@@ -129,9 +129,7 @@ def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     print(f"{evaluations} masked evaluations: {each:.2f} s each, {each * MM_SHAP_EVALUATIONS:.0f} s a pair")
     flops = modbias("profile", folder / "pairs.csv", *flags, "--sample", 2)["projected"]["flops"] / len(pairs)
     peak = matrix_product_rate(torch.float32, 2048, 30)
-    print(
-        f"peak: {peak / 1e9:.0f} GFLOP/s in a plain matrix product; multipliers do four times that in int8"
-    )
+    print(f"peak: {peak / 1e9:.0f} GFLOP/s in a plain matrix product; multipliers do four times that in int8")
     for name, limit in ("modbias", 4 * peak), ("modbias fp32", peak):
         print(
             f"{name}: {flops / usual[name] / 1e9:.0f} G operations a second, {flops / usual[name] / limit:.0%} of that"

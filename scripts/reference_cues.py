@@ -95,8 +95,12 @@ def calibration_case(n: int, rate: float) -> Case:
     effects = [5.0 * cued, 0.4 * sign, 3.0 * ((sign < 0) & (rng.random(n) < 0.3)), -0.8 * sign, 0.0 * sign]
     scores = np.round(effects + rng.normal(size=(5, n)), 2)
     scores[2] = np.round(0.1 * scores[2] - effects[2], 2)
-    left = [*offered(scores[0], [1, 2]), *offered(scores[1], []), *hinged(scores[2], [1, 2])]
-    left += [*offered(scores[3], [1, 2]), *offered(scores[4], [1, 2])]
+    by_score = [offered(scores[0], [1, 2]), offered(scores[1], []), hinged(scores[2], [1, 2])]
+    by_score += [offered(scores[3], [1, 2]), offered(scores[4], [1, 2])]
+    left = [column for columns in by_score for column in columns]
+    # Each score's first column is its line, and has the name of its source here.
+    lines = np.array([s * (k == 0) for s, columns in zip("aabuu", by_score, strict=True) for k in range(len(columns))])
+    gates = np.full(len(left), 24)
 
     weight = 2 * np.where(sign > 0, (sign < 0).mean(), (sign > 0).mean())
     chosen: list[np.ndarray] = []
@@ -104,11 +108,13 @@ def calibration_case(n: int, rate: float) -> Case:
     while True:
         fits = [regress([*chosen, column], sign, weight) for column in left]
         gains = 2 * (loss - np.array([fit[0] for fit in fits]))
-        if gains.max() < 24:
+        if (gains < gates).all():
             break
-        best = int(np.argmax(np.where(gains < 24, -np.inf, gains - 8 * np.mean(np.array(left) != 0, 1))))
+        best = int(np.argmax(np.where(gains < gates, -np.inf, gains - 8 * np.mean(np.array(left) != 0, 1))))
         loss, logits = fits[best]
         chosen.append(left.pop(best))
+        gates[(lines == lines[best]) & (lines != "")] = 8
+        lines, gates = np.delete(lines, best), np.delete(gates, best)
     return {
         "sign": sign.tolist(),
         "scores": scores.tolist(),

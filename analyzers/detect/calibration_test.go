@@ -48,6 +48,23 @@ func TestFitEqualsAFullSearchWithSciPy(t *testing.T) {
 	}
 }
 
+func TestAWeakScoreHelpsOnlyASourceThatIsKnownToTell(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	sign := slices.Repeat([]float64{-1, 1}, 300)
+	score := func(lean float64) (in CalibratorInput) {
+		for _, s := range sign {
+			in.Values = append(in.Values, lean*s+rng.NormFloat64())
+		}
+		return in
+	}
+	strong, weak := score(0.6), score(0.16)
+	together := Calibrate([]CalibratorSource{{"text", []CalibratorInput{strong, weak}}}, sign, apart(600))
+	split := Calibrate([]CalibratorSource{{"text", []CalibratorInput{strong}}, {"image", []CalibratorInput{weak}}}, sign, apart(600))
+	if len(together.Columns) != 2 || len(split.Columns) != 1 {
+		t.Errorf("%d columns enter for one source, and %d for two", len(together.Columns), len(split.Columns))
+	}
+}
+
 func TestCopiesCountOnce(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	var sign, score []float64

@@ -35,6 +35,7 @@ func (c CalibratorColumn) at(score float64) float64 {
 type candidate struct {
 	CalibratorColumn
 	values []float64
+	gate   float64
 }
 
 // reach is the share of rows that the column moves.
@@ -52,7 +53,7 @@ func candidates(sources []CalibratorSource) []candidate {
 				for i, score := range input.Values {
 					values[i] = column.at(score)
 				}
-				all = append(all, candidate{column, values})
+				all = append(all, candidate{column, values, gate})
 			}
 		}
 	}

@@ -13,6 +13,9 @@ const (
 	// gate is how far a column must lower the deviance. Left-out scores depend on each other, so it is higher than
 	// a table of χ² suggests.
 	gate = 24.0
+	// lineGate takes its place for a further line of a source that has one. The source is then known to tell the class
+	// in all rows, so no bias can be invented, and two half-good scores make a better one.
+	lineGate = 8.0
 	// handicap is the deviance that a column which moves every row must be ahead by. In small data, luck can put a line
 	// ahead of the hinge that fits a rare cue, and the line would give all the other rows evidence.
 	handicap    = 8.0
@@ -47,8 +50,14 @@ func Calibrate(sources []CalibratorSource, sign []float64, group []int) Calibrat
 			break
 		}
 		current = next
-		c.Columns = append(c.Columns, left[best].CalibratorColumn)
+		entered := left[best].CalibratorColumn
+		c.Columns = append(c.Columns, entered)
 		left = slices.Delete(left, best, best+1)
+		for k, other := range left {
+			if other.Source == entered.Source && other.Knot == 0 && entered.Knot == 0 {
+				left[k].gate = lineGate
+			}
+		}
 	}
 
 	c.Bias = current.parameters[0]
@@ -78,7 +87,7 @@ func (p *problem) bestAddition(current *regression, left []candidate) (best int,
 		fitted := p.minimise(append(slices.Clip(current.columns), left[h.index].values), current.parameters)
 		gain := 2 * (current.loss - fitted.loss)
 		merit := gain - handicap*left[h.index].reach()
-		if gain*h.precision >= gate && merit > most {
+		if gain*h.precision >= left[h.index].gate && merit > most {
 			best, next, most = h.index, fitted, merit
 		}
 	}
@@ -97,7 +106,7 @@ func (p *problem) hopefuls(current *regression, left []candidate) []hopeful {
 	var found []hopeful
 	for k, c := range left {
 		h := hopeful{index: k, gain: current.scoreStatistic(c.values), precision: p.precision(current, c.values)}
-		if h.gain*h.precision >= gate/4 {
+		if h.gain*h.precision >= c.gate/4 {
 			found = append(found, h)
 		}
 	}
