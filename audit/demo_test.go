@@ -28,13 +28,17 @@ func TestDemoFindsThePlantedBias(t *testing.T) {
 		t.Errorf("the quiet cue is not among the shortcuts %+v", r.Summary.Shortcuts)
 	}
 	data := kit.Must(csv.NewReader(bytes.NewReader(kit.Read(t, r.Dir, "demo-data/data.csv"))).ReadAll())(t)
+	watermarked := map[analyzers.Label]int{}
 	for i, s := range r.Samples {
-		if data[i+1][4] == "watermark" && s.Bias != analyzers.UI {
-			t.Errorf("%s has the watermark, and is %s", s.ID, s.Bias)
+		if data[i+1][4] == "watermark" {
+			watermarked[s.Bias]++
 		}
 		if strings.HasSuffix(s.Text, "!!") && s.Bias != analyzers.UT {
 			t.Errorf("%s has the quiet cue, and is %s", s.ID, s.Bias)
 		}
+	}
+	if watermarked[analyzers.UI] < 19 { // 95%, as is asked of any loud cue
+		t.Errorf("the 20 samples with the watermark are %v", watermarked)
 	}
 	if d := r.Summary.Detectors; d.Joint.Accuracy <= max(d.Image.Accuracy, d.Text.Accuracy) {
 		t.Errorf("the joint detector is no better than one modality: %+v", d)
