@@ -27,13 +27,13 @@ var BenefitView = View{
 	},
 }
 
-// Even is chance for modbias's own detectors. Each tells one class from all the others, and weighs both sides alike.
+// Even is chance for a calibrated detector. Each tells one class from all the others, and weighs both sides alike.
 const Even = 0.5
 
 type benefitScorer struct{}
 
 func (benefitScorer) Score(_ Sample, out *Scores) {
-	ScoreBenefit(out, Even)
+	ScoreBenefit(out)
 	ScoreEvenPaper(out)
 }
 
@@ -42,22 +42,12 @@ func ScoreEvenPaper(s *Scores) {
 	scorePaper(s, Values{s.PImage, s.PText, s.PBoth}, func(p float64) bool { return p > Even+tie })
 }
 
-// ScoreGiven scores a sample from a user's own detector, given its probabilities of every class. Such a detector
-// spreads its belief over all classes, so chance is one in their number, and being right is ranking the class first.
-func ScoreGiven(p []Values, class int, chance float64) (s Scores) {
-	s.PImage, s.PText, s.PBoth = p[class].Image, p[class].Text, p[class].Both
-	ScoreCorrect(p, class, &s)
-	ScoreBenefit(&s, chance)
-	scorePaper(&s, Values{s.CorrectImage, s.CorrectText, s.CorrectBoth}, func(credit float64) bool { return credit == 1 })
-	return s
-}
-
 // margin says how far a probability has come from chance (0) toward certainty (1).
 func margin(p, chance float64) float64 { return max(0, (p-chance)/(1-chance)) }
 
 // ScoreBenefit follows the calibrated rule: a coalition is worth its margin over chance for each modality in it.
-func ScoreBenefit(s *Scores, chance float64) {
-	worth := Values{margin(s.PImage, chance), margin(s.PText, chance), 2 * margin(s.PBoth, chance)}
+func ScoreBenefit(s *Scores) {
+	worth := Values{margin(s.PImage, Even), margin(s.PText, Even), 2 * margin(s.PBoth, Even)}
 	s.PhiImage, s.PhiText = shapley(worth)
 	s.GapBenefit = s.PhiImage - s.PhiText
 }

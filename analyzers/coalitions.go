@@ -58,21 +58,10 @@ func (c *Coalitions) Probabilities(raw *detect.Scores, sign float64) Values {
 const tie = 1e-6
 
 // ScoreCorrect fills in whether each detector names the sample's class, given its probabilities of every class.
-// A detector that cannot choose between k classes, the right one among them, is 1/k right.
 func ScoreCorrect(p []Values, class int, out *Scores) {
-	credit := func(of func(Values) float64) float64 {
-		tied := 0.0
-		for _, other := range p {
-			switch lead := of(other) - of(p[class]); {
-			case lead > 2*tie:
-				return 0
-			case lead >= -2*tie:
-				tied++
-			}
-		}
-		return 1 / tied
+	var image, text, both []float64
+	for _, v := range p {
+		image, text, both = append(image, v.Image), append(text, v.Text), append(both, v.Both)
 	}
-	out.CorrectImage = credit(func(v Values) float64 { return v.Image })
-	out.CorrectText = credit(func(v Values) float64 { return v.Text })
-	out.CorrectBoth = credit(func(v Values) float64 { return v.Both })
+	out.CorrectImage, out.CorrectText, out.CorrectBoth = Credit(image, class), Credit(text, class), Credit(both, class)
 }

@@ -41,8 +41,8 @@ type Rule struct {
 	// Aggregation is how the paper rule pools the tokens' flow: sum, mean or max.
 	Aggregation string `json:"flow_aggregation"`
 	Seed        int64  `json:"vote_seed"` // of the random vote
-	// Chance is the probability that a detector which knows nothing gives a sample's class. 0 stands for one half, as
-	// it is for modbias's own detectors with any number of classes.
+	// Chance is the probability that a detector which knows nothing gives a sample's class. 0 stands for Even. Only runs
+	// of method 2 from predictions, which were not calibrated, have another.
 	Chance float64 `json:"chance,omitempty"`
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/fault"
@@ -70,25 +69,6 @@ func (r analysis) fitOrLoad(ctx context.Context, encoded *encodedPlan, watch *st
 	}
 	defer watch.Lap("fit")
 	return scoring.Fit(ctx, encoded.Data, encoded.Plan.Fit, r.Views, r.Seed, r.Log)
-}
-
-// analyzePredictions joins the same line at its last two stages.
-func analyzePredictions(ctx context.Context, request analysis, watch *stopwatch) (*run.Run, error) {
-	prepared, scored, err := preparePredictions(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	if prepared.Earlier {
-		return prepared.Destination.openEarlier()
-	}
-	watch.Lap("read")
-	p := prepared.Plan
-	r := assembleScores(prepared.Info, p, request.Views.Names(), func(i int) analyzers.Scores { return scored.ByID[p.Samples[p.Label[i]].ID] })
-	for i := range r.Samples {
-		r.Samples[i].Rivals = scored.Rivals[r.Samples[i].ID]
-	}
-	r.Info.Seconds = watch.Seconds
-	return prepared.Destination.Save(ctx, r)
 }
 
 // Screen labels new rows, even a single one, with the detectors and the rule of the finished run in the folder

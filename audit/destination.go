@@ -74,7 +74,7 @@ func (d runFolder) openEarlier() (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, run.WarnOfChance(&r.Info), []string{d.earlierNotice()})
+	r.Summary.Warnings = slices.Concat(r.Summary.Warnings, run.Caveats(&r.Info), []string{d.earlierNotice()})
 	return r, nil
 }
 

@@ -23,6 +23,9 @@ type Evaluation struct {
 	CannotTell int      `json:"cannot_tell"` // samples that nobody could label
 	Skipped    int      `json:"skipped"`     // gold ids whose rows the run skipped
 
+	// Models names the annotators that are models.
+	Models []string `json:"model_labelled,omitempty"`
+
 	Rule string `json:"rule,omitempty"`
 	Vote string `json:"vote,omitempty"` // the one that "bias" is
 	// Methods holds each view, each vote, the run's own label as "bias", and "always-MB". Order lists them.
@@ -64,7 +67,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	}
 	e := &Evaluation{
 		N: len(v.Samples), Annotators: v.Annotators, NoMajority: v.NoMajority, CannotTell: v.CannotTell, Skipped: v.Skipped,
-		Methods: map[string]Method{}, Order: slices.Concat(l.Views, l.Votes, []string{"bias", "always-MB"}), Warnings: append([]string{}, v.Warnings...),
+		Models: v.Models, Methods: map[string]Method{}, Order: slices.Concat(l.Views, l.Votes, []string{"bias", "always-MB"}), Warnings: append([]string{}, v.Warnings...),
 	}
 	groups := l.Groups(v.Samples)
 	e.GoldShare = measure(v.Labels, groups, func(i int) analyzers.Label { return v.Labels[i] }).Share
@@ -88,7 +91,7 @@ func Evaluate(target string, goldFiles ...string) (*Evaluation, error) {
 	if l.Run != nil {
 		e.Rule, e.Vote = l.Run.Info.Settings.Name, l.Run.Info.Settings.Vote
 		e.noteTuning(l.Run, v.Samples)
-		e.Warnings = append(e.Warnings, run.WarnOfChance(&l.Run.Info)...)
+		e.Warnings = append(e.Warnings, run.Caveats(&l.Run.Info)...)
 	}
 	return e, nil
 }

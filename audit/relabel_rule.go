@@ -88,6 +88,7 @@ func tuned(info run.Info, gold *learn.Gold, aim string) run.Info {
 	}
 	info.Settings.Rule = after
 	info.Tuning = record
+	info.GoldModels = gold.Models
 	info.TunedOn = nil
 	return info
 }

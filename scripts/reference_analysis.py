@@ -10,10 +10,12 @@ import krippendorff
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy.stats import binomtest, bootstrap
+from scipy.stats import binomtest, bootstrap, kendalltau, rankdata
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score, precision_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, cohen_kappa_score, f1_score, precision_score
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 Case = dict[str, object]
 LABELS = [0, 1, 2]
@@ -111,6 +113,41 @@ def words_case(classes: int) -> Case:
     }
 
 
+def kernel_case() -> Case:
+    own = np.random.default_rng(1)
+    rows = own.normal(0.5, 1, (45, 4))
+    rows = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).round(7)
+    seen, classes, groups = rows[:40], own.choice(3, 40, p=[0.5, 0.3, 0.2]), own.integers(0, 25, 40)
+    members = np.eye(3)[classes]
+    targets, model = members / members.mean(0) - 1, KernelRidge(kernel="rbf", gamma=1 / seen.var(0).sum())
+    left_out = cross_val_predict(model, seen, targets, groups=groups, cv=LeaveOneGroupOut())
+    scores = np.vstack([left_out, model.fit(seen, targets).predict(rows[40:])]).round(6)
+    return {"rows": rows.tolist(), "classes": classes.tolist(), "groups": groups.tolist(), "scores": scores.tolist()}
+
+
+def ranking_case(classes: int) -> Case:
+    """Eight models with refusals, two of them the same: on all rows, on a few, and on weighted ones."""
+    own = np.random.default_rng(classes)
+    truth = own.choice(classes, 60, p=own.dirichlet([9] * classes))
+    answers = np.where(own.random((8, 60)) < own.random((8, 1)), truth, own.integers(-1, classes, (8, 60)))
+    answers[7] = answers[2]
+    weights = np.array([np.ones(60), own.random(60) < 0.25, own.uniform(0.1, 3, 60).round(2)])
+    scored = [
+        [balanced_accuracy_score(truth[w > 0], a[w > 0], sample_weight=w[w > 0]) for a in answers] for w in weights
+    ]
+    accuracies = (100 * np.array(scored)).round(9)
+    subsets = [
+        {
+            "weights": w.tolist(),
+            "accuracy": accuracy.tolist(),
+            "ranks": rankdata(-accuracy, "min").astype(int).tolist(),
+            "tau": kendalltau(accuracies[0], accuracy).statistic,
+        }
+        for w, accuracy in zip(weights, accuracies, strict=True)
+    ]
+    return {"classes": truth.tolist(), "answers": answers.tolist(), "subsets": subsets}
+
+
 def datasets(stem: Path) -> None:
     """Three rows as Hugging Face's datasets library stores them: an image inside, one by path, and none."""
     picture = Path("preprocess/pixels/testdata/small.jpg").read_bytes()
@@ -142,4 +179,6 @@ if __name__ == "__main__":
     save("analyzers/metrics/testdata/scipy.json", [paired_case(1), paired_case(5)])
     save("audit/internal/learn/testdata/sklearn.json", rule_case())
     save("analyzers/baselines/testdata/sklearn.json", [words_case(2), words_case(4)])
+    save("analyzers/baselines/testdata/kernel.json", kernel_case())
+    save("audit/rank/testdata/reference.json", [ranking_case(2), ranking_case(5)])
     datasets(Path("preprocess/dataset/testdata/datasets"))

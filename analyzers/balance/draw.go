@@ -29,7 +29,7 @@ func (d Data) draw(ctx context.Context) (rows []int, err error) {
 	}
 	t := newTally(d)
 	t.add(rows, 1)
-	if !t.alike(drawErrors) {
+	if !t.alike(drawErrors, 1) {
 		return nil, nil
 	}
 	return rows, nil

@@ -72,5 +72,5 @@ const groupErrors = 1.5
 func (d Data) alike() bool {
 	t := newTally(d)
 	t.add(slices.Concat(d.byClass()...), 1)
-	return t.alike(groupErrors)
+	return t.alike(groupErrors, 1)
 }

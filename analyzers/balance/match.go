@@ -39,7 +39,7 @@ func (d Data) join(ctx context.Context) (rows []int, err error) {
 	t := newTally(d)
 	t.add(slices.Concat(sets...), 1)
 	for n := len(sets); n > 0; n-- {
-		if t.alike(1) {
+		if t.alike(1, d.pairedShare()) {
 			return slices.Concat(sets[:n]...), nil
 		}
 		t.add(sets[n-1], -1)
@@ -63,10 +63,21 @@ func (t tally) add(rows []int, times float64) {
 	}
 }
 
+// pairedShare is how much of the usual tolerance matched sets get. Matching goes on until it has used up all that it is
+// allowed, and always in the direction of the shortcut, so a detector that has learned elsewhere scores all of it.
+// Over two classes need the whole, since the tolerance is then on the farthest of several pairs.
+func (d Data) pairedShare() float64 {
+	if d.Classes == 2 {
+		return 0.5
+	}
+	return 1
+}
+
 // alike allows classes to differ by some number of standard errors, where that is more than they always may.
-func (t tally) alike(errors float64) bool {
+// Their means get only a share of that.
+func (t tally) alike(errors, share float64) bool {
 	sizes := t.means.weight
-	return t.means.imbalance() <= Tolerance(slices.Min(sizes), errors) && t.shapes.alike(sizes, errors)
+	return t.means.imbalance() <= share*Tolerance(slices.Min(sizes), errors) && t.shapes.alike(sizes, errors)
 }
 
 // matcher forms sets that have one row of each class.

@@ -124,15 +124,20 @@ func EffectiveSize(weights []float64) float64 {
 // The interval is Bonett and Price's (2012), on the number of independent rows that the groups are worth. It adds one
 // row of each change, and so has a width even if no row has changed.
 func PairedDifference(changes []float64, groups []int) (difference float64, ends [2]float64) {
-	rows := float64(len(changes))
-	var up, down float64
-	for _, change := range changes {
-		up += max(0, change)
-		down += max(0, -change)
+	return WeightedPairedDifference(changes, equal(len(changes)), groups)
+}
+
+// WeightedPairedDifference is PairedDifference for rows that count unequally.
+func WeightedPairedDifference(changes, weights []float64, groups []int) (difference float64, ends [2]float64) {
+	var rows, up, down float64
+	for i, change := range changes {
+		rows += weights[i]
+		up += weights[i] * max(0, change)
+		down += weights[i] * max(0, -change)
 	}
 	difference = (up - down) / rows
 	perRow := (up+down)/rows - difference*difference
-	n := worth(byGroup(changes, equal(len(changes)), groups, difference), perRow, rows)
+	n := worth(byGroup(changes, weights, groups, difference), perRow, EffectiveSize(weights))
 
 	up = (n*up/rows + 1) / (n + 2)
 	down = (n*down/rows + 1) / (n + 2)

@@ -61,7 +61,7 @@ func Table(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 		}
 	}
 
-	result := &Result{By: o.By, Warnings: append([]string{}, run.WarnOfChance(&r.Info)...)}
+	result := &Result{By: o.By, Warnings: append([]string{}, run.Caveats(&r.Info)...)}
 	for _, members := range cross(columns) {
 		result.Rows = append(result.Rows, describe(r, columns, members))
 	}

@@ -58,7 +58,7 @@ func Runs(runs []*run.Run, names []string) (*Result, error) {
 			return nil, fault.Usagef("two runs are called %s; give each run once, or tell them apart with --names", safe.Short(names[i]))
 		}
 		result.Runs = append(result.Runs, describe(r, names[i]))
-		for _, warning := range run.WarnOfChance(&r.Info) {
+		for _, warning := range run.Caveats(&r.Info) {
 			result.warn("%s: %s", names[i], warning)
 		}
 	}
@@ -73,13 +73,12 @@ func Runs(runs []*run.Run, names []string) (*Result, error) {
 	return result, err
 }
 
-// WarnOfMethods says if the runs were scored by different methods. Predictions are scored alike by all.
+// WarnOfMethods says if the runs were scored by different methods.
 func WarnOfMethods(runs []*run.Run, names []string) []string {
 	byMethod := map[int][]string{}
 	for i, r := range runs {
-		if method := max(1, r.Info.Method); r.Info.Settings.Predictions == "" {
-			byMethod[method] = append(byMethod[method], names[i])
-		}
+		method := max(1, r.Info.Method)
+		byMethod[method] = append(byMethod[method], names[i])
 	}
 	if len(byMethod) < 2 {
 		return nil

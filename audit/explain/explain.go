@@ -73,7 +73,7 @@ func Samples(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 	if o.Store != "" && !run.StoreServes(r, o.Store) {
 		return nil, fmt.Errorf("--store %s does not hold the features of %s; name the folder that they moved to", o.Store, r.Dir)
 	}
-	result := &Result{Page: o.Page, Warnings: append([]string{}, run.WarnOfChance(&r.Info)...)}
+	result := &Result{Page: o.Page, Warnings: append([]string{}, run.Caveats(&r.Info)...)}
 	if o.Page != "" {
 		now, err := preparePage(ctx, r, o)
 		if err != nil {

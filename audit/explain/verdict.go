@@ -34,9 +34,9 @@ func verdict(r *run.Run, s *subject) []string {
 		return []string{fmt.Sprintf("It is %s because %s repeated in many rows, the same or much alike, and nearly always with one class. The scores play no part in that.", s.Bias, what)}
 	}
 	if p := s.Probabilities; p != nil {
-		said := []string{fmt.Sprintf("It is %s by a rule that was learned from %d gold labels, which gives UI %s, MB %s and UT %s: a margin of %s. "+
+		said := []string{fmt.Sprintf("It is %s by a rule that was learned from %d %s labels, which gives UI %s, MB %s and UT %s: a margin of %s. "+
 			"That rule weighs the scores below, and what picture and caption are about.",
-			s.Bias, r.Info.Learned.Samples, hundredths(p[0]), hundredths(p[1]), hundredths(p[2]), hundredths(s.Margin))}
+			s.Bias, r.Info.Learned.Samples, r.Info.GoldKind(), hundredths(p[0]), hundredths(p[1]), hundredths(p[2]), hundredths(s.Margin))}
 		if s.Taught {
 			said = append(said, "Its own gold label was among those.")
 		}

@@ -32,20 +32,36 @@ type Result struct {
 
 // Write puts the figures shares, evidence and epsilon into dir, and for several runs comparison. It writes all or none.
 func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
-	const narrowest, widest = 2.5, 10.0
-	inches := cmp.Or(o.Width, float64(ColumnWidth/vg.Inch))
-	if fits := inches >= narrowest && inches <= widest; !fits {
-		return nil, fault.Usagef("--width takes inches, from %v to %v", narrowest, widest)
+	width, err := o.width()
+	if err != nil {
+		return nil, err
 	}
 	named, err := name(runs, o.Names)
 	if err != nil {
 		return nil, err
 	}
-
 	result := &Result{Warnings: warnings(named)}
+	if result.Files, err = o.save(drawAll(named, width), dir, output.InputsOf(runs...)); err != nil {
+		return nil, err
+	}
+	result.warnOfLeftovers(dir)
+	return result, nil
+}
+
+func (o Options) width() (vg.Length, error) {
+	const narrowest, widest = 2.5, 10.0
+	inches := cmp.Or(o.Width, float64(ColumnWidth/vg.Inch))
+	if fits := inches >= narrowest && inches <= widest; !fits {
+		return 0, fault.Usagef("--width takes inches, from %v to %v", narrowest, widest)
+	}
+	return vg.Length(inches) * vg.Inch, nil
+}
+
+// save writes each figure in every format, or nothing.
+func (o Options) save(figures []*Figure, dir string, inputs []output.Input) (paths []string, err error) {
 	var files []output.File
 	var contents [][]byte
-	for _, figure := range drawAll(named, vg.Length(inches)*vg.Inch) {
+	for _, figure := range figures {
 		for _, format := range formats {
 			path := filepath.Join(dir, figure.Name+format.ending)
 			content, err := format.encode(figure)
@@ -56,19 +72,14 @@ func Write(runs []*run.Run, dir string, o Options) (*Result, error) {
 			file.Picture = format.ending == ".svg"
 			files = append(files, file)
 			contents = append(contents, content)
-			result.Files = append(result.Files, path)
+			paths = append(paths, path)
 		}
 	}
-	policy := output.Policy{Inputs: output.InputsOf(runs...), Overwrite: o.Overwrite, WayOut: "name another folder with -o"}
+	policy := output.Policy{Inputs: inputs, Overwrite: o.Overwrite, WayOut: "name another folder with -o"}
 	if err := policy.Check(files...); err != nil {
 		return nil, err
 	}
-	err = disk.Together(result.Files, func(i int, temporary string) error { return disk.WriteBytes(temporary, contents[i]) })
-	if err != nil {
-		return nil, err
-	}
-	result.warnOfLeftovers(dir)
-	return result, nil
+	return paths, disk.Together(paths, func(i int, temporary string) error { return disk.WriteBytes(temporary, contents[i]) })
 }
 
 var formats = []struct {
@@ -94,7 +105,7 @@ func warnings(runs []Run) []string {
 	var names []string
 	for _, r := range runs {
 		plain, names = append(plain, r.Run), append(names, r.Name)
-		for _, warning := range run.WarnOfChance(&r.Info) {
+		for _, warning := range run.Caveats(&r.Info) {
 			all = append(all, r.Name+": "+warning)
 		}
 		if shown := len(Plotted(r.Run)); shown < len(r.Samples) {

@@ -14,6 +14,9 @@ import (
 func (j *job) before(ctx context.Context, result *Result) (err error) {
 	s := &j.run.Summary
 	result.Before = Subset{Samples: len(j.run.Samples), Classes: s.Classes, Detectors: &s.Detectors}
+	if result.Before.AsTestSet, err = j.tryNonlinear(ctx, j.all); err != nil {
+		return err
+	}
 	rows := j.checked(j.all)
 	if hasCaptions(rows) {
 		if result.Before.Words, err = j.try(ctx, learnWords, rows); err != nil {
@@ -38,6 +41,8 @@ func (j *job) measure(ctx context.Context, rows selection, file string, result *
 	}
 	if s.Detectors == nil {
 		result.warn("%s has too few groups in its classes to fit detectors on", file)
+	} else if s.AsTestSet, err = j.tryNonlinear(ctx, rows); err != nil {
+		return s, err
 	}
 
 	rows = j.checked(rows)
@@ -90,6 +95,10 @@ func (j *job) warnOfLeftovers(rows selection, result *Result) {
 			result.warn("the refitted detectors pass over %d of the %d rows of %s, which repeat an image or caption with one class, or lie in a class of too few groups; "+
 				"keep each group on one side of any split", unjudged, kept.Samples, kept.File)
 		}
+	}
+	if d := kept.AsTestSet; d != nil {
+		check("learning from the whole run, the image alone", &d.Image)
+		check("learning from the whole run, the text alone", &d.Text)
 	}
 	check("the words detector", kept.Words)
 	check("metadata alone", kept.Metadata)

@@ -2,7 +2,7 @@ package filter
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -10,9 +10,13 @@ import (
 	"github.com/modality-bias-eval/modbias/analyzers/balance"
 	"github.com/modality-bias-eval/modbias/analyzers/metrics"
 	"github.com/modality-bias-eval/modbias/audit/run"
+	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
+
+// ErrUnlike says that the classes cannot be made alike.
+var ErrUnlike = errors.New("the classes cannot be made alike")
 
 // way names the flag that asks for alike classes. It is empty if none does.
 func (o Options) way() string {
@@ -66,24 +70,27 @@ func (j *job) likerClasses() string {
 func (j *job) balanceData(ctx context.Context, rows selection) (balance.Data, error) {
 	classes, left := slices.Sorted(maps.Keys(j.run.Summary.Classes)), rows.byClass()
 	if len(classes) < 2 {
-		return balance.Data{}, fmt.Errorf("%s has only one class, and %s makes classes alike; analyze data with two or more", j.run.Dir, j.way())
+		return balance.Data{}, fault.Errorf(ErrUnlike, "%s has only one class, and %s makes classes alike; analyze data with two or more", j.run.Dir, j.way())
 	}
 	for _, class := range classes {
 		if left[class] == 0 {
-			return balance.Data{}, fmt.Errorf("no sample of the class %s is left for %s, repeats aside; leave fewer rows out, or analyze without that class", safe.Short(class), j.way())
+			return balance.Data{}, fault.Errorf(ErrUnlike, "no sample of the class %s is left for %s, repeats aside; leave fewer rows out, or analyze without that class", safe.Short(class), j.way())
 		}
 	}
-	all, err := j.unimodalScores(ctx)
-	if err != nil {
-		return balance.Data{}, err
+	if j.linearScores == nil {
+		all, err := j.unimodalScores(ctx)
+		if err != nil {
+			return balance.Data{}, err
+		}
+		j.linearScores = &all
 	}
-	data := balance.Data{Classes: len(classes), Shortcuts: all.shortcuts}
+	data := balance.Data{Classes: len(classes), Shortcuts: j.linearScores.shortcuts}
 	for _, s := range rows.samples {
-		row := all.rows[s]
+		row := j.linearScores.rows[s]
 		row.Class = slices.Index(classes, s.Class)
 		data.Rows = append(data.Rows, row)
 	}
-	return data, nil
+	return data, j.addNonlinear(ctx, rows.samples, data.Rows)
 }
 
 // match also gives 1 for each of the rows that is kept, and 0 for the others.
@@ -99,7 +106,7 @@ func (j *job) match(ctx context.Context, data balance.Data, rows selection) (kep
 		return kept, nil, err
 	}
 	if len(kept.byClass()) < data.Classes {
-		return kept, nil, fmt.Errorf("the classes of %s have no rows in common to match; %s", j.run.Dir, j.likerClasses())
+		return kept, nil, fault.Errorf(ErrUnlike, "the classes of %s have no rows in common to match; %s", j.run.Dir, j.likerClasses())
 	}
 	isKept := count(kept.samples, func(s *run.Sample) *run.Sample { return s })
 	for _, s := range rows.samples {

@@ -46,6 +46,9 @@ type Subset struct {
 	Words       *run.Accuracy  `json:"words"`
 	Metadata    *run.Accuracy  `json:"metadata"`
 	SecondModel *run.Detectors `json:"check_model,omitempty"`
+
+	// AsTestSet is nil for a run from predictions.
+	AsTestSet *Nonlinear `json:"as_test_set,omitempty"`
 }
 
 // job is one call of Write.
@@ -55,6 +58,10 @@ type job struct {
 	all    selection
 	tags   []string      // as readTags gives them
 	second *encode.Setup // nil without a second model
+
+	// These are worked out when they are first needed.
+	linearScores *scores
+	kernelScores nonlinearScores
 }
 
 // Write writes the chosen rows, and measures how far one modality still goes on them.
@@ -124,10 +131,7 @@ func Write(ctx context.Context, r *run.Run, o Options) (*Result, error) {
 
 // newJob does all that can fail before the fitting.
 func newJob(ctx context.Context, r *run.Run, o Options) (j *job, err error) {
-	j = &job{Options: o, run: r}
-	for i := range r.Samples {
-		j.all.samples = append(j.all.samples, &r.Samples[i])
-	}
+	j = &job{Options: o, run: r, all: everySample(r)}
 	if err := dataset.CheckCopy(ctx, r.Info.Sources, r.Info.Settings.Reading); err != nil {
 		return nil, err
 	}

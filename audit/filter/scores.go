@@ -3,18 +3,16 @@ package filter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/balance"
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
 	"github.com/modality-bias-eval/modbias/audit/internal/predictions"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
-	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
 // scores holds, for each sample, what the image and the text detector say of every class. A run keeps only what they
@@ -32,7 +30,7 @@ func (j *job) unimodalScores(ctx context.Context) (scores, error) {
 	case twoClasses && (predicted || info.Method >= run.QuietCues):
 		return j.storedScores(), nil
 	case predicted:
-		return j.predictedScores(ctx)
+		return j.predictedScores()
 	}
 	return j.freshScores(ctx)
 }
@@ -64,41 +62,28 @@ func (j *job) storedScores() scores {
 }
 
 // predictedScores reads the user's predictions again.
-func (j *job) predictedScores(ctx context.Context) (scores, error) {
+func (j *job) predictedScores() (scores, error) {
 	info := &j.run.Info
 	path := info.Settings.Predictions
 	if hash, err := disk.SHA256(path); err != nil || hash != info.Model.Hash {
 		return scores{}, fault.Errorf(err, "%s is gone or has changed since the run, and only it has the probabilities of all classes; put it back, or run analyze again", path)
 	}
-	var manifests []string
-	for _, source := range info.Sources {
-		manifests = append(manifests, strings.TrimPrefix(source.Class+"="+source.Path, "="))
-	}
-	set, err := dataset.Read(ctx, manifests, info.Settings.Reading, dataset.Rows, info.Settings.Seed, nil)
+	file, err := predictions.Read(path, predictions.SamplesOf(j.run))
 	if err != nil {
 		return scores{}, err
 	}
-	scored, err := predictions.Read(path, set)
-	if err != nil {
-		return scores{}, err
-	}
-
-	place := map[string]int{}
-	for i := range set.Samples {
-		place[set.Samples[i].ID] = i
+	var classes, groups []int
+	for _, s := range j.all.samples {
+		classes = append(classes, slices.Index(info.Classes, s.Class))
+		groups = append(groups, s.Group)
 	}
 	all := scores{rows: map[*run.Sample]balance.Row{}}
-	for _, s := range j.all.samples {
-		i, found := place[s.ID]
-		if _, predicted := scored.ByID[s.ID]; !found || !predicted {
-			return scores{}, fmt.Errorf("%s has changed since the run; put it back, or run analyze again", info.Sources[s.Source].Path)
-		}
+	for i, byClass := range analyzers.CalibrateGiven(file.Given, classes, groups, len(info.Classes)) {
 		var row balance.Row
-		for _, class := range info.Classes {
-			p := scored.Of(i, class)
+		for _, p := range byClass {
 			row.Scores = append(row.Scores, logOdds(p.Image), logOdds(p.Text))
 		}
-		all.rows[s] = row
+		all.rows[j.all.samples[i]] = row
 	}
 	return all, nil
 }
@@ -111,7 +96,7 @@ func (j *job) freshScores(ctx context.Context) (scores, error) {
 		defer f.close()
 	}
 	if errors.Is(err, errTooFew) || err == nil && len(f.plan.Samples) < len(j.all.samples) {
-		return scores{}, fmt.Errorf("a class of %s has too few groups to fit the detectors that %s needs; analyze more rows, or leave that class out with --classes", j.run.Dir, j.way())
+		return scores{}, fault.Errorf(ErrUnlike, "a class of %s has too few groups to fit the detectors that %s needs; analyze more rows, or leave that class out with --classes", j.run.Dir, j.way())
 	}
 	if err != nil {
 		return scores{}, err

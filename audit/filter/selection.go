@@ -19,6 +19,13 @@ type selection struct {
 	weights []float64 // nil if all count alike
 }
 
+func everySample(r *run.Run) (all selection) {
+	for i := range r.Samples {
+		all.samples = append(all.samples, &r.Samples[i])
+	}
+	return all
+}
+
 func (s selection) weight(i int) float64 {
 	if s.weights == nil {
 		return 1

@@ -27,6 +27,8 @@ const Method = 3
 const (
 	QuietCues    = 2 // texture and motifs
 	WholeSamples = 3 // all of a sample's pictures and text
+
+	CalibratedPredictions = 3
 )
 
 // Run is a finished analysis.
@@ -116,6 +118,8 @@ type Info struct {
 	TunedOn []string `json:"tuned_on,omitempty"`
 	// Learned is set if the labels come from a rule that was learned from gold.
 	Learned *Learned `json:"learned,omitempty"`
+	// GoldModels names the models that gave some of the gold, if the rule was tuned on any or learned from it.
+	GoldModels []string `json:"model_labelled,omitempty"`
 	// Files holds the SHA-256 of each state file.
 	Files map[string]string `json:"files"`
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -40,11 +39,10 @@ func Summarize(r *Run) {
 		}
 	}
 
-	for _, warning := range WarnOfChance(&r.Info) {
-		if !slices.Contains(s.Warnings, warning) {
-			s.Warnings = append(s.Warnings, warning)
-		}
+	if !r.Info.taughtByModels() {
+		r.Info.GoldModels = nil
 	}
+	s.Warnings = append(slices.DeleteFunc(slices.Clone(s.Warnings), isCaveat), Caveats(&r.Info)...)
 	s.Detectors = DetectorsOf(all)
 	s.Solvable = SolvableOf(r)
 	s.Sweep = Sweep(r)
@@ -61,14 +59,6 @@ func Summarize(r *Run) {
 	for _, column := range r.Info.Settings.Reading.By {
 		s.Breakdowns[BreakdownName(column)] = breakdown(all, func(sample *Sample) string { return sample.By[column] })
 	}
-}
-
-// WarnOfChance marks a stored run from predictions that has over two classes, and was scored as if it had two.
-func WarnOfChance(info *Info) []string {
-	if info.Settings.Predictions == "" || len(info.Classes) <= 2 || info.Settings.Chance != 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("this run's scores take chance to be 0.5 with %d classes, which hides bias; run its analyze command again with --overwrite", len(info.Classes))}
 }
 
 // BreakdownName is a column's key in Summary.Breakdowns, where "class" is taken.

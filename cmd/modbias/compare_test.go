@@ -20,15 +20,20 @@ import (
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
 
+var conditions = []string{"image", "text", "both"}
+
 // labelledRun makes a run from predictions, whose rows get the given labels: I for UI, T for UT and M for MB.
 // cells gives a row's caption, class (a or b) and any further cells, as CSV.
 func labelledRun(t *testing.T, dir, labels, header string, cells func(i int) string) {
 	manifest, predictions := "id,"+header+"\n", "id,condition,p_a,p_b\n"
-	for i, label := range labels {
+	own := func(row int, condition string) float64 {
+		p := map[byte][3]float64{'I': {0.9, 0.4, 0.9}, 'T': {0.4, 0.9, 0.9}, 'M': {0.6, 0.6, 0.9}}[labels[row]]
+		return p[slices.Index(conditions, condition)]
+	}
+	for i := range labels {
 		manifest += fmt.Sprintf("r%d,%s\n", i, cells(i))
-		own := map[rune][3]float64{'I': {0.9, 0.4, 0.9}, 'T': {0.4, 0.9, 0.9}, 'M': {0.6, 0.6, 0.9}}[label]
-		for k, condition := range []string{"image", "text", "both"} {
-			a := own[k]
+		for _, condition := range conditions {
+			a := own(i, condition)
 			if strings.Split(cells(i), ",")[1] == "b" {
 				a = 1 - a
 			}
@@ -38,6 +43,7 @@ func labelledRun(t *testing.T, dir, labels, header string, cells func(i int) str
 	kit.Write(t, ".", dir+".csv", manifest)
 	kit.Write(t, ".", dir+"-p.csv", predictions)
 	succeed(t, fmt.Sprintf("analyze %[1]s.csv --predictions %[1]s-p.csv -o %[1]s", dir))
+	withProbabilities(t, dir, own)
 }
 
 func captioned(caption string) func(int) string {

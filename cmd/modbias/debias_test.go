@@ -132,9 +132,14 @@ func TestTheEffectiveSizeIsThatOfTheWrittenWeights(t *testing.T) {
 }
 
 func TestSelectingOnTheLabelIsWarnedOfWhereItReversesAShortcut(t *testing.T) {
+	givenDetectors(t, 400, 2, func(row int, condition string) float64 {
+		return map[string]float64{"image": 0.5, "text": []float64{0.1, 0.9, 0.9, 0.9}[row/2%4], "both": 0.9}[condition]
+	})
+	succeed(t, fromPredictions)
+	kit.WantText(t, succeed(t, "filter run --keep needs-both,unsolved --balance -o hard.csv"), "a shortcut is reversed in hard.csv: the text detector")
+
 	t.Chdir(t.TempDir())
 	shortcutRun(t, "run", 2, false)
-	kit.WantText(t, succeed(t, "filter run --keep needs-both,unsolved --balance -o hard.csv"), "a shortcut is reversed in hard.csv: the text detector")
 	if out := succeed(t, "filter run --match -o matched.csv"); strings.Contains(out, "reversed") || strings.Contains(out, "still") {
 		t.Errorf("matching is warned of:\n%s", out)
 	}
@@ -165,6 +170,10 @@ func TestAMatchedSplitIsCheckedAsAnalyzeWouldCheckIt(t *testing.T) {
 	}
 
 	f := result[filter.Result](t, "filter run --match -o matched.csv --check-model second --device cpu")
+	before, kept := f.Before.AsTestSet, f.Kept.AsTestSet
+	if before.Image.Interval[0] < 53 || max(kept.Image.Interval[0], kept.Text.Interval[0]) > 50 || min(kept.Image.Interval[1], kept.Text.Interval[1]) < 50 {
+		t.Errorf("as a test set, the rows go from %+v to %+v", before, kept)
+	}
 	for model, want := range map[string]*run.Detectors{"model": f.Kept.Detectors, "second": f.Kept.SecondModel} {
 		got := result[run.Summary](t, "analyze matched.csv -o matched-"+model+" --model "+model+flags)
 		if !reflect.DeepEqual(&got.Detectors, want) || len(got.Shortcuts) > 0 {

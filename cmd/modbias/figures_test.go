@@ -22,7 +22,7 @@ import (
 
 // leaningRun has 40 rows: 10 that lean to the image with a gap of 0.8, 4 to the text with one of 0.32, and 26 to neither.
 func leaningRun(t *testing.T) {
-	givenDetectors(t, 40, 2, func(row int, condition string) float64 {
+	p := func(row int, condition string) float64 {
 		switch {
 		case row < 10 && condition != "text":
 			return 0.9
@@ -30,8 +30,10 @@ func leaningRun(t *testing.T) {
 			return 0.66
 		}
 		return 0.5
-	})
+	}
+	givenDetectors(t, 40, 2, p)
 	succeed(t, fromPredictions)
+	withProbabilities(t, "run", p)
 }
 
 // svgText gives the pieces of text in an SVG file, which must be well-formed.
@@ -127,6 +129,6 @@ func TestFiguresReplaceNothingUnasked(t *testing.T) {
 func TestFiguresOfReleasedRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	kit.OK(t, os.CopyFS("runs", os.DirFS(filepath.Join(packageDir, "testdata/released/runs"))))
-	kit.WantText(t, succeed(t, "figures runs/first runs/tuned runs/three -o out"), "three: this run's scores take chance to be 0.5")
+	kit.WantText(t, succeed(t, "figures runs/first runs/tuned runs/three -o out"), "three: this run's predictions were not calibrated")
 	wantRows(t, "out/epsilon.csv", "first 0.05 UI", "tuned 0.6 UT", "three 0.25 MB")
 }

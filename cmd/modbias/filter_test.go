@@ -49,12 +49,15 @@ func TestFilterWritesASplitThatAnalyzeAgreesWith(t *testing.T) {
 	fail(t, failed, "filter run --keep MB -o x.csv", "has changed since the run")
 }
 
-// ownDetector lays out a manifest without images, and predictions that make its rows UI, UT, either and needs-both.
+// ownProbabilities make four rows UI, UT, either and needs-both.
+var ownProbabilities = [][3]float64{{0.9, 0.5, 0.9}, {0.4, 0.8, 0.8}, {0.9, 0.8, 0.9}, {0.5, 0.5, 1}}
+
+// ownDetector lays out a manifest without images, and predictions with those.
 func ownDetector(t *testing.T) (predictions string) {
 	t.Chdir(t.TempDir())
 	manifest := "id,clean_title,2_way_label,event\n"
 	predictions = "id,condition,p_fake,p_1\n" // a class by its name, and one as the manifest writes it
-	for i, p := range [][3]float64{{0.9, 0.5, 0.9}, {0.4, 0.8, 0.8}, {0.9, 0.8, 0.9}, {0.5, 0.5, 1}} {
+	for i, p := range ownProbabilities {
 		manifest += fmt.Sprintf("r%d,caption %[1]d,%d,e%d\n", i, i%2, min(i, 1)+i/3)
 		for k, condition := range []string{"image", "text", "both"} {
 			fake := []float64{p[k], 1 - p[k]}[i%2]
@@ -73,6 +76,10 @@ func TestPredictionsNeedNoModel(t *testing.T) {
 	if _, err := os.Stat("cache"); err == nil || strings.Count(out, "unavailable") != 6 {
 		t.Errorf("the cache was used, or the views are not marked:\n%s", out)
 	}
+	kit.WantText(t, out, "calibration needs two classes, with 50 unrelated rows")
+	withProbabilities(t, "run", func(row int, condition string) float64 {
+		return ownProbabilities[row][slices.Index(conditions, condition)]
+	})
 	r := kit.Must(run.Open("run"))(t)
 	var got []string
 	for _, s := range r.Samples {
@@ -95,8 +102,7 @@ func TestWrongPredictionsNameTheirLine(t *testing.T) {
 	good := ownDetector(t)
 	for _, c := range [][3]string{
 		{"r1,text,0.20,0.80\n", "", `p.csv line 6: id "r1" has no row for the condition text`},
-		{"r1,text", "r9,text", `p.csv line 6: the data has no id "r9"`},
-		{"r1,text,0.20", "r1,text,0.50", "p.csv line 6: the probabilities sum to 1.3"},
+		{"r1,text,0.20", "r1,text,high", `p.csv line 6: p_fake is "high"`},
 		{"r1,text,0.20,0.80", "r1,text,-2,3", `p.csv line 6: p_fake is "-2"`},
 		{"r1,text", "r1,audio", `p.csv line 6: the condition "audio" is not known`},
 		{"r1,text", "r1,image", "p.csv line 6: id \"r1\" has the condition image at line 5 too"},

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"image"
 	"image/color"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/disintegration/imaging"
 
+	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/seeded"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
 )
@@ -169,4 +172,17 @@ func storeSize(dir string) (size int64) {
 // checkpoint is one of the small ones that scripts/reference_checkpoints.py makes.
 func checkpoint(name string) string {
 	return filepath.Join(packageDir, "../../models/testdata/checkpoints", name)
+}
+
+// withProbabilities gives the samples of a run from predictions their calibrated probabilities, for tests that work
+// figures out by hand from a few rows. p is of the row's own class.
+func withProbabilities(t *testing.T, dir string, p func(row int, condition string) float64) {
+	r := kit.Must(run.Open(dir))(t)
+	for i := range r.Samples {
+		s := &r.Samples[i].Scores
+		s.PImage, s.PText, s.PBoth = p(i, "image"), p(i, "text"), p(i, "both")
+		analyzers.ScoreBenefit(s)
+	}
+	kit.OK(t, r.Save(func(io.Writer) error { return nil }, func() error { return nil }))
+	succeed(t, "relabel "+dir+" -o "+dir)
 }

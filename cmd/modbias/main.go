@@ -93,6 +93,7 @@ Start with "modbias demo", or "modbias inspect" on your own data.`,
 		commands []*cobra.Command
 	}{
 		{"Analyse", []*cobra.Command{a.demo(), a.inspect(), a.analyze(), a.explain(), a.filter(), a.export()}},
+		{"Audit models", []*cobra.Command{a.ask(), a.rank()}},
 		{"Publish", []*cobra.Command{a.compare(), a.breakdown(), a.figures()}},
 		{"Check against gold", []*cobra.Command{a.annotate(), a.evaluate(), a.relabel(), a.plant()}},
 		{"Operate", []*cobra.Command{a.encode(), a.profile(), a.fetch(), a.doctor()}},

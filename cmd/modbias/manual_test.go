@@ -28,15 +28,19 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	}
 	kit.Write(t, ".", "predictions.csv", predictions)
 	// go stands for the tool that builds modbias: here it is built already, and these are its tests.
-	const wrapper = `
-		modbias() { case $1 in analyze | encode | profile | demo) command modbias "$@" --model model ;; *) command modbias "$@" ;; esac; }
+	wrapper := `
+		modbias() { case $1 in
+			analyze | encode | profile | demo) command modbias "$@" --model model ;;
+			ask) command modbias "$@" --endpoint ` + serve(t, bySight).URL + ` ;;
+			*) command modbias "$@" ;;
+		esac; }
 		go() { if [ "$1 $2" = "run ./cmd/modbias" ]; then modbias "${@:3}"; fi; }
 	`
 	kit.OK(t, os.Symlink("benchmark/data.csv", "data.csv"))
 	for _, folder := range []string{"images", "scenes"} {
 		kit.OK(t, os.Symlink("benchmark/"+folder, folder))
 	}
-	wanted := map[string]string{"README.md": "scores.npz holds", "evaluation.md": `\begin{tabular}`, "guide.md": "The bottleneck is", "splits.md": "control", "labels.md": "refits on resampled groups", "cluster.md": "Shard 1/2", "method.md": "Against what was planted"}
+	wanted := map[string]string{"README.md": "scores.npz holds", "evaluation.md": `\begin{tabular}`, "guide.md": "The bottleneck is", "ranking.md": "without the image", "splits.md": "control", "labels.md": "refits on resampled groups", "cluster.md": "Shard 1/2", "method.md": "Against what was planted"}
 	pages := append(kit.Must(filepath.Glob(filepath.Join(packageDir, "../../docs/*.md")))(t), filepath.Join(packageDir, "../../README.md"))
 	for _, page := range pages {
 		text := wrapper

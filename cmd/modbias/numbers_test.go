@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -70,20 +69,21 @@ func givenDetectors(t *testing.T, rows, classes int, p func(row int, condition s
 
 const fromPredictions = "analyze data.csv --predictions p.csv -o run "
 
-func TestChanceIsOneInTheNumberOfClasses(t *testing.T) {
-	givenDetectors(t, 12, 6, func(_ int, condition string) float64 {
+func TestAModelThatIsRightAmongSixClassesNeedNotBeSure(t *testing.T) {
+	givenDetectors(t, 360, 6, func(_ int, condition string) float64 {
 		if condition == "text" {
 			return 1.0 / 6
 		}
-		return 0.45
+		return 0.25
 	})
 	succeed(t, fromPredictions)
 	succeed(t, "relabel run -o paper --rule paper")
 	succeed(t, "analyze data.csv --predictions p.csv -o two --classes c0,c1")
 	for _, dir := range []string{"run", "paper", "two"} {
-		s := kit.Must(run.Open(dir))(t).Samples[0]
-		if want := (0.45 - 1.0/6) / (5.0 / 6); s.Bias != analyzers.UI || math.Abs(s.Scores.GapBenefit-want) > 1e-6 {
-			t.Errorf("%s: the label is %s and the gap %v, want UI and %v", dir, s.Bias, s.Scores.GapBenefit, want)
+		for _, s := range kit.Must(run.Open(dir))(t).Samples {
+			if s.Bias != analyzers.UI || s.Scores.PImage < 0.9 || s.Scores.PText != 0.5 {
+				t.Fatalf("%s: %s is %s, with %+v", dir, s.ID, s.Bias, s.Scores)
+			}
 		}
 	}
 }

@@ -30,7 +30,7 @@ func TestEveryCommandOpensAReleasedProject(t *testing.T) {
 	}
 	samePrefixes(t, "project/runs/first/samples.csv", "project/runs/second/samples.csv")
 	kit.WantText(t, succeed(t, "evaluate project/runs/tuned --gold project/data/gold.csv"), "cross-validated accuracy")
-	kit.WantText(t, succeed(t, "relabel project/runs/three -o again"), "take chance to be 0.5 with 3 classes")
+	kit.WantText(t, succeed(t, "relabel project/runs/three -o again"), "predictions were not calibrated")
 	samePrefixes(t, "project/runs/three/samples.csv", "again/samples.csv")
 	fail(t, wrongUsage, "filter project/runs/first --drop-shortcut look-1 -o x.csv", "method 1")
 	if info := kit.ReadJSON[run.Info](t, "again/run.json"); info.Method != 0 {

@@ -218,3 +218,6 @@ func (s *Set) Unusable() error {
 	first := s.Skipped[slices.IndexFunc(s.Skipped, func(skip Skip) bool { return skip.Reason == commonest })]
 	return fmt.Errorf("%w (%s), starting with %s; mend the rows, or check the column flags", ErrUnusable, Tally(byReason), s.Describe(first))
 }
+
+// ClassNames lists the samples' classes, sorted.
+func (s *Set) ClassNames() []string { return slices.Sorted(maps.Keys(s.Classes())) }

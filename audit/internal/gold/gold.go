@@ -15,6 +15,7 @@ type Rating struct {
 	ID        string
 	Label     analyzers.Label // empty for "cannot tell"
 	Annotator string          // empty if the table does not say
+	ByModel   bool            // the model column names its annotator, as in the files that ask writes
 	Views     map[string]analyzers.Label
 	Taught    bool   // as in the samples.csv of a learned rule
 	Place     string // file and line, for messages
@@ -28,7 +29,7 @@ func Read(path string, views ...string) ([]Rating, error) {
 	}
 	defer t.Close()
 	columns := map[string]int{}
-	wanted := [][]string{{"id"}, {"bias", "label"}, {"annotator"}, {"taught"}} // each with its other names
+	wanted := [][]string{{"id"}, {"bias", "label"}, {"annotator"}, {"model"}, {"taught"}} // each with its other names
 	for _, view := range views {
 		wanted = append(wanted, []string{view})
 	}
@@ -52,6 +53,7 @@ func Read(path string, views ...string) ([]Rating, error) {
 			return table.Trim(row.Cells[columns[name]])
 		}
 		r := Rating{ID: cell("id"), Annotator: cell("annotator"), Place: fmt.Sprintf("%s line %d", path, row.Line)}
+		r.ByModel = r.Annotator != "" && r.Annotator == cell("model")
 		r.Taught = table.Key(cell("taught")) == "true"
 		switch {
 		case row.Fault != "":

@@ -20,9 +20,10 @@ type Verdicts struct {
 	Units   [][3]int          // for every sample with a rating: how many gave each label
 
 	Annotators int
-	NoMajority int // samples on which no label has over half of the ratings
-	CannotTell int // samples that nobody could label
-	Skipped    int // ids whose rows the run skipped
+	Models     []string // those of them that are models
+	NoMajority int      // samples on which no label has over half of the ratings
+	CannotTell int      // samples that nobody could label
+	Skipped    int      // ids whose rows the run skipped
 	Warnings   []string
 }
 
@@ -37,12 +38,13 @@ type panel struct {
 	annotators []*annotator
 	byKey      map[string]*annotator // by the author's name, or else by the file
 	skipped    map[string]bool       // ids whose rows the run skipped
+	models     map[string]bool
 }
 
 // Collect reads gold files and matches them to a run. Without an annotator column, each file is one annotator.
 // An empty file is passed over with a warning, unless all are empty.
 func Collect(paths []string, ids *table.IDs) (*Verdicts, error) {
-	p := panel{byKey: map[string]*annotator{}, skipped: map[string]bool{}}
+	p := panel{byKey: map[string]*annotator{}, skipped: map[string]bool{}, models: map[string]bool{}}
 	var warnings []string
 	for _, path := range paths {
 		ratings, err := Read(path)
@@ -59,6 +61,7 @@ func Collect(paths []string, ids *table.IDs) (*Verdicts, error) {
 	}
 
 	v := &Verdicts{Annotators: len(p.annotators), Skipped: len(p.skipped), Warnings: append(warnings, p.warnOfCopies()...)}
+	v.Models = slices.Sorted(maps.Keys(p.models))
 	tallies := p.tally()
 	for _, sample := range slices.Sorted(maps.Keys(tallies)) {
 		v.add(sample, tallies[sample])
@@ -88,6 +91,9 @@ func (p *panel) add(path string, ratings []Rating, ids *table.IDs) error {
 		if sample == table.SkippedID {
 			p.skipped[r.ID] = true
 			continue
+		}
+		if r.ByModel {
+			p.models[r.Annotator] = true
 		}
 		key := unnamed
 		if r.Annotator != "" {

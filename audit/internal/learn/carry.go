@@ -20,6 +20,7 @@ func Adopt(info run.Info, from *run.Run) run.Info {
 	info.Settings.Chance = chance
 
 	info.Tuning, info.TunedOn, info.Learned = nil, from.Info.TunedIDs(), nil
+	info.GoldModels = from.Info.GoldModels
 	if learned := from.Info.Learned; learned != nil {
 		info.Learned = new(*learned)
 		info.Learned.From = cmp.Or(learned.From, disk.Absolute(from.Dir))

@@ -24,6 +24,7 @@ type Example struct {
 type Gold struct {
 	Files    []string // absolute
 	Examples []Example
+	Models   []string // as gold.Verdicts has them
 	Warnings []string
 }
 
@@ -36,7 +37,7 @@ func ReadGold(r *run.Run, files []string, flag string) (*Gold, error) {
 	if len(v.Samples) < fewest {
 		return nil, fmt.Errorf("%s: only %d samples have a majority label, and %s needs %d; label more", files[0], len(v.Samples), flag, fewest)
 	}
-	g := &Gold{Warnings: v.Warnings}
+	g := &Gold{Models: v.Models, Warnings: v.Warnings}
 	for k, i := range v.Samples {
 		g.Examples = append(g.Examples, Example{&r.Samples[i], i, v.Labels[k]})
 	}

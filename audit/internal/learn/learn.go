@@ -52,6 +52,7 @@ func From(ctx context.Context, r *run.Run, gold *Gold) error {
 		Hash: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%.4f %v", rule.Softmax, rule.Taught))),
 	}
 	r.Info.Settings.Vote = run.LearnedVote
+	r.Info.GoldModels = gold.Models
 	r.Info.Tuning, r.Info.TunedOn = nil, nil
 	return rule.attachTo(r)
 }

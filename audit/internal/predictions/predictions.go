@@ -1,4 +1,4 @@
-// Package predictions scores the benefit view from the probabilities of a user's own detector.
+// Package predictions reads what a user's own model says of each sample.
 package predictions
 
 import (
@@ -10,31 +10,49 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/modality-bias-eval/modbias/analyzers"
+	"github.com/modality-bias-eval/modbias/audit/internal/gold"
+	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
-// tolerance allows for probabilities that were rounded to two decimals, or computed in half precision.
-const tolerance = 0.011
+// Conditions names what a model may have been shown, in the order of analyzers.Given.
+var Conditions = [3]string{"image", "text", "both"}
 
-var conditions = []string{"image", "text", "both"}
+// The places of the conditions.
+const (
+	Image = iota
+	Text
+	Both
+)
 
-// entry is one sample's rows, by condition.
-type entry struct {
-	lines [3]int
-	p     [3][]float64 // by column of probabilities
+// Samples is what a file is matched to.
+type Samples struct {
+	IDs     *table.IDs
+	Count   int
+	Classes []string
+	Sources []dataset.Source // they say what the manifests write for each class
 }
 
-type file struct {
-	*table.Table
-	id, condition int
-	columns       []int          // of probabilities
-	classes       map[string]int // each class's place in columns
+// SamplesOf gives a run's.
+func SamplesOf(r *run.Run) Samples {
+	return Samples{gold.IDs(r), len(r.Samples), r.Info.Classes, r.Info.Sources}
 }
 
-var hints = table.Hints{Known: []string{"id", "condition"}}
+// File is a model's predictions, by sample.
+type File struct {
+	// Given has the probabilities of Samples.Classes, and then of any other classes that the model chooses among.
+	Given     []analyzers.Given
+	Lines     [][3]int // where each stands in the file; 0 if nowhere
+	Strangers int      // ids that no sample has
+	Warnings  []string
+}
+
+var hints = table.Hints{Known: []string{"id", "condition", "answer"}}
 
 // Recognise tells whether a file has the columns of predictions.
 func Recognise(path string) bool {
@@ -44,37 +62,34 @@ func Recognise(path string) bool {
 	}
 	defer t.Close()
 	id, _ := t.Find("id")
-	condition, _ := t.Find("condition")
-	return id >= 0 && condition >= 0
+	other, _ := t.Find("condition", "answer")
+	return id >= 0 && other >= 0
 }
 
-// Scored is what a file of predictions says of a data set.
-type Scored struct {
-	ByID   map[string]analyzers.Scores // of the samples that it has predictions for
-	Rivals map[string][]string         // by id, as run.Sample has them
-	Chance float64                     // one in the number of classes that the detector chooses among
-	// Of gives a class's probabilities for one of those samples, by its place in the data set.
-	Of func(sample int, class string) analyzers.Values
+// reader is one call of Read.
+type reader struct {
+	File
+	Samples
+	layout
+	strangers map[string]bool
+	unknown   map[string]int // answers that are no class
 }
 
 // Read reads a file of predictions.
-func Read(path string, data *dataset.Set) (*Scored, error) {
+func Read(path string, samples Samples) (*File, error) {
 	t, err := table.Open(path, hints)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	f, err := layOut(t, data)
-	if err != nil {
+	r := &reader{Samples: samples, strangers: map[string]bool{}, unknown: map[string]int{}}
+	r.Given = make([]analyzers.Given, samples.Count)
+	r.Lines = make([][3]int, samples.Count)
+	if r.layout, err = layOut(t, samples); err != nil {
 		return nil, err
 	}
-	ids := table.NewIDs(len(data.Samples), func(i int) string { return data.Samples[i].ID })
-	for _, skip := range data.Skipped {
-		ids.Skip(skip.ID)
-	}
-	entries := make([]entry, len(data.Samples))
 	err = t.Each(func(row table.Row) error {
-		if err := f.add(row, ids, entries); err != nil {
+		if err := r.add(row); err != nil {
 			return fmt.Errorf("%s line %d: %w", path, row.Line, err)
 		}
 		return nil
@@ -82,124 +97,112 @@ func Read(path string, data *dataset.Set) (*Scored, error) {
 	if err != nil {
 		return nil, err
 	}
-
-	scored := &Scored{ByID: map[string]analyzers.Scores{}, Rivals: map[string][]string{}, Chance: 1 / float64(max(2, len(f.columns)))}
-	scored.Of = func(sample int, class string) analyzers.Values { return entries[sample].byClass()[f.classes[class]] }
-	for i, e := range entries {
-		s := &data.Samples[i]
-		if slices.Max(e.lines[:]) == 0 {
-			continue
-		}
-		if lacking := slices.Index(e.lines[:], 0); lacking >= 0 {
-			return nil, fmt.Errorf("%s line %d: id %s has no row for the condition %s; give each id one for image, text and both",
-				path, slices.Max(e.lines[:]), safe.Short(s.ID), conditions[lacking])
-		}
-		scored.ByID[s.ID] = analyzers.ScoreGiven(e.byClass(), f.classes[s.Class], scored.Chance)
-		scored.Rivals[s.ID] = f.named(analyzers.Rivals(e.byClass(), f.classes[s.Class]))
+	if !slices.ContainsFunc(r.Lines, func(lines [3]int) bool { return lines != [3]int{} }) {
+		return nil, fmt.Errorf("%s has no predictions for any usable row of %s, whose ids look like %s; check that both describe the same data",
+			path, samples.Sources[0].Path, safe.Short(samples.IDs.Example()))
 	}
-	if len(scored.ByID) == 0 {
-		return nil, fmt.Errorf("%s has no predictions for any usable row of %s; check that both describe the same data", path, data.Sources[0].Path)
-	}
-	return scored, nil
+	r.Strangers = len(r.strangers)
+	r.warn(path)
+	return &r.File, nil
 }
 
-// named gives the classes of the data that have the given places among the columns.
-func (f *file) named(places []int) []string {
-	names := []string{}
-	for class, place := range f.classes {
-		if slices.Contains(places, place) {
-			names = append(names, class)
+func (r *reader) warn(path string) {
+	if ids := slices.Sorted(maps.Keys(r.strangers)); len(ids) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s has %d ids that the run lacks, such as %s; they are left out", path, len(ids), safe.Short(ids[0])))
+	}
+	if len(r.unknown) == 0 {
+		return
+	}
+	commonest, total := "", 0
+	for _, answer := range slices.Sorted(maps.Keys(r.unknown)) {
+		total += r.unknown[answer]
+		if r.unknown[answer] > r.unknown[commonest] {
+			commonest = answer
 		}
 	}
-	slices.Sort(names)
-	return names
+	r.Warnings = append(r.Warnings, fmt.Sprintf("%s has %d answers that are none of the classes (%s), most often %s; they count as refusals",
+		path, total, safe.List(r.Classes), safe.Short(commonest)))
 }
 
-// layOut finds a column for each class, by the class's name or by what the manifest writes for it.
-func layOut(t *table.Table, data *dataset.Set) (*file, error) {
-	f := &file{Table: t, classes: map[string]int{}}
-	find := func(names ...string) (int, error) {
-		column, err := t.Find(names...)
-		if err == nil && column < 0 {
-			err = fmt.Errorf("%s: no column %s among %s; predictions need id, condition, and p_<class> for each class", t.Path, safe.Short(names[0]), safe.List(t.Named()))
-		}
-		return column, err
-	}
-	var err error
-	if f.id, err = find("id"); err != nil {
-		return nil, err
-	}
-	if f.condition, err = find("condition"); err != nil {
-		return nil, err
-	}
-	for i, name := range t.Columns {
-		if strings.HasPrefix(strings.ToLower(name), "p_") {
-			f.columns = append(f.columns, i)
-		}
-	}
-	for _, class := range slices.Sorted(maps.Keys(data.Classes())) {
-		names := []string{"p_" + class}
-		for _, source := range data.Sources {
-			for value, mapped := range source.Classes {
-				if mapped == class {
-					names = append(names, "p_"+value)
-				}
-			}
-		}
-		column, err := find(names...)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(f.columns, column) { // it is spelled "p real", say
-			f.columns = append(f.columns, column)
-		}
-		f.classes[class] = slices.Index(f.columns, column)
-	}
-	return f, nil
-}
-
-func (f *file) add(row table.Row, ids *table.IDs, entries []entry) error {
+func (r *reader) add(row table.Row) error {
 	if row.Fault != "" {
 		return errors.New(row.Fault)
 	}
-	id, named := table.Trim(row.Cells[f.id]), table.Trim(row.Cells[f.condition])
-	sample, found := ids.Find(id)
-	if !found {
-		return fmt.Errorf("the data has no id %s, and its ids look like %s; correct it", safe.Short(id), safe.Short(ids.Example()))
-	}
-	condition := slices.Index(conditions, strings.ToLower(named))
-	if condition < 0 {
-		return fmt.Errorf("the condition %s is not known; use image, text or both", safe.Short(named))
-	}
-	p, sum := make([]float64, len(f.columns)), 0.0
-	for k, column := range f.columns {
-		cell := table.Trim(row.Cells[column])
-		v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-		if err != nil || !(v >= 0 && v <= 1) {
-			return fmt.Errorf("%s is %s, which is no probability; write a number from 0 to 1", safe.Line(f.Columns[column]), safe.Short(cell))
+	id, condition := table.Trim(row.Cells[r.id]), Both
+	if r.condition >= 0 {
+		named := table.Trim(row.Cells[r.condition])
+		if condition = slices.Index(Conditions[:], strings.ToLower(named)); condition < 0 {
+			return fmt.Errorf("the condition %s is not known; use image, text or both", safe.Short(named))
 		}
-		p[k] = v
-		sum += v
 	}
-	if math.Abs(sum-1) > tolerance {
-		return fmt.Errorf("the probabilities sum to %.4g and not to 1; write the softmax over all classes", sum)
+	sample, found := r.IDs.Find(id)
+	if !found {
+		r.strangers[id] = true
 	}
-	if sample == table.SkippedID {
+	if !found || sample == table.SkippedID {
 		return nil
 	}
-	e := &entries[sample]
-	if e.lines[condition] != 0 {
-		return fmt.Errorf("id %s has the condition %s at line %d too; keep one of the rows", safe.Short(id), named, e.lines[condition])
+	if earlier := r.Lines[sample][condition]; earlier != 0 {
+		return fmt.Errorf("id %s has the condition %s at line %d too; keep one of the rows", safe.Short(id), Conditions[condition], earlier)
 	}
-	e.lines[condition] = row.Line
-	e.p[condition] = p
-	return nil
+	p, err := r.probabilities(row)
+	if p == nil {
+		p = r.certainOfAnswer(row)
+	}
+	r.Lines[sample][condition] = row.Line
+	r.Given[sample][condition] = p
+	return err
 }
 
-func (e entry) byClass() []analyzers.Values {
-	values := make([]analyzers.Values, len(e.p[0]))
-	for k := range values {
-		values[k] = analyzers.Values{Image: e.p[0][k], Text: e.p[1][k], Both: e.p[2][k]}
+// probabilities scales a row's to a sum of 1. It gives nil if the row has none.
+func (r *reader) probabilities(row table.Row) ([]float64, error) {
+	p := make([]float64, len(r.columns))
+	for k, column := range r.columns {
+		cell := table.Trim(row.Cells[column])
+		if table.Missing(cell) {
+			continue
+		}
+		v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+		if err != nil || !(v >= 0) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("%s is %s, which is no probability; write a number from 0 to 1, and for logits their softmax", safe.Line(r.names[column]), safe.Short(cell))
+		}
+		p[k] = v
 	}
-	return values
+	sum := floats.Sum(p)
+	if sum == 0 {
+		return nil, nil
+	}
+	for k := range p {
+		p[k] /= sum
+	}
+	return p, nil
+}
+
+// certainOfAnswer gives all of the probability to the class that a row names. It gives nil for a refusal.
+func (r *reader) certainOfAnswer(row table.Row) []float64 {
+	if r.answer < 0 {
+		return nil
+	}
+	answer := table.Trim(row.Cells[r.answer])
+	class, known := r.spellings.Find(answer)
+	if !known {
+		if !table.Missing(answer) {
+			r.unknown[answer]++
+		}
+		return nil
+	}
+	p := make([]float64, max(len(r.Classes), len(r.columns)))
+	p[class] = 1
+	return p
+}
+
+// CheckConditions refuses a sample that has some conditions and not all.
+func (f *File) CheckConditions(path string, id func(sample int) string) error {
+	for i, lines := range f.Lines {
+		if lacking := slices.Index(lines[:], 0); lacking >= 0 && lines != [3]int{} {
+			return fmt.Errorf("%s line %d: id %s has no row for the condition %s; give each id one for image, text and both, or score the file with modbias rank",
+				path, slices.Max(lines[:]), safe.Short(id(i)), Conditions[lacking])
+		}
+	}
+	return nil
 }

@@ -60,6 +60,9 @@ func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
 
 func describeGold(e *audit.Evaluation) string {
 	parts := []string{fmt.Sprintf("%d samples with a gold label", e.N)}
+	if len(e.Models) > 0 {
+		parts = append(parts, "model-labelled by "+safe.List(e.Models))
+	}
 	if e.Annotators > 1 {
 		alpha := "undefined"
 		if e.Alpha != nil {
@@ -73,8 +76,16 @@ func describeGold(e *audit.Evaluation) string {
 	return strings.Join(parts, "; ")
 }
 
+// goldName heads the row of the gold's shares. A table travels without its notes, so it says where a model gave them.
+func goldName(e *audit.Evaluation) string {
+	if len(e.Models) > 0 {
+		return "gold (model-labelled)"
+	}
+	return "gold"
+}
+
 func methods(e *audit.Evaluation) grid {
-	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)", "kappa"}, {"gold"}}
+	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)", "kappa"}, {goldName(e)}}
 	for _, label := range analyzers.Labels() {
 		g[1] = append(g[1], figure.Fixed(e.GoldShare[label], 2))
 	}
@@ -120,7 +131,7 @@ func evaluationCSV(w io.Writer, e *audit.Evaluation) {
 	each := func(by map[analyzers.Label]float64) []float64 {
 		return []float64{by[analyzers.UI], by[analyzers.MB], by[analyzers.UT]}
 	}
-	rows := [][]string{row("gold", each(e.GoldShare)...)}
+	rows := [][]string{row(goldName(e), each(e.GoldShare)...)}
 	for _, name := range e.Order {
 		m := e.Methods[name]
 		values := slices.Concat(each(m.Share), each(m.Agreement), []float64{m.Accuracy}, m.AccuracyInterval[:], []float64{m.MacroF1}, m.MacroF1Interval[:])

@@ -20,6 +20,7 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 	}
 	own := grid{append([]string{"Accuracy, % (95% interval)", "n"}, accuracyHeader...)}
 	outside := grid{{"Independent checks", "words (TF-IDF)", "metadata"}}
+	tested := grid{{"As a test set (RBF, trained on all rows)", "image only", "text only"}}
 	second := grid{append([]string{"Second model", "n"}, accuracyHeader...)}
 	for i, s := range []*filter.Subset{&r.Before, &r.Kept, r.Control} {
 		if s == nil {
@@ -30,6 +31,9 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 		}
 		own.add(detectorsRow(names[i], s.Samples, s.Detectors)...)
 		outside.add(names[i], optionalAccuracy(s.Words), optionalAccuracy(s.Metadata))
+		if d := s.AsTestSet; d != nil {
+			tested.add(names[i], accuracy(d.Image), accuracy(d.Text))
+		}
 		if s.SecondModel != nil {
 			second.add(detectorsRow(names[i], s.Samples, s.SecondModel)...)
 		}
@@ -42,6 +46,9 @@ func Filtered(w io.Writer, r *filter.Result, refitted bool) {
 	}
 
 	own.text(w)
+	if len(tested) > 1 {
+		tested.text(w)
+	}
 	switch {
 	case !refitted:
 		fmt.Fprintln(w, "\nThese are the predictions that made the selection, not fitted again. Retrain your detector to confirm the split.")

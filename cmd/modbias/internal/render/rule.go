@@ -38,7 +38,7 @@ func firmness(w io.Writer, s *run.Summary) {
 func fitting(w io.Writer, info *run.Info) {
 	rule := info.Settings.Rule
 	if c := info.Tuning; c != nil {
-		fmt.Fprintf(w, "\nTuned on %d gold samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
+		fmt.Fprintf(w, "\nTuned on %d %s samples: epsilon %v, thresholds %s, weights %s\n", len(c.IDs), info.GoldKind(), rule.Epsilon, perView(rule, rule.Thresholds, rule.Epsilon), perView(rule, rule.Weights, 1))
 		fmt.Fprintf(w, "Accuracy on them: %s before, %s cross-validated (report this one), %s as tuned\n",
 			figure.Tenths(c.Before), figure.Tenths(c.CrossValidated), figure.Tenths(c.Tuned))
 		if c.Validation != nil {
@@ -46,7 +46,7 @@ func fitting(w io.Writer, info *run.Info) {
 		}
 	}
 	if l := info.Learned; l != nil {
-		fmt.Fprintf(w, "\nThe rule was learned from %d gold samples", l.Samples)
+		fmt.Fprintf(w, "\nThe rule was learned from %d %s samples", l.Samples, info.GoldKind())
 		if l.From != "" {
 			fmt.Fprintf(w, " of %s, and these figures are of that data", safe.Line(l.From))
 		}
