@@ -127,10 +127,11 @@ func (r Rule) Label(method, id string, s *Scores) Label {
 	if slices.Contains(Votes(), method) {
 		return r.count(method, id, s)
 	}
-	return threshold(r.Gap(method, s), r.epsilon(method))
+	return threshold(r.Gap(method, s), r.Threshold(method))
 }
 
-func (r Rule) epsilon(view string) float64 {
+// Threshold is a view's own, or else Epsilon.
+func (r Rule) Threshold(view string) float64 {
 	if own, ok := r.Thresholds[view]; ok {
 		return own
 	}
@@ -185,7 +186,7 @@ func (r Rule) Margin(id string, s *Scores) float64 {
 			}
 			return
 		}
-		gap, epsilon := r.Gap(r.Views[at], s), r.epsilon(r.Views[at])
+		gap, epsilon := r.Gap(r.Views[at], s), r.Threshold(r.Views[at])
 		distances := [3]float64{epsilon - gap, math.Abs(gap) - epsilon, gap + epsilon} // in the order of Labels
 		for k, label := range Labels() {
 			cast[at] = label

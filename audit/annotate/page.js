@@ -72,6 +72,7 @@ function show(index) {
   at = Math.min(Math.max(index, 0), items.length - 1);
   loadPicturesAround(at);
   say("notice", "");
+  byId("correct").hidden = true;
   draw();
 }
 
@@ -108,7 +109,14 @@ function answer(value) {
   if (!allowed(value)) return;
   record(annotator, { [at]: value });
   undownloaded.add(person(annotator));
+  const wasLast = at === items.length - 1;
   show(at + 1);
+  if (wasLast) sayWhatIsOpen("That was the last sample");
+}
+
+function sayWhatIsOpen(event) {
+  const open = items.length - labelled(annotator);
+  if (open > 0) say("notice", `${event}. Still without an answer: ${open} of ${items.length}. "First unlabelled" leads there.`);
 }
 
 // The second half of a double click would land on the next sample. Touch screens do not count taps, so time tells there.
@@ -118,18 +126,21 @@ function answerByClick(event) {
   const doubleTapMillis = 350;
   const doubleTap = event.pointerType === "touch" && event.timeStamp - lastTap < doubleTapMillis;
   lastTap = event.timeStamp;
+  // A button that kept the focus would take Space, with which people scroll, as this answer to the next sample.
+  if (event.detail > 0) event.currentTarget.blur();
   if (event.detail <= 1 && !doubleTap) answer(event.currentTarget.dataset.answer);
 }
 
 function download() {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([writeGold(annotator, answersOf(annotator))], { type: "text/csv" }));
-  link.download = `gold-${annotator.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
+  link.download = goldName(annotator);
   link.click();
   undownloaded.delete(person(annotator));
+  sayWhatIsOpen("Your labels so far are downloaded");
 }
 
-// adopt only fills gaps: a file may be older than the answers that are here.
+// adopt fills gaps, and asks about the rest: a file may hold corrections, or be older than the answers that are here.
 function adopt({ author, answers, foreign }) {
   if (annotator && person(author) !== person(annotator)) throw new Error(`it holds the answers of ${author}, and you are labelling as ${annotator}`);
   const here = answersOf(author);
@@ -141,6 +152,12 @@ function adopt({ author, answers, foreign }) {
   if (differing.length > 0) outcome += ` Where it differs from this browser's, those were kept: ${differing.length}.`;
   if (foreign > 0) outcome += ` Left out, as they are of other samples: ${foreign}. Keep the file for those.`;
   say("notice", outcome);
+  byId("correct").hidden = differing.length === 0;
+  byId("correct").onclick = () => {
+    record(author, Object.fromEntries(differing));
+    show(at);
+    say("notice", `Answers replaced by the file's: ${differing.length}.`);
+  };
 }
 
 async function load() {

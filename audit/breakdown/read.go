@@ -1,6 +1,7 @@
 package breakdown
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,6 +11,14 @@ import (
 
 // byClass stands for the run's classes, whichever column they came from.
 const byClass = "class"
+
+// ownColumns are those of samples.csv that can be named, where the manifest has none of the name.
+var ownColumns = map[string]func(*run.Sample) string{
+	"bias":      func(s *run.Sample) string { return string(s.Bias) },
+	"kind":      func(s *run.Sample) string { return string(s.Kind) },
+	"shortcut":  func(s *run.Sample) string { return cmp.Or(s.Shortcuts...) },
+	"solved_by": (*run.Sample).SolvedBy,
+}
 
 // readColumns gives each sample's cell in each column, by column.
 func readColumns(ctx context.Context, r *run.Run, o Options) ([][]string, error) {
@@ -41,6 +50,16 @@ func readColumns(ctx context.Context, r *run.Run, o Options) ([][]string, error)
 	now, err := run.Follow(&manifests, run.Hints{Data: o.Data})
 	if err != nil {
 		return nil, err
+	}
+	for j, name := range slices.Backward(slices.Clone(lacking)) {
+		// A manifest that is gone cannot have a column of the name either.
+		if taken, _ := dataset.HasColumn(now.Info.Sources[0].Path, now.Info.Settings.Reading, name); !taken && ownColumns[name] != nil {
+			cells[places[j]] = each(r, ownColumns[name])
+			lacking, places = slices.Delete(lacking, j, j+1), slices.Delete(places, j, j+1)
+		}
+	}
+	if len(lacking) == 0 {
+		return cells, nil
 	}
 	values, err := dataset.Values(ctx, now.Info.Sources, now.Info.Settings.Reading, lacking)
 	if err != nil {

@@ -118,7 +118,7 @@ func describe(r *run.Run, name string) Run {
 	s := &r.Summary
 	described := Run{
 		Name: name, Dir: r.Dir, Samples: s.Samples, Classes: s.Classes,
-		Detectors: s.Detectors, Shares: s.Shares["bias"], Solvable: run.SolvableOf(r),
+		Detectors: s.Detectors, Shares: s.Shares["bias"], Solvable: r.Solvable(),
 	}
 	if r.Info.Settings.Predictions == "" {
 		described.Shortcuts = s.Shortcuts[:min(len(s.Shortcuts), strongest)]

@@ -33,6 +33,7 @@ type finder struct {
 type listing struct {
 	Samples  []entry  `json:"samples"`
 	Previews []string `json:"previews"` // data URLs
+	Reasons  []string `json:"reasons"`  // the few sentences that say why samples have their labels
 }
 
 // entry is a sample as its card shows it. The figures are rounded here, so that they read as they do elsewhere.
@@ -45,6 +46,7 @@ type entry struct {
 	Flags     []string        `json:"flag,omitempty"`
 	Caption   []string        `json:"caption"`         // in pieces, of which every second is highlighted
 	Parts     string          `json:"parts,omitempty"` // those that speak most for its class
+	Why       int             `json:"why"`             // its place among the reasons
 	Gap       string          `json:"gap"`
 	Margin    json.Number     `json:"margin"` // with more decimals than are shown, to sort by
 	Shown     string          `json:"shown"`  // the margin, as it is shown
@@ -69,7 +71,15 @@ func newFinder(ctx context.Context, r *run.Run, cards []card, room int) (finder,
 	if err != nil {
 		return finder{}, err
 	}
-	data, err := json.Marshal(listing{entries, previews})
+	var reasons []string
+	for i := range entries {
+		why := r.Why(entries[i].sample)
+		if !slices.Contains(reasons, why) {
+			reasons = append(reasons, why)
+		}
+		entries[i].Why = slices.Index(reasons, why)
+	}
+	data, err := json.Marshal(listing{entries, previews, reasons})
 	// json.Marshal escapes "<", so no caption can end the script element.
 	f := finder{Data: template.JS(data), Listed: len(entries)}
 	for _, e := range entries {
@@ -134,13 +144,13 @@ func subset(r *run.Run, gallery map[*run.Sample]int, count int) (samples []*run.
 func newEntry(r *run.Run, s *run.Sample, limit int) entry {
 	e := entry{
 		ID: clip(s.ID), Class: clip(s.Class), Label: s.Bias, Kind: s.Kind, Shortcuts: s.Shortcuts, Flags: s.Flags,
-		Gap: signed(s.Gap), Margin: json.Number(figure.Fixed(s.Margin, 6)), Shown: hundredths(s.Margin),
-		P:     [3]string{hundredths(s.Scores.PImage), hundredths(s.Scores.PText), hundredths(s.Scores.PBoth)},
+		Gap: signed(s.Gap, r.Info.Settings.Epsilon), Margin: json.Number(figure.Fixed(s.Margin, 6)), Shown: hundredths(s.Margin),
+		P:     [3]string{run.ShownP(s.Scores.PImage), run.ShownP(s.Scores.PText), run.ShownP(s.Scores.PBoth)},
 		Parts: s.StrongestParts(), sample: s,
 	}
 	e.Caption, e.cut = caption(s, limit)
 	for _, view := range r.Info.Settings.Views {
-		e.Views = append(e.Views, signed(r.Info.Settings.Gap(view, &s.Scores)))
+		e.Views = append(e.Views, signed(r.Info.Settings.Gap(view, &s.Scores), r.Info.Settings.Threshold(view)))
 	}
 	if s.Stability != nil {
 		e.Stability = hundredths(*s.Stability)

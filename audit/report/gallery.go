@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	cardsPerSection = 12
+	cardsPerSection = 8
 	thumbnailSide   = 280
 )
 
@@ -54,6 +54,8 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 		}
 	}
 
+	g.addLooks(r)
+
 	var features *run.Store
 	if r.Networks == nil {
 		g.NoFlow = "This run has no flow view, so its pictures have no heat map."
@@ -76,6 +78,28 @@ func newGallery(ctx context.Context, r *run.Run) (g gallery, err error) {
 		c.Seen = picture.Cropped(r.Info.Model.Crop, width, height)
 		return nil
 	})
+}
+
+// addLooks gives a few examples of each look a card, so that its heat maps can show where in the picture it lies.
+func (g *gallery) addLooks(r *run.Run) {
+	const each = 2
+	wanted, looks := map[string]bool{}, 0
+	for _, shortcut := range r.Summary.Shortcuts {
+		if shortcut.Modality == features.Image.String() && looks < shownSheets {
+			looks++
+			for _, id := range shortcut.Examples[:min(each, len(shortcut.Examples))] {
+				wanted[id] = true
+			}
+		}
+	}
+	for _, c := range g.Cards {
+		delete(wanted, c.ID)
+	}
+	for i := range r.Samples {
+		if s := &r.Samples[i]; wanted[s.ID] {
+			g.Cards = append(g.Cards, card{Sample: s})
+		}
+	}
 }
 
 // strongest takes the classes in turn, so that each is seen, and no two samples that share a group or a picture.

@@ -47,9 +47,8 @@ type view struct {
 	*run.Run
 	Style    template.CSS
 	Script   template.JS
-	Headline string
-	Solvable *run.Solvable
 	Columns  []string // that results are broken down by
+	Variants []variant
 	Figures  drawings
 	Gallery  gallery
 	Finder   finder
@@ -77,29 +76,25 @@ func Write(ctx context.Context, w io.Writer, r *run.Run) error {
 	if v.Exhibits, err = newExhibits(ctx, now.Run); err != nil {
 		return err
 	}
-	// The list of samples gets the room that the rest leaves, less a little for what the page says of the list.
+	// The list of samples gets the room that the rest leaves, less a little for what the page says of the list and of its reasons.
 	var rest bytes.Buffer
 	if err := page.Execute(&rest, v); err != nil {
 		return err
 	}
-	if v.Finder, err = newFinder(ctx, now.Run, v.Gallery.Cards, largestPage-rest.Len()-2000); err != nil {
+	if v.Finder, err = newFinder(ctx, now.Run, v.Gallery.Cards, largestPage-rest.Len()-mostListed-4000); err != nil {
 		return err
 	}
 	return page.Execute(w, v)
 }
 
 func newView(r *run.Run) view {
-	solvable := r.Summary.Solvable
-	if solvable == nil { // an earlier release stored none
-		solvable = run.SolvableOf(r)
-	}
 	columns := []string{"class"}
 	for _, column := range r.Info.Settings.Reading.By {
 		columns = append(columns, run.BreakdownName(column))
 	}
 	return view{
 		Run: r, Style: template.CSS(style), Script: template.JS(script),
-		Headline: headline(r, solvable), Solvable: solvable, Figures: draw(r),
+		Variants: variants(r), Figures: draw(r),
 		Columns:  columns[:min(len(columns), shownBreakdowns)],
 		Skips:    r.Skipped[:min(len(r.Skipped), shownSkips)],
 		Manifest: slices.Concat(r.Info.Sources, r.Info.Train),
@@ -128,14 +123,3 @@ func (v view) Repeats(label analyzers.Label) int { return v.Summary.RepeatLabels
 
 // Verdict names what gave the samples their labels.
 func (v view) Verdict() string { return figures.Verdict(v.Run) }
-
-// Favoured counts the needs-both samples whose class the image or the text detector ranks first all the same.
-func (v view) Favoured() (count int) {
-	for i := range v.Samples {
-		s := &v.Samples[i]
-		if s.Kind == analyzers.NeedsBoth && max(s.Scores.CorrectImage, s.Scores.CorrectText) > 0.5 {
-			count++
-		}
-	}
-	return count
-}

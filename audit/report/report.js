@@ -1,5 +1,5 @@
 "use strict";
-// The list of samples. samples and previews are a listing, as finder.go writes it.
+// The list of samples. samples, previews and reasons are a listing, as finder.go writes it.
 const byId = (id) => document.getElementById(id);
 const finder = byId("find");
 const form = finder.querySelector("form");
@@ -59,6 +59,7 @@ function cardOf(s) {
   part(".tags strong").textContent = s.label;
   part(".tags span").textContent = `${s.kind ?? ""} · ${s.class}`;
   part(".caption").append(...s.caption.map((piece, i) => (i % 2 ? element("mark", { textContent: piece }) : piece)));
+  part(".why").textContent = `It is ${s.label} because ${reasons[s.why]}.`;
   const marks = [...valuesOf(s, "shortcut"), ...valuesOf(s, "flag")];
   part(".marks").append(...marks.map((textContent) => element("span", { className: "tag", textContent })));
   part(".figures").textContent = figuresOf(s);
@@ -84,16 +85,16 @@ function search() {
   // The id "17" is also part of a hundred others, so the sample that has exactly it comes first.
   const order = orders[byId("sort").value];
   matches.sort((a, b) => (b.id === typed) - (a.id === typed) || order(a, b));
+  byId("filtered").hidden = !samples.some((s) => s.id === typed && !passes(s));
   list.replaceChildren();
   showMore();
   for (const layer of ["flow", "core"]) finder.classList.toggle(`no-${layer}`, !byId(layer)?.checked);
 }
 
 // The choices live in the address, so that Back, a reload and a link all lead to the same controls and the same list.
-function writeAddress() {
-  const choices = controls.filter((control) => control.value).map((control) => [control.name, control.value]);
-  history.replaceState(null, "", `#${new URLSearchParams(choices)}`);
-}
+// The history also keeps the list's length, without which the browser could not scroll back to the reader's place.
+const address = () => `#${new URLSearchParams(controls.filter((control) => control.value).map((control) => [control.name, control.value]))}`;
+const remember = (at = location.href) => history.replaceState({ shown: list.children.length }, "", at);
 
 function readAddress() {
   const choices = new URLSearchParams(location.hash.slice(1));
@@ -107,20 +108,44 @@ function readAddress() {
 
 function choose() {
   search();
-  writeAddress();
+  remember(address());
 }
 
+function goToList() {
+  finder.scrollIntoView();
+  finder.querySelector("h2").focus({ preventScroll: true });
+}
+
+// follow shows what the address asks for. Where the reader has been there before, the browser restores the place.
 function follow() {
-  if (readAddress()) finder.scrollIntoView();
+  const visited = history.state;
+  const chosen = readAddress();
+  while (list.children.length < Math.min(visited?.shown ?? 0, matches.length)) showMore();
+  if (chosen && !visited) goToList();
+  remember();
 }
 
 for (const facet of facets) offer(facet);
 form.addEventListener("input", choose);
 form.addEventListener("submit", (event) => event.preventDefault());
-byId("more").onclick = showMore;
+byId("more").onclick = () => {
+  showMore();
+  remember();
+};
 byId("clear").onclick = () => {
   form.reset();
   choose();
 };
+byId("unfilter").onclick = () => {
+  for (const facet of facets) byId(facet).value = "";
+  choose();
+  byId("search").focus();
+};
+// A link to the address that the page already has changes nothing, and so would do nothing.
+for (const link of document.querySelectorAll("#shortcuts a")) {
+  link.onclick = () => {
+    if (link.hash === location.hash) goToList();
+  };
+}
 window.addEventListener("hashchange", follow);
 follow();

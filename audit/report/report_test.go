@@ -61,18 +61,22 @@ func TestTheReportStaysSmall(t *testing.T) {
 	kit.OK(t, Write(t.Context(), &page, r))
 	held := listed(t, page.String())
 	pictures := strings.Count(page.String(), "data:image/jpeg") - len(held.Previews)
-	if page.Len() >= 10<<20 || pictures != len(sections)*cardsPerSection+shownSheets*sheetPictures*3/2 {
+	cards := kit.Must(newGallery(t.Context(), r))(t).Cards
+	if ofLooks := len(cards) - len(sections)*cardsPerSection; ofLooks < shownSheets || ofLooks > 2*shownSheets {
+		t.Errorf("%d cards are there for the looks", ofLooks)
+	}
+	if page.Len() >= 10<<20 || pictures != len(cards)+shownSheets*sheetPictures*3/2 {
 		t.Errorf("the page has %d bytes and %d pictures", page.Len(), pictures)
 	}
 	kit.WantText(t, page.String(), fmt.Sprintf("holds %d of the 30000 samples", len(held.Samples)), "up to 150 characters", "modbias explain")
-	if examples := slices.DeleteFunc(held.Samples, func(e entry) bool { return e.Card == 0 }); len(examples) != len(sections)*cardsPerSection {
+	if examples := slices.DeleteFunc(held.Samples, func(e entry) bool { return e.Card == 0 }); len(examples) != len(cards) {
 		t.Errorf("%d of the strongest examples are listed", len(examples))
 	}
 }
 
 // listed reads what a page gives its script.
 func listed(t *testing.T, page string) (l listing) {
-	_, data, _ := strings.Cut(page, "{ samples, previews } = ")
+	_, data, _ := strings.Cut(page, "{ samples, previews, reasons } = ")
 	kit.OK(t, json.NewDecoder(strings.NewReader(data)).Decode(&l))
 	return l
 }
@@ -105,7 +109,7 @@ func TestPicturesGiveWayBeforeSamplesDo(t *testing.T) {
 	if some.Listed != 40 || some.Pictured == 0 || some.Pictured > 10 || len(some.Data) > room {
 		t.Errorf("%d samples are listed and %d pictured, in %d bytes", some.Listed, some.Pictured, len(some.Data))
 	}
-	for _, e := range listed(t, "{ samples, previews } = "+string(some.Data)).Samples {
+	for _, e := range listed(t, "{ samples, previews, reasons } = "+string(some.Data)).Samples {
 		if e.Preview > 0 && e.Label != analyzers.UI {
 			t.Errorf("%s has a picture before all UI samples have", e.ID)
 		}

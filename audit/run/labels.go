@@ -51,8 +51,11 @@ func (r *Run) Measure(s *Sample) {
 
 // SolvedBy says which detectors give the sample's class a probability of 0.7 or more: of the two that see one modality,
 // "image", "text" or "either"; else "both", if the joint one does; else "none".
-func (s *Sample) SolvedBy() string {
-	image, text := s.Scores.PImage >= analyzers.Confident, s.Scores.PText >= analyzers.Confident
+func (s *Sample) SolvedBy() string { return SolvedAt(&s.Scores, analyzers.Confident) }
+
+// SolvedAt is SolvedBy for any probability.
+func SolvedAt(s *analyzers.Scores, p float64) string {
+	image, text := s.PImage >= p, s.PText >= p
 	switch {
 	case image && text:
 		return "either"
@@ -60,7 +63,7 @@ func (s *Sample) SolvedBy() string {
 		return "image"
 	case text:
 		return "text"
-	case s.Scores.PBoth >= analyzers.Confident:
+	case s.PBoth >= p:
 		return "both"
 	}
 	return "none"

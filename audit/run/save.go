@@ -99,6 +99,7 @@ func (r *Run) writeSamples(w io.Writer) error {
 	if r.Info.Learned != nil {
 		header = append(header, "p_UI", "p_MB", "p_UT", "taught")
 	}
+	header = append(header, "shortcuts")
 	return table.WriteCSV(w, header, len(r.Samples), func(i int) []string {
 		s := &r.Samples[i]
 		cells := []string{s.ID, s.Class, string(s.Bias), string(s.Kind)}
@@ -121,7 +122,7 @@ func (r *Run) writeSamples(w io.Writer) error {
 		if p := s.Probabilities; p != nil {
 			cells = append(cells, table.Number(p[0]), table.Number(p[1]), table.Number(p[2]), strconv.FormatBool(s.Taught))
 		}
-		return cells
+		return append(cells, strings.Join(s.Shortcuts, ";"))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -29,7 +30,7 @@ func ByThresholds(r *Run) Labeller {
 }
 
 // UpdateStability follows Summarize. It says how many of the run's refits agree with each label, and widens the
-// intervals of the vote's shares by how far these move among the refits.
+// intervals of the vote's shares, and of the division, by how far these move among the refits.
 func UpdateStability(r *Run, label Labeller) error {
 	stored, err := ReadRefits(r)
 	if err != nil || stored.Count == 0 {
@@ -40,14 +41,19 @@ func UpdateStability(r *Run, label Labeller) error {
 	for l := range byRefit {
 		byRefit[l] = make([]float64, stored.Count)
 	}
+	solved := make([][]float64, len(solvers)) // likewise for each part of the division
+	for part := range solved {
+		solved[part] = make([]float64, stored.Count)
+	}
 	for i := range r.Samples {
 		s := &r.Samples[i]
 		same := 0
 		for refit := range stored.Count {
-			given := s.Bias
+			given, scores := s.Bias, stored.Scores(i, refit)
 			if s.Kind != analyzers.Repeat {
-				given = label(i, refit, new(stored.Scores(i, refit)))
+				given = label(i, refit, &scores)
 			}
+			solved[partOf(SolvedAt(&scores, analyzers.Confident))][refit] += 1 / float64(len(r.Samples))
 			byRefit[given.Index()][refit] += 1 / float64(len(r.Samples))
 			if given == s.Bias {
 				same++
@@ -65,7 +71,20 @@ func UpdateStability(r *Run, label Labeller) error {
 		share.Refitted = new(widened(share, byRefit[l.Index()]))
 		shares[l] = share
 	}
+	r.Summary.Solvable.widen(solved)
 	return nil
+}
+
+// widen is given each part's share in each refit.
+func (s *Solvable) widen(byRefit [][]float64) {
+	for k := range s.Division {
+		s.Division[k].Refitted = new(widened(s.Division[k].Share, byRefit[k]))
+	}
+	alone := make([]float64, len(byRefit[0]))
+	for _, part := range byRefit[:partOf("both")] {
+		floats.Add(alone, part)
+	}
+	s.Refitted = new(widened(s.Whole(), alone))
 }
 
 // widened adds the spread among refits to a share's interval, as independent errors add. Only their spread is used:

@@ -46,7 +46,6 @@ func Summarize(r *Run) {
 	s.Detectors = DetectorsOf(all)
 	s.Solvable = SolvableOf(r)
 	s.Sweep = Sweep(r)
-	s.Words = markingWords(all)
 	s.Unavailable = slices.DeleteFunc(analyzers.Views(), func(view string) bool { return slices.Contains(r.Views(), view) })
 	s.Shares = map[string]Shares{"bias": shares(all, bias)}
 	for _, view := range r.Info.Settings.Views {

@@ -40,8 +40,6 @@ type Summary struct {
 	Stability *Stability `json:"stability,omitempty"`
 	// Breakdowns holds the results by "class", and by each column that was asked for.
 	Breakdowns map[string][]Slice `json:"breakdowns"`
-	// Words holds, by class, the words that are most over-represented in its UT samples.
-	Words map[string][]Word `json:"words"`
 
 	Repeats        []Repeat       `json:"repeats"` // the largest
 	Overlap        *Overlap       `json:"overlap,omitempty"`
@@ -94,15 +92,6 @@ type Recognition struct {
 	Recall    float64 `json:"recall"`
 }
 
-// Word is a word that marks a class's UT samples. Each group of samples counts once.
-type Word struct {
-	Word      string  `json:"word"`
-	Count     int     `json:"count"`     // of those samples that have it
-	Share     float64 `json:"share"`     // of them
-	Elsewhere float64 `json:"elsewhere"` // the share of all other samples that have it
-	G         float64 `json:"g"`         // the log-likelihood ratio statistic, by which words are ranked
-}
-
 // Shares holds a Share for each label.
 type Shares map[analyzers.Label]Share
 
@@ -111,7 +100,7 @@ type Share struct {
 	Count    int              `json:"count"`
 	Share    float64          `json:"share"`
 	Interval metrics.Interval `json:"interval"` // for other samples, with the same detectors
-	// Refitted also covers how the share moves when the detectors are fitted again. Only the vote's shares have it.
+	// Refitted also covers how the share moves when the detectors are fitted again. The views' shares lack it.
 	Refitted *metrics.Interval `json:"interval_with_fitting,omitempty"`
 }
 
@@ -130,13 +119,23 @@ type Stability struct {
 
 // Solvable is the part of the samples to whose class the image or the text detector gives a probability of 0.7 or more.
 type Solvable struct {
-	Count    int              `json:"count"`
-	Share    float64          `json:"share"`
-	Interval metrics.Interval `json:"interval"`
+	Count    int               `json:"count"`
+	Share    float64           `json:"share"`
+	Interval metrics.Interval  `json:"interval"`
+	Refitted *metrics.Interval `json:"interval_with_fitting,omitempty"` // as in Share
 	// Chance is the share if the classes were shuffled and the detectors' answers stayed. It is nil for a run of the
 	// first release that has over two classes.
 	Chance   *float64       `json:"chance"`
 	SolvedBy map[string]int `json:"solved_by"` // samples, by Sample.SolvedBy
+	// Division has the same five parts, with their intervals and labels. Summaries before format 3 lack it.
+	Division []Part `json:"division,omitempty"`
+}
+
+// Part is the samples that have one value of Sample.SolvedBy.
+type Part struct {
+	SolvedBy string `json:"solved_by"`
+	Share
+	Labels map[analyzers.Label]int `json:"labels"`
 }
 
 // Agreement says how often two views give the same label. A figure is nil if there are no such samples.

@@ -37,7 +37,7 @@ If the run is interrupted, the same command resumes it.`,
 			if err != nil {
 				return err
 			}
-			return a.print(r.Summary, r.Summary.Warnings, func(w io.Writer) { render.Run(w, r) })
+			return a.print(r.Summary, r.Summary.Warnings, func(w io.Writer) { render.Run(w, r, a.details) })
 		},
 	}
 	f := c.Flags()
@@ -55,6 +55,7 @@ If the run is interrupted, the same command resumes it.`,
 	f.BoolVar(&o.NoEncode, "no-encode", false, "name what the feature store lacks and fail, in place of encoding it")
 	labellingFlags(f, &o.Labelling)
 	seedFlag(f, &o.Seed)
+	a.detailsFlag(f)
 	return c
 }
 

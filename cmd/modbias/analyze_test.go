@@ -18,7 +18,7 @@ import (
 
 func TestAnalyzeWritesARunAndReusesItsFeatures(t *testing.T) {
 	workspace(t, 120)
-	out := succeed(t, analyze+"-o run --by cue")
+	out := succeed(t, analyze+"-o run --by cue --details")
 	kit.WantText(t, out, "120 samples", "majority class", "image only", "text only", "joint", "bias (mean vote)", "red banner",
 		"text = text, class = label", "warning: under 50 groups")
 	rows := readCSV(t, "run/samples.csv")
@@ -165,7 +165,9 @@ func TestSampleViewsAndTrain(t *testing.T) {
 		}
 	}
 
-	kit.WantText(t, succeed(t, analyze+shared+"-o one --views causal"), "unavailable")
+	if out := succeed(t, analyze+shared+"-o one --views causal --details"); !strings.Contains(out, "\ncausal ") || strings.Contains(out, "\nflow ") {
+		t.Errorf("other views than causal have rows:\n%s", out)
+	}
 	for i, row := range readCSV(t, "one/samples.csv")[1:] {
 		if row[4] != "" || row[5] != "" || row[6] != all[i+1][6] || row[2] != row[6] {
 			t.Fatalf("with one view, row %d is %q", i, row[:7])
@@ -182,14 +184,11 @@ func TestSampleViewsAndTrain(t *testing.T) {
 	}
 }
 
-func TestMetadataAndWordsNameTheShortcut(t *testing.T) {
+func TestMetadataNamesTheShortcut(t *testing.T) {
 	workspace(t, 240)
 	s := result[run.Summary](t, analyze+"-o run")
-	if s.Metadata.Fields["id length"] > 55 || len(s.Words["fake"]) == 0 {
-		t.Errorf("id length scores %v, and the words are %v", s.Metadata.Fields["id length"], s.Words)
-	}
-	for _, w := range s.Words["fake"] {
-		kit.WantText(t, "share before they delete this the shocking truth finally exposed", w.Word)
+	if s.Metadata.Fields["id length"] > 55 {
+		t.Errorf("id length scores %v", s.Metadata.Fields["id length"])
 	}
 	editData(t, func(_ int, row []string) { row[0] += strings.Repeat("x", strings.Count(row[3], "fake")) })
 	kit.WantText(t, succeed(t, analyze+"-o leaky --features run/features"), "most of all by id length", `gives the class "fake" away`)

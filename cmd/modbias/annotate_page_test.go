@@ -125,6 +125,7 @@ func TestTheAnnotationPageLosesNoWork(t *testing.T) {
 	for name, test := range map[string]func(p *tab){
 		"second annotator": secondAnnotator, "double click": doubleClick, "slow picture": slowPicture, "two tabs": twoTabs,
 		"no storage": noStorage, "full storage": fullStorage, "loading": loadingAFile, "earlier answers": earlierAnswers,
+		"space": spaceAfterAClick, "skipped": skippedSample, "phone": onAPhone, "names": namesThatDiffer, "corrections": correctionsFromASpreadsheet,
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := chromium.open(t, fileURL(t, "page/index.html"))
@@ -268,4 +269,54 @@ func earlierAnswers(p *tab) {
 	p.signIn("Ann")
 	p.press("1")
 	p.wantAnswers("UT", "UI", "cannot tell")
+}
+
+func spaceAfterAClick(p *tab) {
+	p.signIn("Ann")
+	p.await(pictureShown)
+	p.do(chromedp.Click("[data-answer=UT]"))
+	p.press("  ")
+	p.wantAnswers("UT")
+}
+
+func skippedSample(p *tab) {
+	p.signIn("Ann")
+	p.press("1" + kb.ArrowRight + "111111")
+	p.shows("That was the last sample. Still without an answer: 1 of 8")
+	p.download()
+	p.shows("downloaded. Still without an answer: 1 of 8")
+	p.press("u2")
+	p.shows("All samples are labelled")
+}
+
+func onAPhone(p *tab) {
+	p.do(chromedp.EmulateViewport(390, 660))
+	p.signIn("Ann")
+	p.want("[...document.querySelectorAll('#answers button')].map(b => b.getBoundingClientRect()).every(b => b.top > 0 && b.bottom <= innerHeight)", true)
+}
+
+func namesThatDiffer(p *tab) {
+	files := map[string]bool{}
+	for _, name := range []string{"A B", "A-B", "A.B", "A_2e_B"} {
+		p.signIn(name)
+		files[filepath.Base(p.download())] = true
+		p.do(chromedp.Click("#change"))
+	}
+	if len(files) != 4 {
+		p.Errorf("four people get the files %v", files)
+	}
+}
+
+func correctionsFromASpreadsheet(p *tab) {
+	p.signIn("Ann")
+	p.press("113")
+	rows := readCSV(p.T, p.download())
+	rows[2][1] = "Cannot tell"
+	saved := "\ufeff"
+	for _, row := range rows {
+		saved += `"` + strings.Join(row, `";"`) + "\"\r\n"
+	}
+	p.load(kit.Write(p, p.TempDir(), "saved.csv", saved), "those were kept: 1")
+	p.do(chromedp.Click("#correct"))
+	p.wantAnswers("UI", "cannot tell", "UT")
 }

@@ -25,9 +25,9 @@ and compare the labels with what was planted. The first run downloads the runtim
 				return err
 			}
 			return a.print(e, r.Summary.Warnings, func(w io.Writer) {
-				render.Run(w, r)
+				render.Run(w, r, a.details)
 				fmt.Fprint(w, "\nAgainst what was planted: ")
-				render.Evaluation(w, e, render.Text)
+				render.Evaluation(w, e, render.Text, false)
 			})
 		},
 	}
@@ -37,5 +37,6 @@ and compare the labels with what was planted. The first run downloads the runtim
 	encodingFlags(f, &o.Encoding)
 	featuresFlag(f, &o.Encoding.Features)
 	seedFlag(f, &o.Seed)
+	a.detailsFlag(f)
 	return c
 }

@@ -14,11 +14,12 @@ func (a *app) evaluate() *cobra.Command {
 	var (
 		gold   []string
 		format string
+		votes  bool
 	)
 	c := &cobra.Command{
 		Use:   "evaluate RUN --gold FILE...",
-		Short: "Score each view and vote against gold labels",
-		Long: `Compare labels with gold: accuracy, macro-F1 and share[agreement] for each view and vote.
+		Short: "Score the labels, and each view, against gold labels",
+		Long: `Compare labels with gold: accuracy, macro-F1 and share[agreement] for the run's labels and each view.
 
 RUN is a run folder, or a table with id and bias columns. A gold file has id and bias columns, and
 optionally annotator. Several annotators give the majority label and Krippendorff's alpha.`,
@@ -32,11 +33,12 @@ optionally annotator. Several annotators give the majority label and Krippendorf
 			if err != nil {
 				return err
 			}
-			return a.print(e, e.Warnings, func(w io.Writer) { render.Evaluation(w, e, format) })
+			return a.print(e, e.Warnings, func(w io.Writer) { render.Evaluation(w, e, format, votes) })
 		},
 	}
 	c.Flags().StringArrayVar(&gold, "gold", nil, "gold `file`; more may follow")
 	_ = c.MarkFlagRequired("gold") // it was just declared
 	c.Flags().StringVar(&format, "format", render.Text, "text, markdown, latex or csv")
+	c.Flags().BoolVar(&votes, "votes", false, "also show the votes that the run does not use")
 	return c
 }

@@ -44,8 +44,8 @@ func TestEveryLabelCanBeQuestioned(t *testing.T) {
 			first = append(first, row[0])
 		}
 	})
-	printed := succeed(t, analyze+"-o run")
-	kit.WantText(t, printed, "solvable from one modality", "with the fitting", "at epsilon", "stability under 0.8")
+	printed := succeed(t, analyze+"-o run --details")
+	kit.WantText(t, printed, "One modality alone solves", "with the fitting", "at epsilon", "stability under 0.8")
 	bias, gap, margin, stability := column(t, "run", "bias"), number(t, "run", "gap"), number(t, "run", "margin"), number(t, "run", "stability")
 
 	t.Run("the columns agree with the label", func(t *testing.T) {

@@ -72,9 +72,9 @@ func ownDetector(t *testing.T) (predictions string) {
 func TestPredictionsNeedNoModel(t *testing.T) {
 	ownDetector(t)
 	t.Setenv("MODBIAS_CACHE", "cache")
-	out := succeed(t, "analyze data.csv --predictions p.csv -o run --model absent --group-column event")
-	if _, err := os.Stat("cache"); err == nil || strings.Count(out, "unavailable") != 6 {
-		t.Errorf("the cache was used, or the views are not marked:\n%s", out)
+	out := succeed(t, "analyze data.csv --predictions p.csv -o run --model absent --group-column event --details")
+	if _, err := os.Stat("cache"); err == nil || !strings.Contains(out, "\nbenefit ") || strings.Contains(out, "flow") {
+		t.Errorf("the cache was used, or other views than benefit have rows:\n%s", out)
 	}
 	kit.WantText(t, out, "calibration needs two classes, with 50 unrelated rows")
 	withProbabilities(t, "run", func(row int, condition string) float64 {

@@ -22,6 +22,10 @@ func outputFlag(c *cobra.Command, into *string, help string) {
 	_ = c.MarkFlagRequired("output") // it was just declared
 }
 
+func (a *app) detailsFlag(f *pflag.FlagSet) {
+	f.BoolVar(&a.details, "details", false, "also print the detectors' accuracies, each view's labels, and how firm they are")
+}
+
 func seedFlag(f *pflag.FlagSet, into *int64) {
 	f.Int64Var(into, "seed", 0, "seed of all that is random")
 }

@@ -44,6 +44,7 @@ func main() {
 type app struct {
 	stdout, stderr io.Writer
 	json, quiet    bool
+	details        bool // of a run's summary
 	started        bool // the flags and arguments were accepted
 	printed        bool // stdout has its result
 }

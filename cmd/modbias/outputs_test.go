@@ -202,8 +202,7 @@ func TestOfTwoJobsForOneFolderOneIsRefused(t *testing.T) {
 }
 
 func TestReadersAlwaysFindAWholeRun(t *testing.T) {
-	withoutPictures(t)
-	succeed(t, "analyze data/data.csv --predictions p.csv -o run")
+	leaningRun(t)
 	ctx, stop := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
 	defer readers.Wait()
@@ -216,8 +215,9 @@ func TestReadersAlwaysFindAWholeRun(t *testing.T) {
 					t.Error(err)
 					return
 				}
-				if strict := r.Info.Settings.Epsilon > 0.8; strict != (r.Summary.Shares["bias"]["UI"].Count == 0) {
+				if strict := r.Info.Settings.Epsilon > 0.85; strict != (r.Summary.Shares["bias"]["UI"].Count == 0) {
 					t.Error("a reader got one run's settings with another's summary")
+					return
 				}
 			}
 		})

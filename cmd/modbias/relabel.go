@@ -56,7 +56,7 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 			if learned := r.Info.Learned; learned != nil {
 				warnings = slices.Concat(warnings, learned.Warnings)
 			}
-			return a.print(result, warnings, func(w io.Writer) { render.Run(w, r) })
+			return a.print(result, warnings, func(w io.Writer) { render.Run(w, r, a.details) })
 		},
 	}
 	f := c.Flags()
@@ -71,5 +71,6 @@ What no flag changes stays as RUN has it; another --rule starts from that rule's
 	f.Int64Var(&seed, "seed", 0, "seed of the random vote and the cross-validation (default the run's)")
 	movedFlags(f, &o.Data, &o.Images)
 	storeFlag(f, &o.Store)
+	a.detailsFlag(f)
 	return c
 }

@@ -56,6 +56,7 @@ func TestTheReportInABrowser(t *testing.T) {
 	for name, test := range map[string]func(*tab, *run.Run){
 		"text": textStaysText, "search": searching, "filters": filtering, "sorting": sorting, "back": goingBack,
 		"terms": explainedTerms, "highlights": highlights, "firmness": firmness, "learned rule": learnedRule, "one row": oneRow,
+		"link": shortcutLink, "hidden id": hiddenID, "reload": reloading, "phone": reportOnAPhone, "division": divisionAddsUp,
 	} {
 		t.Run(name, func(t *testing.T) { test(chromium.open(t, fileURL(t, "run/report.html")), r) })
 	}
@@ -214,7 +215,7 @@ func TestTheReportOfOtherRuns(t *testing.T) {
 	chromium := newBrowser(t)
 	p := chromium.open(t, fileURL(t, "run/report.html"))
 	p.listed()
-	p.shows("alone solves 25% of these 40 samples, where chance would give 12%", "no picture in this file", "threshold ε")
+	p.shows("alone solves 25% of these 40 samples (95% interval: 14 to 40%), where chance would give 12%", "no picture in this file", "threshold ε")
 	p.choose("search", "r3") // and r30 to r39
 	p.want(cards+".length + ' ' + "+cards+"[0].querySelector('.figures').innerText", "11 gap +0.80 · margin 0.55\nbenefit\u00a0+0.80\nimage 0.90 · text 0.50 · joint 0.90")
 
@@ -223,4 +224,50 @@ func TestTheReportOfOtherRuns(t *testing.T) {
 	p = chromium.open(t, fileURL(t, "project/runs/second/report.html"))
 	p.wantListed(kit.Must(run.Open("project/runs/second"))(t), func(*run.Sample) bool { return true })
 	p.want("document.querySelectorAll('article mark').length", 0)
+}
+
+func shortcutLink(p *tab, _ *run.Run) {
+	for range 2 {
+		p.do(chromedp.Click(".shortcut a"))
+		p.await("Math.abs(document.querySelector('#find').getBoundingClientRect().top) < 2 && document.activeElement.textContent == 'Find a sample'")
+		p.eval("scrollTo(0, 0)")
+	}
+}
+
+func hiddenID(p *tab, r *run.Run) {
+	s := r.Samples[0]
+	p.choose("class", map[string]string{"fake": "real", "real": "fake"}[s.Class])
+	p.choose("search", s.ID)
+	p.shows("the filters hide it")
+	p.do(chromedp.Click("#unfilter"))
+	p.want(cards+"[0].querySelector('.id').textContent", s.ID)
+	p.shows(fmt.Sprintf("It is %s because %s.", s.Bias, r.Why(&s)))
+}
+
+func reloading(p *tab, _ *run.Run) {
+	p.choose("sort", "data")
+	p.listed()
+	const inSight = "Math.abs(document.querySelectorAll('article')[100]?.getBoundingClientRect().top) < 5"
+	p.eval("document.querySelectorAll('article')[100].scrollIntoView()")
+	p.await(inSight)
+	p.do(chromedp.Reload())
+	p.await(inSight)
+}
+
+func reportOnAPhone(p *tab, _ *run.Run) {
+	p.do(chromedp.EmulateViewport(390, 700))
+	p.want("(heads => heads.length > 2 && heads.every(th => th.getBoundingClientRect().right <= innerWidth))([...document.querySelectorAll('thead th')].filter(th => /^UT/.test(th.textContent)))", true)
+}
+
+// The first table has every sample once, under the label and the solver that samples.csv gives it.
+func divisionAddsUp(p *tab, _ *run.Run) {
+	rows, counts := readCSV(p.T, "run/samples.csv"), map[string]int{}
+	for _, row := range rows[1:] {
+		counts[row[slices.Index(rows[0], "solved_by")]+row[2]]++
+	}
+	for k, part := range []string{"image", "text", "either", "both", "none"} {
+		ui, mb, ut := counts[part+"UI"], counts[part+"MB"], counts[part+"UT"]
+		p.want(fmt.Sprintf("[...document.querySelector('#division').rows[%d].cells].slice(-4).map(cell => cell.textContent).join(' ')", k+1), fmt.Sprint(ui+mb+ut, ui, mb, ut))
+	}
+	p.want("document.querySelector('#variants').rows.length", 7)
 }

@@ -44,7 +44,7 @@ func TestAFourthViewNeedsOneFileAndOneLine(t *testing.T) {
 	analyzers.AllViews = append(slices.Clone(three), &brevity) // the line
 
 	workspace(t, 60)
-	kit.WantText(t, succeed(t, analyze+"-o run --weights brevity=100"), "\nbrevity ")
+	kit.WantText(t, succeed(t, analyze+"-o run --weights brevity=100 --details"), "\nbrevity ")
 	succeed(t, "export run -o all.npz")
 	rows, exported := readCSV(t, "run/samples.csv"), readNPZ(t, "all.npz")
 	label, gap := slices.Index(rows[0], "brevity"), slices.Index(rows[0], "gap_brevity")

@@ -57,3 +57,14 @@ func Rough(percent float64) string {
 	}
 	return Fixed(percent, decimals)
 }
+
+// Beside writes a figure with two decimals, or with as many as it takes not to read as a threshold that it is not.
+// The threshold holds for both signs.
+func Beside(v, threshold float64) string {
+	const mostDecimals = 12
+	size, decimals := math.Abs(v), 2
+	for size != threshold && decimals < mostDecimals && Fixed(size, decimals) == Fixed(threshold, decimals) {
+		decimals++
+	}
+	return Fixed(v, decimals)
+}

@@ -14,6 +14,9 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/figure"
 )
 
+// changesTable is shown only if it is named, since it has a table for every two runs.
+const changesTable = "changes"
+
 // comparisonTables lists a comparison's tables, each as it is shown to a person and as CSV.
 var comparisonTables = []struct {
 	name string
@@ -24,7 +27,7 @@ var comparisonTables = []struct {
 	{sharesTable, comparedShares, runsCSV},
 	{"shortcuts", comparedShortcuts, shortcutsCSV},
 	{"agreement", comparedAgreement, pairsCSV},
-	{"changes", comparedChanges, pairsCSV},
+	{changesTable, comparedChanges, pairsCSV},
 	{"settings", comparedSettings, func(c *compare.Result) grid { return settingsGrid(c, "setting", "") }},
 }
 
@@ -39,7 +42,7 @@ func ComparisonTables() (names []string) {
 // Comparison shows a comparison's tables, or only the one that is named. CSV holds one table: the first, unless named.
 func Comparison(w io.Writer, c *compare.Result, format, only string) {
 	for _, t := range comparisonTables {
-		if only != "" && only != t.name {
+		if only != t.name && (only != "" || t.name == changesTable) {
 			continue
 		}
 		if format == CSV {
@@ -66,7 +69,7 @@ func comparedShares(p page, c *compare.Result) {
 		if r.Solvable.Chance != nil {
 			chance = figure.Tenths(100 * *r.Solvable.Chance)
 		}
-		solvable := within(r.Solvable.Share, r.Solvable.Interval, 100)
+		solvable := within(r.Solvable.Share, r.Solvable.Whole().Quoted(), 100)
 		g.add(slices.Concat([]string{r.Name, strconv.Itoa(r.Samples)}, quotedShareCells(r.Shares), []string{solvable, chance})...)
 		if r.Shares[analyzers.UI].Refitted == nil {
 			unfitted = append(unfitted, r.Name)
@@ -75,11 +78,11 @@ func comparedShares(p page, c *compare.Result) {
 	p.show(g, 1)
 	switch len(unfitted) {
 	case 0:
-		p.say("The intervals of UI, MB and UT are those with the fitting.")
+		p.say("The intervals are those with the fitting.")
 	case len(c.Runs):
 		p.say("These runs have no refits, so the intervals do not allow for the fitting.")
 	default:
-		p.say("The intervals of UI, MB and UT are those with the fitting, but for the runs without refits: " + strings.Join(unfitted, ", ") + ".")
+		p.say("The intervals are those with the fitting, but for the runs without refits: " + strings.Join(unfitted, ", ") + ".")
 	}
 	p.say("Solvable: the image or the text detector alone gives the class p of 0.7 or more. By chance: the same with shuffled classes.")
 }
@@ -88,7 +91,7 @@ func comparedShares(p page, c *compare.Result) {
 func quotedShareCells(shares run.Shares) (cells []string) {
 	for _, label := range analyzers.Labels() {
 		share := shares[label]
-		cells = append(cells, within(share.Share, *cmp.Or(share.Refitted, &share.Interval), 100))
+		cells = append(cells, within(share.Share, share.Quoted(), 100))
 	}
 	return cells
 }

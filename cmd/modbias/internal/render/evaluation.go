@@ -22,8 +22,9 @@ const (
 	CSV      = "csv"
 )
 
-// Evaluation shows the paper's table and, but for CSV, what goes with it.
-func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
+// Evaluation shows the paper's table and, but for CSV, what goes with it. Without votes, only CSV has the
+// votes that the run does not use.
+func Evaluation(w io.Writer, e *audit.Evaluation, format string, votes bool) {
 	if format == CSV {
 		evaluationCSV(w, e)
 		return
@@ -38,7 +39,7 @@ func Evaluation(w io.Writer, e *audit.Evaluation, format string) {
 	say := func(text string) { fmt.Fprintf(w, line, safe.Line(text)) }
 
 	say(describeGold(e))
-	show(methods(e), w)
+	show(methods(e, votes), w)
 	say("Each label has share[agreement]: the share of samples given it, and the percentage of those that gold agrees with.")
 	if e.Rule == analyzers.Paper {
 		say("The paper rule is a reconstruction of the published method.")
@@ -84,14 +85,18 @@ func goldName(e *audit.Evaluation) string {
 	return "gold"
 }
 
-func methods(e *audit.Evaluation) grid {
+func methods(e *audit.Evaluation, votes bool) grid {
 	g := grid{{"Method", "UI", "MB", "UT", "accuracy (95%)", "macro-F1 (95%)", "kappa"}, {goldName(e)}}
 	for _, label := range analyzers.Labels() {
 		g[1] = append(g[1], figure.Fixed(e.GoldShare[label], 2))
 	}
 	for _, name := range e.Order {
-		m := e.Methods[name]
-		if slices.Contains(analyzers.Votes(), name) {
+		m, isVote := e.Methods[name], slices.Contains(analyzers.Votes(), name)
+		repeatsBias := name == e.Vote || len(e.Agreement) == 0 && slices.Contains(analyzers.Views(), name) && m.Confusion == e.Methods["bias"].Confusion
+		if repeatsBias || isVote && !votes {
+			continue
+		}
+		if isVote {
 			name += " vote"
 		} else if name == "bias" && e.Vote != "" {
 			name = "bias (= " + e.Vote + ")"

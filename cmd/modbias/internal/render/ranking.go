@@ -54,7 +54,9 @@ func rankedAccuracies(p page, r *rank.Result) {
 		return figure.Fixed(*r.Tau[s], 2)
 	})
 	p.show(g, 1)
-	p.say("On the matched rows neither modality alone tells the class. The control is as many random rows.")
+	if r.Rows[rank.Matched] > 0 {
+		p.say("The matched rows are chosen so that neither modality alone tells the class. The control is as many random rows.")
+	}
 }
 
 func rankedGaps(p page, r *rank.Result) {

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/audit/run"
@@ -15,58 +14,28 @@ import (
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 )
 
-const shownWords, shownShortcuts = 8, 12
+// These many shortcuts of each modality are listed: few enough for one screen, and more with details.
+const firstShortcuts, shownShortcuts = 3, 12
 
-// Run shows what gives a class away, how far each modality alone goes, and then the labels.
-func Run(w io.Writer, r *run.Run) {
-	s, rule := &r.Summary, r.Info.Settings.Rule
-	fmt.Fprintf(w, "%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
-	solvable(w, s.Solvable)
+// Run shows the finding, and what gives a class away. With details it also shows the detectors and the views.
+func Run(w io.Writer, r *run.Run, details bool) {
+	s := &r.Summary
+	fmt.Fprintln(w, strings.Replace(r.Headline(), ". ", ".\n", 1))
 	if lender := r.Info.Settings.Detectors; lender != "" {
 		fmt.Fprintf(w, "The detectors are those of %s.\n", safe.Line(lender))
 	}
-	shortcuts(w, r)
-	detectors(s).text(w)
-	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
-		fmt.Fprintf(w, "These leave out the %d repeats.\n", repeats)
-	}
-
-	shares := grid{{"Share, % (95% interval)", "UI (image alone)", "MB (balanced)", "UT (text alone)"}}
-	for _, view := range rule.Views {
-		shares.add(append([]string{view}, shareCells(s.Shares[view])...)...)
-	}
-	for _, view := range s.Unavailable {
-		shares.add(view, "unavailable", "unavailable", "unavailable")
-	}
-	by := rule.Vote + " vote"
-	if r.Info.Learned != nil {
-		by = "learned rule"
-	}
-	shares.add(append([]string{"bias (" + by + ")"}, shareCells(s.Shares["bias"])...)...)
-	if s.Stability != nil {
-		row := []string{"  with the fitting"}
-		for _, label := range analyzers.Labels() {
-			share := s.Shares["bias"][label]
-			row = append(row, within(share.Share, *share.Refitted, 100))
-		}
-		shares.add(row...)
-	}
-	shares.text(w)
-	if rule.Name == analyzers.Paper {
+	division(w, r)
+	if r.Info.Settings.Name == analyzers.Paper {
 		fmt.Fprintln(w, "The paper rule is a reconstruction; see docs/method.md.")
 	}
 	if n := s.RepeatLabels; n[analyzers.UI]+n[analyzers.UT] > 0 {
 		fmt.Fprintf(w, "%d UI and %d UT samples are of the kind repeat, which a split by the column group would cure.\n", n[analyzers.UI], n[analyzers.UT])
 	}
-	firmness(w, s)
-	fmt.Fprintf(w, "\nKinds of MB: %d either (one modality reaches p 0.7), %d needs-both (only the pair does; one may still favour the class), %d unsolved\n",
-		s.Kinds[analyzers.Either], s.Kinds[analyzers.NeedsBoth], s.Kinds[analyzers.Unsolved])
-	for _, class := range slices.Sorted(maps.Keys(s.Words)) {
-		var words []string
-		for _, word := range s.Words[class][:min(len(s.Words[class]), shownWords)] {
-			words = append(words, word.Word)
-		}
-		fmt.Fprintf(w, "Words that mark UT samples of %s: %s\n", safe.Line(class), safe.List(words))
+	if details {
+		shortcuts(w, r, shownShortcuts)
+		showDetails(w, r)
+	} else {
+		shortcuts(w, r, firstShortcuts)
 	}
 
 	for _, column := range r.Info.Settings.Reading.By {
@@ -80,7 +49,47 @@ func Run(w io.Writer, r *run.Run) {
 	fmt.Fprintf(w, "\nResults are in %s: report.html, samples.csv, summary.json\n", safe.Line(r.Dir))
 }
 
-func shortcuts(w io.Writer, r *run.Run) {
+// division is the one table that adds up: by the detectors that solve a sample, and across by its label.
+func division(w io.Writer, r *run.Run) {
+	quoted := func(s run.Share) string { return within(s.Share, s.Quoted(), 100) }
+	g := grid{{"Solved by (p of 0.7 or more)", "% (95% interval)", "samples", "UI", "MB", "UT"}}
+	for _, part := range r.Solvable().Division {
+		g.add(part.Name(), quoted(part.Share), strconv.Itoa(part.Count),
+			strconv.Itoa(part.Labels[analyzers.UI]), strconv.Itoa(part.Labels[analyzers.MB]), strconv.Itoa(part.Labels[analyzers.UT]))
+	}
+	g.text(w)
+	shares := r.Summary.Shares["bias"]
+	fmt.Fprintf(w, "\nLabels, %%: UI %s lean on the image, UT %s on the text, MB %s on neither.\n",
+		quoted(shares[analyzers.UI]), quoted(shares[analyzers.UT]), quoted(shares[analyzers.MB]))
+}
+
+func showDetails(w io.Writer, r *run.Run) {
+	s, rule := &r.Summary, r.Info.Settings.Rule
+	fmt.Fprintf(w, "\n%d samples: %s\n", s.Samples, dataset.Tally(s.Classes))
+	if s.NearCopies != nil && *s.NearCopies > 0 {
+		fmt.Fprintf(w, "%d samples are near copies of other rows, and were scored without them.\n", *s.NearCopies)
+	}
+	detectors(s).text(w)
+	if repeats := s.Kinds[analyzers.Repeat]; repeats > 0 {
+		fmt.Fprintf(w, "These leave out the %d repeats.\n", repeats)
+	}
+	shares := grid{{"Share, % (95% interval)", "UI", "MB", "UT"}}
+	for _, view := range rule.Views {
+		shares.add(append([]string{view}, shareCells(s.Shares[view])...)...)
+	}
+	by := rule.Vote + " vote"
+	if r.Info.Learned != nil {
+		by = "learned rule"
+	}
+	shares.add(append([]string{"bias (" + by + ")"}, shareCells(s.Shares["bias"])...)...)
+	if s.Stability != nil {
+		shares.add(append([]string{"  with the fitting"}, quotedShareCells(s.Shares["bias"])...)...)
+	}
+	shares.text(w)
+	firmness(w, s)
+}
+
+func shortcuts(w io.Writer, r *run.Run, shown int) {
 	s := &r.Summary
 	if s.NearCopies == nil { // the run has looked for neither
 		return
@@ -93,27 +102,18 @@ func shortcuts(w io.Writer, r *run.Run) {
 	default:
 		fmt.Fprintln(w, "\nNo phrase or look stands out as a shortcut.")
 	}
-	for _, shortcut := range s.Shortcuts[:min(len(s.Shortcuts), shownShortcuts)] {
+	seen, more := map[string]int{}, 0
+	for _, shortcut := range s.Shortcuts {
+		seen[shortcut.Modality]++
+		if seen[shortcut.Modality] > shown {
+			more++
+			continue
+		}
 		fmt.Fprintf(w, "  %-9s  %s\n", shortcut.ID, safe.Line(shortcut.Sentence))
 	}
-	if more := len(s.Shortcuts) - shownShortcuts; more > 0 {
-		fmt.Fprintf(w, "  summary.json has %d more.\n", more)
+	if more > 0 {
+		fmt.Fprintf(w, "  The report has %d more.\n", more)
 	}
-	if *s.NearCopies > 0 {
-		fmt.Fprintf(w, "%d samples are near copies of other rows, and were scored without them.\n", *s.NearCopies)
-	}
-}
-
-func solvable(w io.Writer, s *run.Solvable) {
-	if s == nil {
-		return
-	}
-	from, to := figure.Ends(100*s.Interval[0], 100*s.Interval[1])
-	fmt.Fprintf(w, "%s%% (%s-%s) are solvable from one modality (p of 0.7 or more for their class)", figure.Tenths(100*s.Share), from, to)
-	if s.Chance != nil {
-		fmt.Fprintf(w, "; chance alone would give %s%%", figure.Tenths(100**s.Chance))
-	}
-	fmt.Fprintln(w)
 }
 
 func accuracy(a run.Accuracy) string { return within(a.Accuracy, a.Interval, 1) }
