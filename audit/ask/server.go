@@ -113,8 +113,9 @@ func (t turnedDown) Error() string { return string(t) }
 // complete sends one message, and gives the reply.
 func (s *server) complete(ctx context.Context, parts []openai.ChatMessagePart, logProbs bool) (*openai.ChatCompletionChoice, error) {
 	request := openai.ChatCompletionRequest{
-		Model: s.Model, MaxTokens: s.MaxTokens,
-		Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, MultiContent: parts}},
+		Model:     s.Model,
+		MaxTokens: s.MaxTokens, //nolint:staticcheck // not every server knows its successor, max_completion_tokens
+		Messages:  []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, MultiContent: parts}},
 	}
 	if logProbs && !s.noLogProbs.Load() {
 		request.LogProbs, request.TopLogProbs = true, alternatives
