@@ -32,6 +32,8 @@ type MotifWeights struct {
 	LogPrior byShift
 	Tallies  []Tally   // by motif
 	Evidence []float64 // by motif: what it adds to the log odds of a row that has no copy among the fit rows
+	// Pooled is how many of a row's motifs make its score, on each side. 0 stands for 1.
+	Pooled int
 }
 
 // fitMotifWeights weighs count motifs for one class against the others.
@@ -138,20 +140,10 @@ func (w *MotifWeights) evidence(t Tally) float64 {
 
 func logit(p float64) float64 { return math.Log(p / (1 - p)) }
 
-// Score is a row's strongest motif for the class plus its strongest against, in log odds. Motifs overlap, so
+// Score is a row's strongest evidence for the class plus its strongest against, in log odds. Motifs overlap, so
 // adding them all would count one cue many times. The given groups are taken out of every tally first.
 func (w *MotifWeights) Score(motifs []int32, class int, without []MotifGroup) float64 {
-	return strongest(motifs, func(motif int32) float64 { return w.Without(motif, class, without) })
-}
-
-func strongest(motifs []int32, evidenceOf func(motif int32) float64) float64 {
-	var most, least float64
-	for _, motif := range motifs {
-		evidence := evidenceOf(motif)
-		most = max(most, evidence)
-		least = min(least, evidence)
-	}
-	return most + least
+	return w.strongest(motifs, func(motif int32) float64 { return w.Without(motif, class, without) })
 }
 
 // Without is a motif's evidence once the given groups are taken out of its tally.
@@ -182,9 +174,9 @@ func (w *MotifWeights) ScoreFitRows(memory MotifCounts, partition Partition, cla
 		case len(classes) > 1:
 			scores[row] = w.Score(motifs(row), class, own)
 		case classes[0] == class:
-			scores[row] = strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][0] })
+			scores[row] = w.strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][0] })
 		default:
-			scores[row] = strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][1] })
+			scores[row] = w.strongest(motifs(row), func(motif int32) float64 { return lessOne[motif][1] })
 		}
 	}
 	return scores
@@ -217,12 +209,7 @@ func (w *MotifWeights) Lacking(without []MotifGroup, class int) MotifTable {
 	return table
 }
 
-// Score is as MotifWeights.Score.
-func (t MotifTable) Score(motifs []int32) float64 {
-	var most, least int8
-	for _, motif := range motifs {
-		most = max(most, t[motif])
-		least = min(least, t[motif])
-	}
-	return step * float64(most+least)
+// ScoreBy is Score with a table's evidence.
+func (w *MotifWeights) ScoreBy(t MotifTable, motifs []int32) float64 {
+	return step * w.strongest(motifs, func(motif int32) float64 { return float64(t[motif]) })
 }

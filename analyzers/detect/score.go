@@ -87,7 +87,7 @@ func (v *Variant) Score(problem *Problem, r *Reading) Scores {
 	scores := problem.matches(r)
 	scores.setProbes(&v.PartProbes, r)
 	for family := range Families {
-		scores.Motif[family] = v.Motifs[family].Score(r.Motifs[family])
+		scores.Motif[family] = problem.Motifs[family].ScoreBy(v.Motifs[family], r.Motifs[family])
 	}
 	return scores
 }
