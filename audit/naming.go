@@ -1,15 +1,16 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/modality-bias-eval/modbias/analyzers/phrases"
 	"github.com/modality-bias-eval/modbias/analyzers/shortcuts"
 	"github.com/modality-bias-eval/modbias/audit/internal/picture"
+	"github.com/modality-bias-eval/modbias/audit/internal/traits"
 	"github.com/modality-bias-eval/modbias/audit/run"
 	"github.com/modality-bias-eval/modbias/internal/figure"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
@@ -37,7 +38,7 @@ func describeShortcuts(ctx context.Context, r *run.Run, found []shortcuts.Shortc
 			carriers[id] = append(carriers[id], &r.Samples[i])
 		}
 	}
-	ordinary := sync.OnceValue(func() ordinaryRows { return newBaseline(r) })
+	ordinary := sync.OnceValue(func() *traits.Ordinary { return traits.NewOrdinary(r) })
 	ids := shortcutIDs(found)
 	all := make([]run.Shortcut, len(found))
 	err := parallel.For(ctx, len(found), func(k int) error {
@@ -50,7 +51,7 @@ func describeShortcuts(ctx context.Context, r *run.Run, found []shortcuts.Shortc
 	return slices.DeleteFunc(all, func(s run.Shortcut) bool { return s.Rows == 0 }), err
 }
 
-func describeShortcut(found *shortcuts.Shortcut, class string, carriers []*run.Sample, ordinary func() ordinaryRows) run.Shortcut {
+func describeShortcut(found *shortcuts.Shortcut, class string, carriers []*run.Sample, ordinary func() *traits.Ordinary) run.Shortcut {
 	inClass := slices.DeleteFunc(slices.Clone(carriers), func(s *run.Sample) bool { return s.Class != class })
 	s := run.Shortcut{
 		Modality: found.Modality.String(), Class: class, Rows: len(carriers),
@@ -63,13 +64,14 @@ func describeShortcut(found *shortcuts.Shortcut, class string, carriers []*run.S
 	verdict := inWords(len(inClass), len(carriers), class)
 
 	if found.Modality == features.Image {
-		traits := ordinary().traitsOf(carriers)
-		s.Name = cmp.Or(strings.Join(traits, ", "), "a look")
+		seen, said := ordinary().PictureTraits(carriers), ordinary().CaptionWords(carriers)
 		subject := fmt.Sprintf("%d pictures share a look", s.Rows)
 		if s.Rows == 1 {
 			subject = "1 picture has a look that was learned from others"
 		}
-		if traits != nil {
+		s.Name = "a look"
+		if parts := slices.DeleteFunc([]string{seen, said}, func(part string) bool { return part == "" }); len(parts) > 0 {
+			s.Name = strings.Join(parts, "; ")
 			subject += " (" + s.Name + ")"
 		}
 		s.Sentence = subject + ", and " + verdict
@@ -84,7 +86,8 @@ func describeShortcut(found *shortcuts.Shortcut, class string, carriers []*run.S
 	s.Sentence = subject + ", and " + verdict
 	for _, example := range shown {
 		marks := [][2]int{}
-		for _, span := range found.Spans(example.Text) {
+		caption := phrases.Read(example.Text)
+		for _, span := range found.Spans(&caption) {
 			marks = append(marks, [2]int{span.Start, span.End})
 		}
 		s.Marks = append(s.Marks, marks)

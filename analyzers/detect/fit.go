@@ -87,7 +87,7 @@ func (f *Fitted) fitMotifs(ctx context.Context) error {
 		t, family := k/int(Families), Family(k%int(Families))
 		problem, memory := &f.Model.Problems[t], f.Memory.Motifs[family]
 		problem.Motifs[family] = fitMotifWeights(memory, f.Model.motifCount(family), problem.Class)
-		problem.Motifs[family].Pooled = pooledOf[family]
+		problem.Motifs[family].Pooled = pooledOf(family, len(f.Readings))
 		ofRow := func(i int) []int32 { return f.Readings[i].Motifs[family] }
 		for i, score := range problem.Motifs[family].ScoreFitRows(memory, f.Memory.Groups, problem.Class, ofRow) {
 			f.Scores[t][i].Motif[family] = score

@@ -2,12 +2,18 @@ package detect
 
 import "gonum.org/v1/gonum/floats"
 
-// pooledLooks is how many of a row's looks are averaged. A row has hundreds, and which one is the very strongest changes with
-// the last digits of its features. A real cue loses nothing, since every row that has it starts a look of each size.
+// pooledLooks is the most of a row's looks that are averaged. A row has hundreds, and which one is the very strongest
+// changes with the last digits of its features.
 const pooledLooks = 24
 
-// pooledOf is MotifWeights.Pooled by family. A phrase is one motif, and the same in any precision.
-var pooledOf = [Families]int{Looks: pooledLooks, Topics: pooledLooks, Phrases: 1}
+// pooledOf is MotifWeights.Pooled. Each row starts looks, so small data has fewer, and a wide mean would dilute a cue.
+func pooledOf(family Family, rows int) int {
+	const rowsForEach = 80
+	if family == Phrases { // a phrase is one motif, and the same in any precision
+		return 1
+	}
+	return min(max(1, rows/rowsForEach), pooledLooks)
+}
 
 // strongest adds the mean of the strongest evidence for a class to that against it. What a row lacks counts as 0.
 func (w *MotifWeights) strongest(motifs []int32, evidenceOf func(motif int32) float64) float64 {

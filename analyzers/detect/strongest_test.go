@@ -28,3 +28,10 @@ func TestARowsStrongestMotifsAreAveraged(t *testing.T) {
 		}
 	}
 }
+
+func TestSmallDataPoolsFewerLooks(t *testing.T) {
+	got := []int{pooledOf(Looks, 20), pooledOf(Topics, 240), pooledOf(Looks, 20_000), pooledOf(Phrases, 20_000)}
+	if want := []int{1, 3, pooledLooks, 1}; !slices.Equal(got, want) {
+		t.Errorf("%v are pooled, want %v", got, want)
+	}
+}

@@ -36,14 +36,22 @@ func (p *Pattern) Spans(c *Caption) []Span {
 	}
 	var spans []Span
 	for _, r := range p.places(c) {
-		span := c.span(r)
-		if last := len(spans) - 1; last >= 0 && span.Start <= spans[last].End {
-			spans[last].End = span.End
+		spans = append(spans, c.span(r))
+	}
+	return Joined(spans)
+}
+
+// Joined puts spans in order, and joins those that touch.
+func Joined(spans []Span) (joined []Span) {
+	slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+	for _, span := range spans {
+		if last := len(joined) - 1; last >= 0 && span.Start <= joined[last].End {
+			joined[last].End = max(joined[last].End, span.End)
 		} else {
-			spans = append(spans, span)
+			joined = append(joined, span)
 		}
 	}
-	return spans
+	return joined
 }
 
 func (p *Pattern) places(c *Caption) []run {

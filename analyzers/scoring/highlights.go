@@ -2,7 +2,6 @@ package scoring
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
@@ -21,7 +20,7 @@ func (d *Detectors) highlights(memory *FitState, row *Row, reading *detect.Readi
 	caption := row.Caption
 	for _, k := range result.Carried {
 		if shortcut := &d.Shortcuts[k]; shortcut.Modality == features.Text {
-			spans = append(spans, shortcut.Phrase.Spans(&reading.Caption)...)
+			spans = append(spans, shortcut.Spans(&reading.Caption)...)
 		}
 	}
 	if spans != nil {
@@ -43,17 +42,13 @@ var tagName = regexp.MustCompile(`^[\pL\pN\pM_]{1,40}`)
 // merged puts spans in order, and joins those that touch. A detector may go by the sign of a hashtag alone, but to a
 // reader the sign and its name are one word.
 func merged(caption string, spans []phrases.Span) (marks [][2]int) {
-	slices.SortFunc(spans, func(a, b phrases.Span) int { return a.Start - b.Start })
-	for _, span := range spans {
+	for k, span := range spans {
 		if strings.ContainsAny(caption[span.End-1:span.End], "#@") {
-			span.End += len(tagName.FindString(caption[span.End:]))
+			spans[k].End += len(tagName.FindString(caption[span.End:]))
 		}
-		last := len(marks) - 1
-		if last >= 0 && span.Start <= marks[last][1] {
-			marks[last][1] = max(marks[last][1], span.End)
-		} else {
-			marks = append(marks, [2]int{span.Start, span.End})
-		}
+	}
+	for _, span := range phrases.Joined(spans) {
+		marks = append(marks, [2]int{span.Start, span.End})
 	}
 	return marks
 }

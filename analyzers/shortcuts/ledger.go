@@ -12,6 +12,9 @@ const (
 	leastOdds    = 3.0  // and its least odds ratio
 	sure         = 0.7  // a detector solves a row if it gives the row's class this probability
 	fewestSolved = 6.0  // groups, under which there is nothing to explain
+	// A trait that also singles out the rows which the detector solves needs only this G. The detector never saw those
+	// rows' classes, so it is a second witness.
+	namedIfSolved = 15.0
 )
 
 // tally weighs some rows. Those of a group count as one row together, and a covered row as none.
@@ -56,6 +59,17 @@ func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modali
 	}
 	l.rest = l.all
 	return l
+}
+
+// ofSolved is a ledger of the rows not yet covered, whose only hits are those that the detector solves.
+func (l *ledger) ofSolved() *ledger {
+	solved := &ledger{modality: l.modality, class: l.class, groups: l.groups, rows: make([]tally, len(l.rows))}
+	for i, row := range l.rows {
+		solved.rows[i] = tally{hits: row.solved, misses: row.weight() - row.solved, solved: row.solved}
+		solved.all.add(solved.rows[i], 1)
+	}
+	solved.rest = solved.all
+	return solved
 }
 
 func (l *ledger) cover(rows []int32) {
@@ -111,6 +125,16 @@ func (l *ledger) hits(rows []int32) []int32 {
 		}
 	}
 	return kept
+}
+
+// solvedRows lists the hits that the detector solves.
+func (l *ledger) solvedRows() (rows []int32) {
+	for i, row := range l.rows {
+		if row.solved > 0 {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
 }
 
 // surprise is the G statistic of a tally against the rest's rate, or 0 if the class is no commoner in it.

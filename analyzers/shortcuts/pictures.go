@@ -51,10 +51,21 @@ func newPictures(fitted *detect.Fitted) *pictures {
 	return p
 }
 
-func (p *pictures) best(l *ledger) (best Shortcut, carriers []int32) {
+func (p *pictures) best(l *ledger) (Shortcut, []int32) {
+	best, carriers := p.bestFrom(l, func(looks [][]int32) []int32 { return mostSurprising(l, looks) })
+	if best.G >= named {
+		return best, carriers
+	}
+	// A faint cue may be in no look that was found without the classes. The solved rows come last as a start, since
+	// they would make one look of all the cues that are left.
+	return p.bestFrom(l, func([][]int32) []int32 { return l.solvedRows() })
+}
+
+// bestFrom grows a look in each part, from the rows that start picks.
+func (p *pictures) bestFrom(l *ledger, start func(looks [][]int32) []int32) (best Shortcut, carriers []int32) {
 	for part, looks := range p.carriers {
-		seed := mostSurprising(l, looks)
-		if seed == nil {
+		seed := start(looks)
+		if len(looks) == 0 || seed == nil {
 			continue
 		}
 		look := p.grow(l, detect.Part(part), seed)

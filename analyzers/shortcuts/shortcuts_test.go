@@ -116,3 +116,49 @@ func TestWhatNoDetectorLearnedIsNotNamed(t *testing.T) {
 		t.Errorf("%d shortcuts are named with the text detector, and %d without it", len(a.shortcuts), len(found))
 	}
 }
+
+func TestTwoSpellingsAreOneShortcut(t *testing.T) {
+	t.Parallel()
+	for _, spellings := range [][2]string{{"won't", "wont"}, {"colorized", "colourised"}, {"...", "…"}} {
+		source := synthetic.New(5, 64)
+		rows := source.Rows(600, 2)
+		for k := range 60 {
+			rows[2*k].Caption += " " + spellings[k%2] + " " + source.Caption()
+		}
+		a := analyse(t, rows, 2)
+		if len(a.shortcuts) != 1 {
+			t.Fatalf("%q give %d shortcuts", spellings, len(a.shortcuts))
+		}
+		s := a.shortcuts[0]
+		testkit.WantText(t, s.Predicate(), `"`+spellings[0]+`"`, `"`+spellings[1]+`"`)
+		for i := range rows {
+			if marked := len(s.Spans(&a.fitted.Readings[i].Caption)) == 1; marked != (i%2 == 0 && i < 120) || marked != s.Carries(&a.fitted.Readings[i]) {
+				t.Errorf("%q is marked: %v", rows[i].Caption, marked)
+			}
+		}
+	}
+}
+
+// Thirty of the word's 35 rows are in one class, which by itself is too few for a name.
+func TestAFaintWordIsNamedIfItExplainsWhatIsSolved(t *testing.T) {
+	t.Parallel()
+	rows := synthetic.New(6, 64).Rows(1000, 2)
+	own := slices.Repeat([][2]float64{{0.5, 0.5}}, len(rows))
+	for i := range 60 {
+		if i%2 == 0 || i < 10 {
+			rows[i].Caption = "honestly " + rows[i].Caption
+			own[i][1] = []float64{0.85, 0.15}[i%2]
+		}
+	}
+	fitted := analyse(t, rows, 2).fitted
+	found := testkit.Must(Find(t.Context(), fitted, own))(t)
+	if len(found) != 1 || found[0].Name() != "honestly" || found[0].G >= named {
+		t.Errorf("the shortcuts are %+v", found)
+	}
+	for i := 0; i < len(rows); i += 2 {
+		own[i][1] = 0.85
+	}
+	if found := testkit.Must(Find(t.Context(), fitted, own))(t); len(found) != 0 {
+		t.Errorf("where all of the class is solved, the shortcuts are %+v", found)
+	}
+}

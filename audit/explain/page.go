@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/modality-bias-eval/modbias/audit/internal/output"
@@ -16,6 +17,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/parallel"
+	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 const (
@@ -73,7 +75,31 @@ type section struct {
 	Overlay picture.Overlay
 	Seen    template.CSS
 	Reasons []string
+	Looks   []look
 	Others  []shown
+}
+
+// look is one that the sample has, with other pictures that have it.
+type look struct {
+	run.Shortcut
+	Pictures []shown
+}
+
+func looksOf(r *run.Run, s *run.Sample) (looks []look) {
+	const examples = 5
+	for _, shortcut := range r.Summary.Shortcuts {
+		if shortcut.Modality != features.Image.String() || !slices.Contains(s.Shortcuts, shortcut.ID) {
+			continue
+		}
+		l := look{Shortcut: shortcut}
+		for i := range r.Samples {
+			if other := &r.Samples[i]; other != s && len(l.Pictures) < examples && slices.Contains(shortcut.Examples, other.ID) {
+				l.Pictures = append(l.Pictures, show(other, otherSide, ""))
+			}
+		}
+		looks = append(looks, l)
+	}
+	return looks
 }
 
 func show(s *run.Sample, side int, why string) shown {
@@ -87,7 +113,7 @@ func show(s *run.Sample, side int, why string) shown {
 }
 
 func newSection(r *run.Run, s *subject, reasons []string) section {
-	out := section{Own: show(s.Sample, ownSide, ""), Reasons: reasons}
+	out := section{Own: show(s.Sample, ownSide, ""), Reasons: reasons, Looks: looksOf(r, s.Sample)}
 	out.Seen = picture.Cropped(r.Info.Model.Crop, out.Own.Width, out.Own.Height)
 	if s.flow != nil {
 		out.Overlay = s.flow.Overlay

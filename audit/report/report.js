@@ -147,5 +147,13 @@ for (const link of document.querySelectorAll("#shortcuts a")) {
     if (link.hash === location.hash) goToList();
   };
 }
+for (const button of document.querySelectorAll(".sheet button")) {
+  button.onclick = () => {
+    const dialog = byId("enlarged");
+    dialog.replaceChildren(button.firstChild.cloneNode());
+    dialog.onclick = () => dialog.close();
+    dialog.showModal();
+  };
+}
 window.addEventListener("hashchange", follow);
 follow();

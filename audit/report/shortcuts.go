@@ -16,17 +16,21 @@ const (
 	shownShortcuts = 40
 	shownSheets    = 12
 	sheetPictures  = 8
-	sheetSide      = 150
+	sheetSide      = 256
+	detailSide     = 64
 	shownCaptions  = 4
 )
 
 // exhibit is a shortcut with its examples.
 type exhibit struct {
 	run.Shortcut
-	Pictures []template.URL    // of a look
-	Ordinary []template.URL    // to compare them with
+	Pictures []example         // of a look
+	Ordinary []example         // to compare them with
 	Captions [][]picture.Piece // of a phrase, with that marked
 }
+
+// example is a picture at a small size, and its middle at full resolution.
+type example struct{ Whole, Detail template.URL }
 
 func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
 	listed := r.Summary.Shortcuts[:min(len(r.Summary.Shortcuts), shownShortcuts)]
@@ -68,13 +72,15 @@ func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
 }
 
 // thumbnails leaves out the pictures that are gone, of which the summary warns.
-func thumbnails(samples []*run.Sample) (urls []template.URL) {
+func thumbnails(samples []*run.Sample) (shown []example) {
 	for _, s := range samples[:min(len(samples), sheetPictures)] {
-		if jpeg, _, _, err := picture.Thumbnail(s, sheetSide); err == nil {
-			urls = append(urls, picture.DataURL("image/jpeg", jpeg))
+		whole, _, _, errWhole := picture.Thumbnail(s, sheetSide)
+		detail, errDetail := picture.Detail(s, detailSide)
+		if errWhole == nil && errDetail == nil {
+			shown = append(shown, example{picture.DataURL("image/jpeg", whole), picture.DataURL("image/jpeg", detail)})
 		}
 	}
-	return urls
+	return shown
 }
 
 // marked cuts a caption into pieces at its first few marks.

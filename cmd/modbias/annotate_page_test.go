@@ -13,29 +13,25 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/modality-bias-eval/modbias/audit"
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
+	"github.com/modality-bias-eval/modbias/internal/testkit/browser"
 )
 
 const pictureShown = "document.querySelector('#image')?.complete && document.querySelector('#image').naturalWidth > 0"
 
 func (p *tab) signIn(name string) {
 	p.Helper()
-	p.eval("document.querySelector('#name').select()")
-	p.do(chromedp.SendKeys("#name", name+kb.Enter))
+	p.Eval("document.querySelector('#name').select()")
+	p.TypeInto("#name", name+browser.Enter)
 }
 
 // press waits for the picture before each key, as a person would.
 func (p *tab) press(keys string) {
 	p.Helper()
 	for _, key := range keys {
-		p.await(pictureShown)
-		p.do(chromedp.KeyEvent(string(key)))
+		p.Await(pictureShown)
+		p.Type(string(key))
 	}
 }
 
@@ -43,15 +39,17 @@ func (p *tab) press(keys string) {
 func (p *tab) download() string {
 	p.Helper()
 	dir := p.TempDir()
-	allow := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
-	kit.Must(chromedp.Call(p.ctx, browser.SetDownloadBehavior, allow))(p)
-	p.do(chromedp.KeyEvent("d"))
-	for {
-		if found, _ := filepath.Glob(filepath.Join(dir, "gold-*.csv")); found != nil {
+	p.SaveDownloadsIn(dir)
+	p.Type("d")
+	for range 1500 {
+		// Firefox makes the file before it fills it.
+		if found, _ := filepath.Glob(filepath.Join(dir, "*")); len(found) == 1 && strings.HasSuffix(found[0], ".csv") && len(kit.Read(p, found[0])) > 0 {
 			return found[0]
 		}
-		p.do(chromedp.Sleep(20 * time.Millisecond))
+		time.Sleep(20 * time.Millisecond)
 	}
+	p.Fatal("nothing was downloaded")
+	return ""
 }
 
 // wantAnswers downloads the gold file, and checks its answers.
@@ -71,12 +69,12 @@ func (p *tab) wantAnswers(want ...string) (path string) {
 // load chooses a file, and waits for the page to say something.
 func (p *tab) load(path, says string) {
 	p.Helper()
-	p.want("document.querySelectorAll('input[type=file]').length", 1)
+	p.Want("document.querySelectorAll('input[type=file]').length", 1)
 	if p.Failed() {
 		p.FailNow()
 	}
-	p.do(chromedp.SetUploadFiles("#file", []string{kit.Must(filepath.Abs(path))(p)}))
-	p.await(fmt.Sprintf("document.body.innerText.includes(%q)", says))
+	p.Choose("#file", kit.Must(filepath.Abs(path))(p))
+	p.Await(fmt.Sprintf("document.body.innerText.includes(%q)", says))
 }
 
 func TestAnnotatingFromTheKeyboard(t *testing.T) {
@@ -87,13 +85,18 @@ func TestAnnotatingFromTheKeyboard(t *testing.T) {
 	sameFile(t, "page/index.html", "same/index.html") // so it holds nothing of the labels
 	fail(t, failed, "annotate run -n 6 -o page", "--overwrite")
 
-	p := openPage(t, "page/index.html")
-	p.do(chromedp.KeyEvent("Rater 1d" + kb.Enter))
-	p.press("132" + kb.ArrowLeft + "4")
-	p.await(pictureShown)
-	p.want("document.querySelector('#text').textContent.startsWith(`"+markup+"`) && document.images.length", 1)
-	p.do(chromedp.Reload(), chromedp.Click("#known button"))
-	p.want("document.querySelector('#position').textContent", "Sample 4 of 5")
+	browser.Each(t, annotateFromTheKeyboard)
+}
+
+func annotateFromTheKeyboard(t *testing.T, b *browser.Browser) {
+	p := openPage(t, b, "page/index.html")
+	p.Type("Rater 1d" + browser.Enter)
+	p.press("132" + browser.Left + "4")
+	p.Await(pictureShown)
+	p.Want("document.querySelector('#text').textContent.startsWith(`"+markup+"`) && document.images.length", 1)
+	p.Reload()
+	p.Click("#known button")
+	p.Want("document.querySelector('#position').textContent", "Sample 4 of 5")
 
 	p.press("21")
 	gold := p.wantAnswers("UI", "UT", "cannot tell", "MB", "UI")
@@ -103,14 +106,14 @@ func TestAnnotatingFromTheKeyboard(t *testing.T) {
 		}
 	}
 	// Ids with quotation marks and commas come back from the file.
-	p.eval("localStorage.clear()")
+	p.Eval("localStorage.clear()")
 	p.load(gold, "added from the file: 5")
 	// The page shows the samples that --sample picks.
 	succeed(t, analyze+"-o sampled --sample 5 --features run/features")
 	if e := result[audit.Evaluation](t, "evaluate sampled --gold "+gold); e.N != 4 || e.CannotTell != 1 || e.GoldShare["UI"] != 0.5 {
 		t.Errorf("evaluate gives %+v", e)
 	}
-	for _, address := range p.loaded() {
+	for _, address := range p.Requests() {
 		if !strings.HasPrefix(address, "file:") {
 			t.Errorf("the page asked for %s", address)
 		}
@@ -121,16 +124,19 @@ func TestTheAnnotationPageLosesNoWork(t *testing.T) {
 	t.Chdir(t.TempDir())
 	kit.OK(t, os.CopyFS("project", os.DirFS(filepath.Join(packageDir, "testdata/released"))))
 	succeed(t, "annotate project/runs/first -n 8 -o page")
-	chromium := newBrowser(t)
+	browser.Each(t, loseNoWork)
+}
+
+func loseNoWork(t *testing.T, b *browser.Browser) {
 	for name, test := range map[string]func(p *tab){
 		"second annotator": secondAnnotator, "double click": doubleClick, "slow picture": slowPicture, "two tabs": twoTabs,
 		"no storage": noStorage, "full storage": fullStorage, "loading": loadingAFile, "earlier answers": earlierAnswers,
 		"space": spaceAfterAClick, "skipped": skippedSample, "phone": onAPhone, "names": namesThatDiffer, "corrections": correctionsFromASpreadsheet,
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := chromium.open(t, fileURL(t, "page/index.html"))
-			p.eval("localStorage.clear()")
-			p.do(chromedp.Reload())
+			p := openPage(t, b, "page/index.html")
+			p.Eval("localStorage.clear()")
+			p.Reload()
 			test(p)
 		})
 	}
@@ -139,26 +145,27 @@ func TestTheAnnotationPageLosesNoWork(t *testing.T) {
 func secondAnnotator(p *tab) {
 	p.signIn("Ann")
 	p.press("11")
-	p.do(chromedp.Reload())
-	p.want("document.querySelector('#work').hidden && document.querySelector('#name').value == ''", true)
-	p.do(chromedp.KeyEvent("3")) // a newcomer who starts at once
+	p.Reload()
+	p.Want("document.querySelector('#work').hidden && document.querySelector('#name').value == ''", true)
+	p.Type("3") // a newcomer who starts at once
 	p.signIn("Bob")
 	p.press("3")
 	p.wantAnswers("UT")
-	p.do(chromedp.Reload())
-	p.shows("Go on as Ann (2 labelled)", "Go on as Bob (1 labelled)")
+	p.Reload()
+	p.Shows("Go on as Ann (2 labelled)", "Go on as Bob (1 labelled)")
 	p.signIn("ann")
 	p.wantAnswers("UI", "UI")
 }
 
 func doubleClick(p *tab) {
 	p.signIn("Ann")
-	var x, y float64
-	kit.Must(fmt.Sscan(p.eval("(b => `${b.x + 9} ${b.y + 9}`)(document.querySelector('[data-answer=MB]').getBoundingClientRect())"), &x, &y))(p)
-	for _, count := range []int{1, 2, 1} {
-		p.await(pictureShown)
-		p.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(count)))
-	}
+	p.Await(pictureShown)
+	p.Click("[data-answer=MB]")
+	// The second half comes once the next picture is there, however long that takes.
+	p.Await(pictureShown)
+	p.Eval("document.querySelector('[data-answer=MB]').dispatchEvent(new PointerEvent('click', { detail: 2, pointerType: 'mouse', bubbles: true }))")
+	p.Await(pictureShown)
+	p.Click("[data-answer=MB]")
 	p.wantAnswers("MB", "MB")
 }
 
@@ -173,17 +180,14 @@ func slowPicture(p *tab) {
 	}))
 	p.Cleanup(server.Close)
 	// Navigate would wait for the picture that is held.
-	p.eval(fmt.Sprintf("setTimeout(() => location = %q)", server.URL))
-	for arrived := false; !arrived && p.ctx.Err() == nil; {
-		// This fails while one page gives way to the other.
-		arrived, _ = chromedp.Run(p.ctx, chromedp.Evaluate[bool]("location.protocol == 'http:' && document.readyState != 'loading'"))
-	}
-	p.eval("document.querySelector('#name').focus()")
-	p.do(chromedp.KeyEvent("Ann" + kb.Enter))
+	p.Eval(fmt.Sprintf("setTimeout(() => location = %q)", server.URL))
+	p.Await("location.protocol == 'http:' && document.readyState != 'loading'")
+	p.Eval("document.querySelector('#name').focus()")
+	p.Type("Ann" + browser.Enter)
 	p.press("1")
-	p.shows("Sample 2 of 8")
-	p.want("[...document.images].filter(image => image.naturalWidth > 0).length", 0)
-	p.do(chromedp.KeyEvent("2")) // of a picture that nobody has seen
+	p.Shows("Sample 2 of 8")
+	p.Want("[...document.images].filter(image => image.naturalWidth > 0).length", 0)
+	p.Type("2") // of a picture that nobody has seen
 	release()
 	p.press("3")
 	p.wantAnswers("UI", "UT")
@@ -192,37 +196,37 @@ func slowPicture(p *tab) {
 func twoTabs(p *tab) {
 	p.signIn("Ann")
 	p.press("1")
-	other := p.browser.open(p.T, fileURL(p.T, "page/index.html"))
+	other := openPage(p.T, p.Browser, "page/index.html")
 	other.signIn("Ann")
 	other.press("23")
-	kit.Must(chromedp.Call(p.ctx, page.BringToFront, struct{}{}))(p)
-	p.await("Object.values(localStorage).some(stored => stored.includes('UT'))")
+	p.Raise()
+	p.Await("Object.values(localStorage).some(stored => stored.includes('UT'))")
 	p.wantAnswers("UI", "MB", "UT")
-	p.await("document.querySelector('#count').textContent == '3 labelled'")
+	p.Await("document.querySelector('#count').textContent == '3 labelled'")
 }
 
 func noStorage(p *tab) {
-	p.eval("Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied', 'SecurityError') } })")
+	p.Eval("Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied', 'SecurityError') } })")
 	p.signIn("Ann")
-	p.shows("not saving your answers")
+	p.Shows("not saving your answers")
 	p.press("12")
-	p.eval("document.querySelector('#change')?.click()")
+	p.Eval("document.querySelector('#change')?.click()")
 	p.signIn("Bob")
-	p.eval("document.querySelector('#change')?.click()")
+	p.Eval("document.querySelector('#change')?.click()")
 	p.signIn("Ann")
 	const leaving = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
-	p.want(leaving, true)
+	p.Want(leaving, true)
 	p.wantAnswers("UI", "MB")
-	p.want(leaving, false)
+	p.Want(leaving, false)
 }
 
 // A full storage still reads, and gives the answers as they were before.
 func fullStorage(p *tab) {
 	p.signIn("Ann")
 	p.press("1")
-	p.eval("Storage.prototype.setItem = () => { throw new DOMException('full', 'QuotaExceededError') }")
+	p.Eval("Storage.prototype.setItem = () => { throw new DOMException('full', 'QuotaExceededError') }")
 	p.press("23")
-	p.shows("not saving your answers")
+	p.Shows("not saving your answers")
 	p.wantAnswers("UI", "MB", "UT")
 }
 
@@ -230,11 +234,11 @@ func loadingAFile(p *tab) {
 	p.signIn(`=Zoë, "Z"`)
 	p.press("143")
 	gold := p.download()
-	p.eval("localStorage.clear()")
-	p.do(chromedp.Reload())
+	p.Eval("localStorage.clear()")
+	p.Reload()
 	p.load(gold, "added from the file: 3")
-	p.shows(`Labelling as =Zoë, "Z"`, "Sample 4 of 8")
-	p.press("1" + kb.ArrowLeft + kb.ArrowLeft + "2")
+	p.Shows(`Labelling as =Zoë, "Z"`, "Sample 4 of 8")
+	p.press("1" + browser.Left + browser.Left + "2")
 	p.load(gold, "those were kept: 1")
 
 	content := string(kit.Read(p, gold))
@@ -254,18 +258,19 @@ func loadingAFile(p *tab) {
 
 // earlierAnswers gives answers on the first release's page, which annotate then replaces.
 func earlierAnswers(p *tab) {
+	kit.OK(p, os.RemoveAll("earlier"))
 	first := kit.Read(p, packageDir, "testdata/first-annotation-page.html")
 	kit.OK(p, os.CopyFS("earlier/images", os.DirFS("page/images")))
 	kit.Write(p, "earlier", "index.html", first)
-	p.do(chromedp.Navigate(fileURL(p.T, "earlier/index.html")))
+	p.Go(fileURL(p.T, "earlier/index.html"))
 	p.signIn("Ann")
-	p.press("3" + kb.ArrowRight + "4")
+	p.press("3" + browser.Right + "4")
 
 	const annotate = "annotate project/runs/first -o earlier -n "
 	refuse(p.T, failed, annotate+"7", "--overwrite")
 	succeed(p.T, annotate+"8 --overwrite")
-	p.do(chromedp.Reload())
-	p.shows("Go on as Ann (2 labelled)")
+	p.Reload()
+	p.Shows("Go on as Ann (2 labelled)")
 	p.signIn("Ann")
 	p.press("1")
 	p.wantAnswers("UT", "UI", "cannot tell")
@@ -273,26 +278,26 @@ func earlierAnswers(p *tab) {
 
 func spaceAfterAClick(p *tab) {
 	p.signIn("Ann")
-	p.await(pictureShown)
-	p.do(chromedp.Click("[data-answer=UT]"))
+	p.Await(pictureShown)
+	p.Click("[data-answer=UT]")
 	p.press("  ")
 	p.wantAnswers("UT")
 }
 
 func skippedSample(p *tab) {
 	p.signIn("Ann")
-	p.press("1" + kb.ArrowRight + "111111")
-	p.shows("That was the last sample. Still without an answer: 1 of 8")
+	p.press("1" + browser.Right + "111111")
+	p.Shows("That was the last sample. Still without an answer: 1 of 8")
 	p.download()
-	p.shows("downloaded. Still without an answer: 1 of 8")
+	p.Shows("downloaded. Still without an answer: 1 of 8")
 	p.press("u2")
-	p.shows("All samples are labelled")
+	p.Shows("All samples are labelled")
 }
 
 func onAPhone(p *tab) {
-	p.do(chromedp.EmulateViewport(390, 660))
+	p.Resize(390, 660)
 	p.signIn("Ann")
-	p.want("[...document.querySelectorAll('#answers button')].map(b => b.getBoundingClientRect()).every(b => b.top > 0 && b.bottom <= innerHeight)", true)
+	p.Want("[...document.querySelectorAll('#answers button')].map(b => b.getBoundingClientRect()).every(b => b.top > 0 && b.bottom <= innerHeight)", true)
 }
 
 func namesThatDiffer(p *tab) {
@@ -300,7 +305,7 @@ func namesThatDiffer(p *tab) {
 	for _, name := range []string{"A B", "A-B", "A.B", "A_2e_B"} {
 		p.signIn(name)
 		files[filepath.Base(p.download())] = true
-		p.do(chromedp.Click("#change"))
+		p.Click("#change")
 	}
 	if len(files) != 4 {
 		p.Errorf("four people get the files %v", files)
@@ -317,6 +322,6 @@ func correctionsFromASpreadsheet(p *tab) {
 		saved += `"` + strings.Join(row, `";"`) + "\"\r\n"
 	}
 	p.load(kit.Write(p, p.TempDir(), "saved.csv", saved), "those were kept: 1")
-	p.do(chromedp.Click("#correct"))
+	p.Click("#correct")
 	p.wantAnswers("UI", "cannot tell", "UT")
 }

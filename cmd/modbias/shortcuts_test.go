@@ -56,6 +56,13 @@ func TestQuietCuesAreFoundNamedShownAndDropped(t *testing.T) {
 	kit.WantText(t, lead, "30 captions are in capitals, and all 30 are fake", "pictures share a look")
 	kit.WantText(t, string(kit.Read(t, "run/report.html")), "<mark>reportedly", `alt="A picture with the look"`, `alt="An ordinary picture"`)
 
+	tint := byCue["tint"]
+	succeed(t, "explain run "+tint.Examples[0]+" -o why.html")
+	_, others, _ := strings.Cut(string(kit.Read(t, "why.html")), "Others with "+tint.ID)
+	if others, _, _ = strings.Cut(others, "</div>"); strings.Count(others, "<img") != 5 || !strings.Contains(others, tint.Name) {
+		t.Errorf("the look is shown as %.200s", others)
+	}
+
 	kit.WantText(t, succeed(t, "filter run -o data/less.csv --drop-shortcut "+word.ID+" --drop-shortcut "+byCue["capitals"].ID), "holds 180 rows")
 	if kept := string(kit.Read(t, "data/less.csv")); strings.Contains(kept, "reportedly") || strings.Contains(kept, "PICTURE OF") {
 		t.Error("a row with a dropped shortcut is left")

@@ -62,6 +62,19 @@ func Sheet(s *run.Sample, side int) (jpeg []byte, width, height int, err error) 
 	return encode(sheet)
 }
 
+// Detail returns the middle of that picture as a JPEG, pixel for pixel. It keeps JPEG's grid, and so adds no blocks of its own.
+func Detail(s *run.Sample, side int) (jpeg []byte, err error) {
+	const block = 16
+	img, _, err := Open(s)
+	if err != nil {
+		return nil, err
+	}
+	corner := image.Pt(max(0, img.Rect.Dx()-side), max(0, img.Rect.Dy()-side)).Div(2 * block).Mul(block)
+	var out bytes.Buffer
+	err = imaging.Encode(&out, imaging.Crop(img, image.Rect(0, 0, side, side).Add(corner)), imaging.JPEG, imaging.JPEGQuality(95))
+	return out.Bytes(), err
+}
+
 func encode(img *image.NRGBA) (jpeg []byte, width, height int, err error) {
 	var out bytes.Buffer
 	err = imaging.Encode(&out, img, imaging.JPEG, imaging.JPEGQuality(80))
