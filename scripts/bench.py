@@ -48,6 +48,7 @@ def decode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
         ours, theirs = [], []
         for _ in range(args.rounds):
             flags = ["--model", SMALL_MODEL, "--device", "cpu", "--views", "benefit", "--sample", count]
+            flags += ["--text-column", "text"]
             stages = modbias("profile", manifest, *flags, env={"GOMAXPROCS": "1"})["stages"]
             ours.append(1000 * next(s["seconds"] / s["items"] for s in stages if s["name"] == "decode"))
             start = time.perf_counter()

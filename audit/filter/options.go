@@ -129,9 +129,9 @@ func (o Options) checkFiles(old, now *run.Run) error {
 	return nil
 }
 
-// becomesCSV reports whether a manifest's own format has no place for the classes of its rows.
+// becomesCSV reports whether a manifest's own format cannot be written as one file with its rows' classes.
 func becomesCSV(source dataset.Source) bool {
-	return strings.HasPrefix(source.Format, table.WeiboFormat)
+	return strings.HasPrefix(source.Format, table.WeiboFormat) || source.Format == table.FolderFormat
 }
 
 // checkEnding refuses a name that promises another format than the file would have.
@@ -150,7 +150,7 @@ func checkEnding(path string, source dataset.Source) error {
 // warnOfFormat says in what the written rows are to be read otherwise than the run's own were.
 func (r *Result) warnOfFormat(info *run.Info) {
 	if becomesCSV(info.Sources[0]) {
-		r.warn("the rows are written as CSV, since Weibo's three lines have no place for a class")
+		r.warn("the rows are written as CSV, with their classes, and not as %s", info.Sources[0].Format)
 	} else if slices.ContainsFunc(info.Sources, func(s dataset.Source) bool { return s.Class != "" }) {
 		r.warn("each row's class is written into its class column, or into a new last one, so read the rows without CLASS=")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/dataset"
 	"github.com/modality-bias-eval/modbias/preprocess/pixels"
+	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // Hints is what the user says of where a run's data is now. Both may be empty.
@@ -82,7 +83,7 @@ func hashes(want string) func(string) bool {
 			content, err := pixels.ReadFile(path)
 			return err == nil && fmt.Sprintf("%x", sha256.Sum256(content)) == want
 		}
-		got, err := disk.SHA256(path)
+		got, err := table.Hash(path)
 		return err == nil && got == want
 	}
 }

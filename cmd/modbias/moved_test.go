@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -118,4 +119,20 @@ func TestImagesInsideAManifestAreUnpackedAgain(t *testing.T) {
 	kit.OK(t, os.RemoveAll(filepath.Join(os.Getenv("MODBIAS_CACHE"), "images")))
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t)) // as on another machine
 	kit.WantText(t, succeed(t, "annotate run -n 40 -o page"), "shows 40 samples")
+}
+
+func TestFoldersOfCaptionFilesAreAnalysedMovedAndFiltered(t *testing.T) {
+	workspace(t, 80)
+	for i, row := range readCSV(t, "data/data.csv")[1:] {
+		name := fmt.Sprintf("project/%s/%d", row[3], i)
+		kit.Write(t, ".", name+".png", kit.Read(t, "data", row[1]))
+		kit.Write(t, ".", name+".txt", row[2])
+	}
+	succeed(t, strings.Replace(analyze, "data/data.csv", "project/fake project/real", 1)+"-o project/run")
+	kit.OK(t, os.Rename("project", "moved"))
+	kit.WantText(t, succeed(t, "filter moved/run --keep UI,MB,UT -o out/even.csv"), "holds 80 rows")
+	kit.WantText(t, succeed(t, "inspect out/even.csv"), "fake 40, real 40")
+
+	kit.Write(t, "moved/fake", "new.txt", "a further caption")
+	fail(t, failed, "filter moved/run --keep UI,MB,UT -o out/again.csv", "has changed since the run")
 }

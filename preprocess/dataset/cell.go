@@ -1,10 +1,11 @@
 package dataset
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
@@ -17,38 +18,30 @@ type imageCell struct {
 }
 
 var (
-	url         = regexp.MustCompile(`(?i)^https?://`)
-	beforeURL   = regexp.MustCompile(`(?i)[,;\s]\s*(https?://)`)
-	pythonList  = regexp.MustCompile(`(?s)^[\[(]\s*b?['"].*['"],?\s*[\])]$`)
-	pythonItems = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+	url       = regexp.MustCompile(`(?i)^https?://`)
+	beforeURL = regexp.MustCompile(`(?i)[,;\s]\s*(https?://)`)
 )
 
-// cellText brings an image cell into one form: paths have forward slashes, and a list that was saved as JSON or as
-// Python prints it has bars between its items.
+// cellText brings an image cell into one form: paths have forward slashes, and a list has bars between its items.
 func cellText(cell string) string {
-	if items, ok := listItems(cell); ok {
+	if value := table.ParseNested(cell); value.Exists() {
+		var items []string
+		for _, item := range value.Array() {
+			if item.IsObject() { // as Hugging Face has it
+				item = pathOrBytes(item)
+			}
+			items = append(items, item.String())
+		}
 		cell = strings.Join(items, "|")
 	}
 	return strings.ReplaceAll(cell, `\`, "/")
 }
 
-func listItems(cell string) (items []string, ok bool) {
-	var values []json.RawMessage
-	if strings.HasPrefix(cell, "[") && json.Unmarshal([]byte(cell), &values) == nil {
-		for _, value := range values {
-			item := string(value)
-			_ = json.Unmarshal(value, &item) // a number, or null, stays as it is written
-			items = append(items, item)
-		}
-		return items, true
+func pathOrBytes(image gjson.Result) gjson.Result {
+	if _, inline := inlineText(image.Get("bytes").Str); inline {
+		return image.Get("bytes")
 	}
-	if !pythonList.MatchString(cell) {
-		return nil, false
-	}
-	for _, quoted := range pythonItems.FindAllString(cell, -1) {
-		items = append(items, strings.ReplaceAll(quoted[1:len(quoted)-1], `\\`, `\`))
-	}
-	return items, true
+	return image.Get("path")
 }
 
 // imageNames splits a cell that lists several images. commas says that the benchmark is known to list them so.

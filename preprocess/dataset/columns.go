@@ -3,12 +3,10 @@ package dataset
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
@@ -21,15 +19,17 @@ type layout struct {
 	by                            []int
 	names                         map[string]string // of the class column's values
 	given                         string            // the class of all rows, in place of a column
-	// lacks holds an error for each role that no column plays, by "image", "text" or "class".
-	lacks map[string]error
+	lacks                         []string          // the roles that no column plays, of "image", "text" and "class"
 }
 
 // newLayout finds the columns of a table. class, unless empty, is that of all its rows.
 func newLayout(t *table.Table, o Options, class string) (layout, error) {
-	l := layout{benchmark: recognise(t.Columns, t.Family), given: class, lacks: map[string]error{}}
+	l := layout{benchmark: recognise(t.Columns, t.Family), given: class}
 	var failure error
 	find := func(flag, chosen string, candidates []string) int {
+		if place := t.Reach(chosen); place != absent {
+			return place
+		}
 		if chosen != "" {
 			candidates = []string{chosen}
 		}
@@ -38,7 +38,7 @@ func newLayout(t *table.Table, o Options, class string) (layout, error) {
 			column = position(chosen)
 		}
 		if err == nil && column == absent && chosen != "" {
-			err = noColumn(t, "column "+strconv.Quote(chosen), "check "+flag)
+			err = noColumn(t, t.Fields(), "column "+strconv.Quote(chosen), "check "+flag)
 		}
 		if failure == nil {
 			failure = err
@@ -63,13 +63,9 @@ func newLayout(t *table.Table, o Options, class string) (layout, error) {
 	for _, name := range o.By {
 		l.by = append(l.by, find("--by", name, nil))
 	}
-	for role, column := range map[string]int{"image": l.image, "text": l.text, "class": l.class} {
-		wayOut := "name it with --" + role + "-column"
-		if role == "class" {
-			wayOut += ", or give all of a file's rows one class as CLASS=FILE"
-		}
-		if column == absent && (role != "class" || l.given == "") {
-			l.lacks[role] = noColumn(t, strings.Replace(role, "text", "caption", 1)+" column", wayOut)
+	for i, missing := range []bool{l.image == absent, l.text == absent, l.class == absent && l.given == ""} {
+		if missing {
+			l.lacks = append(l.lacks, roles[1+i])
 		}
 	}
 	if l.class != absent {
@@ -88,35 +84,6 @@ func position(chosen string) int {
 		return absent
 	}
 	return n - 1
-}
-
-// noColumn words the lack of a column.
-func noColumn(t *table.Table, which, wayOut string) error {
-	if lacksHeader(t) {
-		return fmt.Errorf("%s seems to have no header, since it begins with %s; give its columns by position from 1, as in --image-column 2 --text-column 3 --class-column 4",
-			t.Path, safe.List(t.Named()))
-	}
-	return fmt.Errorf("%s: no %s among %s; %s", t.Path, which, safe.List(t.Named()), wayOut)
-}
-
-// lacksHeader reports whether what was taken for the header looks like a row of data.
-func lacksHeader(t *table.Table) bool {
-	known := hints(Options{}).Known
-	named := slices.ContainsFunc(t.Columns, func(column string) bool { return slices.Contains(known, table.Key(column)) })
-	if t.Headerless || t.Family != "CSV" && t.Family != "xlsx" {
-		return false
-	}
-	numbers := 0
-	for _, column := range t.Named() {
-		if table.HasImageEnding(column) || url.MatchString(column) || isInline(column) {
-			return true
-		}
-		if _, err := strconv.ParseFloat(column, 64); err == nil {
-			numbers++
-		}
-	}
-	// Where all are numbers, they are the names that pandas gives to columns that had none.
-	return !named && numbers > 0 && numbers < len(t.Named())
 }
 
 // onlyText finds a column such as orig_text or image_caption, if there is just one.
@@ -138,7 +105,7 @@ func (l layout) classNames(t *table.Table, o Options) map[string]string {
 	}
 	for column, known := range l.classes {
 		// Whoever names a column of fine classes wants them, and not all but one rolled into "fake".
-		if table.Key(column) == table.Key(t.Columns[l.class]) && (o.ClassColumn == "" || known["*"] == "") && len(names) == 0 {
+		if table.Key(column) == table.Key(t.Name(l.class)) && (o.ClassColumn == "" || known["*"] == "") && len(names) == 0 {
 			return known
 		}
 	}
@@ -159,7 +126,7 @@ func (l layout) describe(t *table.Table) map[string]string {
 	chosen := map[string]string{}
 	for role, column := range map[string]int{"id": l.id, "image": l.image, "text": l.text, "class": l.class, "group": l.group} {
 		if column != absent {
-			chosen[role] = t.Columns[column]
+			chosen[role] = t.Name(column)
 		}
 	}
 	return chosen

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,15 +24,15 @@ type Chosen struct {
 // Copy writes some rows of manifests to a new one of the same format. keep holds them by Sample.Row.
 // Image cells are changed only where they would no longer lead to those files. What the rows had from outside, such as
 // the class of CLASS=FILE, is written into them.
-func Copy(ctx context.Context, sources []Source, o Options, keep map[int]Chosen, path string) error {
-	c := &copier{options: o, dir: filepath.Dir(path), keys: map[string]bool{}}
+func Copy(ctx context.Context, sources []Source, o Options, keep map[int]Chosen, file string) error {
+	c := &copier{options: o, dir: filepath.Dir(file), keys: map[string]bool{}}
 	c.moved = o.Images != "" || slices.ContainsFunc(sources, func(s Source) bool {
 		// The folder of the images may have been found by the manifest's name, which the copy does not have.
 		byName := ownName(s.Path) == s.Images || s.Class != "" && !disk.Same(s.Images, c.dir)
 		return byName || !disk.Same(filepath.Dir(s.Path), c.dir)
 	})
 	c.classes = slices.ContainsFunc(sources, func(s Source) bool { return s.Class != "" })
-	return disk.Write(path, func(w io.Writer) error {
+	return disk.Write(file, func(w io.Writer) error {
 		begin := func(m *manifest, _ Source) error { return c.begin(w, m) }
 		err := reread(ctx, sources, o, begin, func(number int, row table.Row) error {
 			if chosen, kept := keep[number]; kept {
@@ -91,17 +92,19 @@ func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 		c.cells = append(c.cells, cell)
 	}
 	if m.joined != "" {
-		change(m.Columns[m.text], func(row table.Row, _ []string) string { return row.Cells[m.text] })
+		change(m.Name(m.text), func(row table.Row, _ []string) string { return row.Cells[m.text] })
 	}
 	switch {
 	case m.image == absent, !c.moved && m.joined == "", m.Family == "WebDataset":
 	case m.image == m.id: // as in Fakeddit, whose ids must stay
 		change("image_path", c.imageCell)
-	default:
-		change(m.Columns[m.image], c.imageCell)
+	default: // a dotted name becomes a column, which then counts before the nested field
+		change(m.Name(m.image), c.imageCell)
 	}
 	if c.classes {
 		change(c.classColumn(), func(table.Row, []string) string { return c.current.given })
+	} else if m.class == absent && m.Family == table.FolderFormat {
+		change("label", func(row table.Row, _ []string) string { return path.Base(path.Dir(cellText(row.Cells[m.image]))) })
 	}
 	c.out, err = m.Rewrite(w, columns...)
 	return err
@@ -118,6 +121,9 @@ func (c *copier) classColumn() string {
 
 func (c *copier) imageCell(row table.Row, images []string) string {
 	if own, _ := ownImages(row, c.first.image); own != nil || images[0] == "" {
+		if c.first.image >= len(c.first.Columns) {
+			return row.Cells[c.first.image]
+		}
 		return ""
 	}
 	var paths []string
@@ -150,23 +156,23 @@ func (c *copier) put(row table.Row, chosen Chosen) error {
 }
 
 // HasColumn tells whether a manifest, read with the given options, has a column that answers to a name.
-func HasColumn(path string, o Options, column string) (bool, error) {
-	t, err := table.Open(path, hints(o))
+func HasColumn(file string, o Options, column string) (bool, error) {
+	t, err := table.Open(file, hints(o))
 	if err != nil {
 		return false, err
 	}
 	defer t.Close()
 	at, err := t.Find(column)
-	return at != absent, err
+	return at != absent || t.Reach(column) != absent, err
 }
 
 // AddNumbers gives a manifest that Copy has written a further column, with one number for each of its rows.
-func AddNumbers(path string, o Options, column string, numbers []float64) error {
-	o.Encoding = "utf-8" // whatever the original's was
-	t, err := table.Open(path, hints(o))
+func AddNumbers(file string, o Options, column string, numbers []float64) error {
+	o.Encoding = "" // it is UTF-8, whatever the original was
+	t, err := table.Open(file, hints(o))
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	return disk.Write(path, func(w io.Writer) error { return t.CopyWithNumbers(w, column, numbers) })
+	return disk.Write(file, func(w io.Writer) error { return t.CopyWithNumbers(w, column, numbers) })
 }

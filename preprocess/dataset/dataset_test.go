@@ -273,13 +273,13 @@ func TestUnusableManifestsAreExplained(t *testing.T) {
 	}{
 		{"absent.csv", Options{}, "absent.csv: there is no such file"},
 		{"meta", Options{}, "name the manifest itself, such as meta/d.csv"},
-		{"odd.csv", Options{}, "odd.csv: no caption column among id, headline, img, y; name it with --text-column"},
+		{"odd.csv", Options{}, "odd.csv: no caption or class column among id, headline, img, y; name them with --text-column and --class-column"},
 		{"odd.csv", Options{GroupColumn: "event"}, `no column "event" among id, headline, img, y; check --group-column`},
 		{"bare.csv", Options{}, "a header and no rows"},
 		{"many.csv", Options{}, "over 100 different values"},
 		{"meta/d.csv", Options{Classes: []string{"fake"}}, `no class "fake" among real`},
 		{"meta/d.csv", Options{}, "none of its images is under meta (line 2: pics/a.png); try --images 'my data'"},
-		{"meta/d.csv", Options{Images: "my data/pics"}, "try --images 'my data'"},
+		{"meta/d.csv", Options{Images: "meta"}, "try --images 'my data'"},
 		{"meta/d.csv", Options{Images: "typo"}, "--images typo is not a folder; try --images 'my data'"},
 	} {
 		_, err := Read(t.Context(), []string{c.data}, c.options, Pairs, 0, nil)

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
@@ -16,9 +18,9 @@ import (
 var folderLayouts = []string{
 	"metadata.jsonl", "metadata.csv", "metadata.parquet", "*/metadata.jsonl", "*/metadata.csv", "*/metadata.parquet",
 	savedState, "*/" + savedState,
-	"[0-9][0-9][0-9][0-9][0-9].tar", // img2dataset puts a Parquet file without the images beside each shard
+	"[0-9][0-9][0-9][0-9][0-9].tar", "[0-9][0-9][0-9][0-9][0-9]", // img2dataset puts a Parquet file without the images beside each shard
 	"*.parquet", "data/*.parquet", "*rumor.txt", "tweets/*rumor.txt",
-	"*[0-9].tar", "*[0-9].tar.gz", "data-*.arrow",
+	"*[0-9].tar", "*[0-9].tar.gz", "data-*.arrow", "*/*.parquet", "*/*/*.parquet", "*/*/*/*.parquet",
 }
 
 // savedState lists the Arrow files of a folder that Hugging Face's save_to_disk wrote. Others there are only caches.
@@ -47,14 +49,32 @@ func manifestsAt(path string) (files []string, err error) {
 		return []string{path}, nil
 	}
 	files = firstMatches(path, folderLayouts)
+	if files == nil && table.HasLooseRows(path) {
+		return []string{filepath.Clean(path)}, nil
+	}
 	if files == nil {
 		hint := "name the manifest itself"
 		if tables := firstMatches(path, []string{"*.[ct]sv", "*.[ct]sv.*", "*.arrow", "*.tar", "*.json*", "*.xlsx", "*.txt"}); tables != nil {
 			hint += ", such as " + safe.Shell(tables[0])
 		}
-		return nil, fmt.Errorf("%s is a folder with no metadata.jsonl, metadata.csv, Parquet file, saved data set or numbered shard; %s", path, hint)
+		return nil, fmt.Errorf("%s is a folder with no metadata.jsonl, metadata.csv, Parquet file, saved data set, numbered shard or pictures with text files; %s", path, hint)
+	}
+	if configurations := configurationsOf(path, files); len(configurations) > 1 {
+		return nil, fmt.Errorf("%s has Parquet files in several folders, which may be different data sets; name those that you mean, of %s", path, safe.List(configurations))
 	}
 	return files, nil
+}
+
+// configurationsOf lists the folders, other than those of splits, among which a Hub data set's Parquet files are divided.
+func configurationsOf(dir string, files []string) (folders []string) {
+	for _, file := range files {
+		within, _ := filepath.Rel(dir, file)
+		folder, _, below := strings.Cut(within, "/")
+		if below && filepath.Ext(file) == ".parquet" && filepath.Base(file) != "metadata.parquet" && !noClassFolder.MatchString(folder) {
+			folders = append(folders, filepath.Join(dir, folder))
+		}
+	}
+	return slices.Compact(folders)
 }
 
 // savedFiles gives the files that a state lists, there or not, so that a lost one is noticed.

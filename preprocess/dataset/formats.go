@@ -39,8 +39,8 @@ var plain = benchmark{
 		"image", "image_path", "img", "img_path", "image_file", "image_name", "file_name", "file", "path", "image_id",
 		"images", "image_paths", "image_url", "img_url", "image_urls", "image_base64",
 	},
-	text:  []string{"text", "caption", "clean_title", "title"},
-	class: []string{"label", "class"},
+	text:  []string{"text", "txt", "caption", "clean_title", "title"},
+	class: []string{"label", "class", "cls"},
 	roots: []string{"."},
 }
 
@@ -68,6 +68,10 @@ var benchmarks = []benchmark{
 		roots: []string{"../..", "..", "."}, noID: true,
 	},
 	{
+		name: "CrisisMMD", marks: [][]string{{"tweet_id"}, {"image_id"}, {"tweet_text"}, {"image", "image_path"}},
+		id: []string{"image_id"}, text: []string{"tweet_text"}, roots: []string{".", ".."}, unquoted: true,
+	},
+	{
 		name: "MediaEval", marks: [][]string{{"tweetId", "post_id"}, {"tweetText", "post_text"}, {"imageId(s)", "image_id"}},
 		id: []string{"tweetId", "post_id"}, image: []string{"imageId(s)"}, text: []string{"tweetText", "post_text"},
 		unquoted: true, imageList: true,
@@ -86,7 +90,8 @@ var benchmarks = []benchmark{
 		classInName: [][2]string{{"nonrumo", "nonrumor"}, {"rumo", "rumor"}},
 		roots:       []string{"../{class}_images", "{class}_images", ".", ".."},
 	},
-	{name: "WebDataset", family: "WebDataset", text: []string{"txt"}, class: []string{"label", "class", "cls"}},
+	{name: "WebDataset", family: "WebDataset", text: []string{"txt"}},
+	{name: "a row for each name", family: table.FolderFormat, text: []string{"txt"}, classIsFolder: true},
 	{name: "VERITE", marks: [][]string{{"caption"}, {"image_path"}, {"label"}}},
 	{name: "Hugging Face image folder", marks: [][]string{{"file_name"}}, image: []string{"file_name"}, classIsFolder: true},
 }

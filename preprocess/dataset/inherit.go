@@ -33,7 +33,7 @@ func (o Options) Inherit(paths []string, earlier Options, source Source) (_ Opti
 		}
 		t.Close()
 		for i, column := range inherited.columns() {
-			if at, _ := t.Find(*column); at == absent && *column != *o.columns()[i] {
+			if at, _ := t.Find(*column); at == absent && t.Reach(*column) == absent && *column != *o.columns()[i] {
 				warnings = append(warnings, fmt.Sprintf("the detectors' run had --%s-column %s, and %s has no such column; if it has another for that purpose, name it",
 					roles[i], safe.Shell(*column), manifest.Path))
 				*column = ""

@@ -29,24 +29,19 @@ type locator struct {
 	commas         bool        // the benchmark lists several images with commas
 	ownIDs         bool        // the rows' ids come from the manifest, so files may be named by them
 	examples       []imageCell // from all over the manifest
-	// index lists the images below the root by their stem in lower case.
+	// index lists the images below the root by their stem.
 	index  func() map[string][]string
-	claims func() claims
+	claims *claims
+	fields func() []table.Field // of the manifest
 }
 
 // newLocator takes the root that is settled, or else the benchmark's usual one under which most images are found.
-func newLocator(manifest string, layout layout, root string, samples []Sample) (*locator, error) {
-	base := &locator{manifest: manifest, commas: layout.imageList, ownIDs: layout.id != absent}
+func newLocator(m *manifest, samples []Sample, claims *claims) (*locator, error) {
+	manifest, layout, root := m.Path, m.layout, m.root
+	base := &locator{manifest: manifest, commas: layout.imageList, ownIDs: layout.id != absent, claims: claims, fields: m.Fields}
 	for i := 0; i < len(samples); i += 1 + len(samples)/probes {
 		base.examples = append(base.examples, base.cellOf(&samples[i]))
 	}
-	var cells []string // the samples' own are about to be replaced by files
-	for i := range samples {
-		if cell := samples[i].Image.Path; strings.Contains(cell, "/") {
-			cells = append(cells, cell)
-		}
-	}
-	base.claims = sync.OnceValue(func() claims { return claimsOf(cells, base.commas) })
 	if root != "" {
 		if info, err := os.Stat(root); err != nil || !info.IsDir() {
 			return nil, fault.Errorf(err, "--images %s is not a folder%s", root, base.at(root).suggestion())
@@ -100,8 +95,13 @@ func (l *locator) find(cell imageCell) (files []string, problem *pixels.Fault) {
 		return nil, noImage()
 	}
 	// A file's own name may hold what looks like a separator.
-	if file, failure := l.local(cell.text); failure == nil {
+	if file := l.exactly(cell.text); file != "" {
 		return []string{file}, nil
+	}
+	if !strings.Contains(cell.text, "/") {
+		if file, failure := l.byEnd(cell.text); failure == nil {
+			return []string{file}, nil
+		}
 	}
 	names := imageNames(cell.text, l.commas)
 	if names == nil {
@@ -129,35 +129,21 @@ func (l *locator) findOne(name, id string) (string, *pixels.Fault) {
 	if url.MatchString(name) {
 		return l.downloaded(name, id)
 	}
-	file, problem := l.local(name)
-	if problem != nil && problem.Reason == pixels.Missing && foreignPath.MatchString(name) {
-		return l.byEnd(name)
+	if file := l.exactly(name); file != "" {
+		return file, nil
 	}
-	return file, problem
+	return l.byEnd(name)
 }
 
-// local takes a name for a path on this machine.
-func (l *locator) local(name string) (string, *pixels.Fault) {
+// exactly takes a name for a path on this machine. It is empty if no file is there.
+func (l *locator) exactly(name string) string {
 	if filepath.IsAbs(name) && exists(name) {
-		return name, nil
+		return name
 	}
-	direct := filepath.Join(l.root, name)
-	if exists(direct) {
-		return direct, nil
+	if file := filepath.Join(l.root, name); exists(file) {
+		return file
 	}
-	// Only a bare name is looked for in other folders: real/1.png must never stand in for a missing fake/1.png.
-	found := slices.DeleteFunc(l.named(name), func(file string) bool {
-		return strings.Contains(name, "/") && !strings.EqualFold(filepath.Dir(file), filepath.Dir(direct))
-	})
-	return theOne(name, found)
-}
-
-// named lists the images anywhere below the root that have a name's last part, which may lack its extension.
-func (l *locator) named(name string) []string {
-	found := slices.Clone(l.index()[stem(table.Whole(name))])
-	return slices.DeleteFunc(found, func(file string) bool {
-		return table.HasImageEnding(name) && !strings.EqualFold(filepath.Base(file), path.Base(name))
-	})
+	return ""
 }
 
 func theOne(name string, found []string) (string, *pixels.Fault) {
@@ -185,14 +171,6 @@ func exists(file string) bool {
 	return err == nil && !info.IsDir() || os.IsPermission(err)
 }
 
-func stem(name string) string {
-	name = strings.ToLower(path.Base(name))
-	if table.HasImageEnding(name) {
-		return strings.TrimSuffix(name, path.Ext(name))
-	}
-	return name
-}
-
 // indexImages walks a folder from the top down, through links, until it has seen limit entries.
 func indexImages(root string, limit int) map[string][]string {
 	index, visited := map[string][]string{}, map[string]bool{}
@@ -211,7 +189,8 @@ func indexImages(root string, limit int) map[string][]string {
 				switch name := e.Name(); {
 				case strings.HasPrefix(name, "."), name == "__MACOSX":
 				case table.HasImageEnding(name) && !e.IsDir():
-					index[stem(name)] = append(index[stem(name)], filepath.Join(dir, name))
+					key := stem(folded(name))
+					index[key] = append(index[key], filepath.Join(dir, name))
 				case e.IsDir() || e.Type()&fs.ModeSymlink != 0:
 					below = append(below, filepath.Join(dir, name))
 				}
@@ -222,33 +201,45 @@ func indexImages(root string, limit int) map[string][]string {
 	return index
 }
 
-// suggestion looks around the manifest for the folder that its images start from, and words the way out.
+// suggestion words the way out where no image is found: another column, or a folder around the manifest.
 func (l *locator) suggestion() string {
+	leads := func(cell string) bool {
+		files, _ := l.find(imageCell{text: cellText(cell)})
+		return files != nil
+	}
+	if name := fittest(l.fields(), leads); name != "" {
+		return "; try --image-column " + safe.Shell(name)
+	}
 	near := filepath.Dir(l.manifest)
-	for _, dir := range []string{l.root, near, filepath.Join(near, "..")} {
-		index, votes, best := indexImages(dir, maxSearched), map[string]int{}, ""
+	for _, dir := range []string{near, filepath.Join(near, "..")} {
+		around := l.at(dir)
+		around.index = sync.OnceValue(func() map[string][]string { return indexImages(dir, maxSearched) })
+		var found []string
 		for _, cell := range l.examples {
-			folders := path.Clean("/" + path.Dir(cell.text))
-			for _, file := range index[stem(cell.text)] {
-				root, ok := strings.CutSuffix("/"+filepath.Dir(file), strings.TrimSuffix(folders, "/"))
-				root = filepath.Clean(strings.TrimPrefix(root, "/"))
-				if ok && root != filepath.Clean(l.root) {
-					votes[root]++
-					if votes[root] > votes[best] {
-						best = root
-					}
-				}
+			if files, _ := around.find(cell); files != nil {
+				found = append(found, above(files[0], commonEnd(folded(cell.text), around.below(files[0]))))
 			}
 		}
-		if 4*votes[best] > len(l.examples) {
-			return "; try --images " + safe.Shell(best)
-		}
-		// Names from elsewhere are found at any depth, so any folder above the images will do.
-		nearby := l.at(dir)
-		nearby.index = func() map[string][]string { return index }
-		if 4*nearby.hits() > len(l.examples) {
-			return "; try --images " + safe.Shell(dir)
+		if 4*len(found) > len(l.examples) {
+			return "; try --images " + safe.Shell(commonFolder(found))
 		}
 	}
 	return "; name the folder that the image paths start from with --images"
+}
+
+// above is the folder that lies n levels over a file.
+func above(file string, n int) string {
+	for range n {
+		file = filepath.Dir(file)
+	}
+	return file
+}
+
+func commonFolder(folders []string) string {
+	common := folders[0]
+	outside := func(folder string) bool { return !disk.Within(common, folder) }
+	for slices.ContainsFunc(folders, outside) && common != filepath.Dir(common) {
+		common = filepath.Dir(common)
+	}
+	return common
 }

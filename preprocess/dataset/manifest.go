@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/internal/safe"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
@@ -39,6 +38,7 @@ type reader struct {
 	seed     int64
 	log      io.Writer
 	locators []*locator        // by source
+	claims   *claims           // which they share
 	matched  map[string]bool   // which of Options.Classes have been met
 	interned map[string]string // so that rows share their classes' and groups' strings
 
@@ -55,7 +55,7 @@ type reader struct {
 
 func newReader(o Options, need Need, seed int64, log io.Writer) *reader {
 	return &reader{
-		Set: &Set{options: o}, need: need, seed: seed, log: log,
+		Set: &Set{options: o}, need: need, seed: seed, log: log, claims: &claims{},
 		matched: map[string]bool{}, interned: map[string]string{}, labels: map[string]string{},
 		noClasses: map[string]int{}, noCaptions: map[string]int{}, examined: map[imageCell]func() examined{},
 	}
@@ -82,6 +82,9 @@ type manifest struct {
 func open(ctx context.Context, source Source, o Options, captions bool) (*manifest, error) {
 	h := hints(o)
 	h.AlwaysRepair = source.Reader < 2 // see readerVersion
+	if source.Reader < 3 && h.Encoding == "" {
+		h.Encoding = source.guessedEncoding()
+	}
 	t, err := table.Open(source.Path, h)
 	if err != nil {
 		return nil, err
@@ -123,25 +126,23 @@ func (r *reader) readManifest(ctx context.Context, source Source) error {
 	source.Columns = l.describe(m.Table)
 	source.Class = l.given
 	source.Classes = map[string]string{}
-	if source.Hash, err = disk.SHA256(file); err != nil {
+	if source.Hash, err = table.Hash(file); err != nil {
 		return err
 	}
 	if twin := slices.IndexFunc(r.Sources, func(s Source) bool { return s.Hash == source.Hash && filepath.Dir(s.Path) == filepath.Dir(file) }); twin >= 0 {
 		return fmt.Errorf("%s holds the same rows as %s; name it once", file, r.Sources[twin].Path)
 	}
-	if err := r.checkLacks(l, "image", "text"); err != nil {
+	if err := r.checkLacks(m, l.classIsFolder); err != nil {
 		return err
-	}
-	if !l.classIsFolder {
-		if err := r.checkLacks(l, "class"); err != nil {
-			return err
-		}
 	}
 
 	before, first := r.Rows(), len(r.Samples)
 	err = m.Each(func(row table.Row) error {
 		sample := Sample{Source: len(r.Sources), Line: row.Line, Row: before + source.Rows}
 		source.Rows++
+		if err := m.checkClassCell(row); err != nil {
+			return err
+		}
 		if reason, detail := r.fill(&sample, row, l, source.Classes); reason != "" {
 			r.skip(&sample, reason, detail)
 			return ctx.Err()
@@ -157,11 +158,17 @@ func (r *reader) readManifest(ctx context.Context, source Source) error {
 	case len(source.Classes) > maxClasses:
 		return fmt.Errorf("%s: the class column has over %d different values; name the right one with --class-column", file, maxClasses)
 	case l.classIsFolder && len(source.Classes) == 0:
-		if err := r.checkLacks(l, "class"); err != nil {
+		if err := r.checkLacks(m, false); err != nil {
 			return err
 		}
 	}
-	find, err := newLocator(file, l, m.root, r.Samples[first:])
+	if l.text != absent && r.need != Rows {
+		if err := m.checkCaptions(r.Samples[first:], r.options.TextColumn != ""); err != nil {
+			return err
+		}
+	}
+	r.claims.add(r.Samples[first:], l.imageList)
+	find, err := newLocator(m, r.Samples[first:], r.claims)
 	if err != nil {
 		return err
 	}
@@ -198,17 +205,19 @@ func (r *reader) passOver(err error) {
 	r.obstacle = cmp.Or(r.obstacle, err)
 }
 
-// checkLacks refuses a manifest that has no column for one of the roles, unless the caller can do without.
-func (r *reader) checkLacks(l layout, roles ...string) error {
-	for _, role := range roles {
-		switch err := l.lacks[role]; {
-		case err == nil, r.need == Rows && role != "class", r.need == Unlabelled && role == "class":
-		case r.need == Survey && len(l.lacks) < 3:
-			r.passOver(err)
-		default:
-			return err
-		}
+// checkLacks refuses a manifest that has no column for some roles, unless the caller can do without.
+func (r *reader) checkLacks(m *manifest, classMayCome bool) error {
+	needed := slices.DeleteFunc(slices.Clone(m.lacks), func(role string) bool {
+		return r.need == Rows && role != "class" || role == "class" && (r.need == Unlabelled || classMayCome)
+	})
+	if len(needed) == 0 {
+		return nil
 	}
+	err := lacking(m.Table, needed)
+	if r.need != Survey || len(m.lacks) == 3 {
+		return err
+	}
+	r.passOver(err)
 	return nil
 }
 
@@ -239,7 +248,7 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 	}
 
 	value := cell(l.class)
-	if dir := path.Dir(s.Image.Path); l.class == absent && l.classIsFolder && dir != "." {
+	if dir := path.Dir(s.Image.Path); l.class == absent && l.classIsFolder && dir != "." && !noClassFolder.MatchString(path.Base(dir)) {
 		value = path.Base(dir)
 	}
 	label, class := l.given, l.given

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/modality-bias-eval/modbias/internal/disk"
 	"github.com/modality-bias-eval/modbias/internal/fault"
 	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
@@ -87,7 +86,7 @@ func Unpack(ctx context.Context, sources []Source, o Options, rows map[int]bool)
 }
 
 func (s Source) checkUnchanged() error {
-	if hash, err := disk.SHA256(s.Path); err != nil || hash != s.Hash {
+	if hash, err := table.Hash(s.Path); err != nil || hash != s.Hash {
 		return fault.Errorf(err, "%s is gone or has changed since the run; put it back, name its new place with --data, or run analyze again", s.Path)
 	}
 	return nil

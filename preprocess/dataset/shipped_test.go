@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	kit "github.com/modality-bias-eval/modbias/internal/testkit"
-	"github.com/modality-bias-eval/modbias/preprocess/table"
 )
 
 // shipped is some files, and what reading them should give.
@@ -98,7 +96,7 @@ func TestShapesOfManifests(t *testing.T) {
 	for name, c := range map[string]shipped{
 		"GBK":                        {"d.csv", Options{Encoding: "GBK"}, one("d.csv", gbk+"a.png,\x81,x\n"), "0|真|a.png|猫; 3: row malformed", "not gbk; check --encoding"},
 		"Windows-1251":               {"d.json", Options{Encoding: "cp1251"}, one("d.json", cyrillic), "0|1|a.png|кот", ""},
-		"no encoding named":          {"d.json", Options{}, one("d.json", cyrillic), "0|1|a.png|êîò", "--encoding"},
+		"no encoding named":          {"d.json", Options{}, one("d.json", cyrillic), "error: line 1 is not UTF-8", ""},
 		"a mark beats the flag":      {"d.csv", Options{Encoding: "gbk"}, one("d.csv", "\uFEFFimage,text,label\na.png,猫,1\n"), "0|1|a.png|猫", ""},
 		"an unknown encoding":        {"d.csv", Options{Encoding: "klingon"}, one("d.csv", gbk), `error: --encoding "klingon" is not known`, ""},
 		"a caption of NA":            {"d.csv", Options{}, one("d.csv", "image,text,label\na.png,NA,1\na.png,cat,1\n"), "1|1|a.png|cat; 2: caption missing", `have the caption "NA"`},
@@ -247,13 +245,13 @@ func FuzzImageCell(f *testing.F) {
 	f.Fuzz(func(t *testing.T, cell string) {
 		text := cellText(cell)
 		inlineText(text)
-		l := (&locator{claims: func() claims { return claimsOf([]string{text}, false) }}).at("root")
+		l := (&locator{claims: &claims{pending: []imageList{{cell: text}}}}).at("root")
 		l.index = func() map[string][]string { return map[string][]string{"a": files[:2], "b": files[2:]} }
 		for _, name := range imageNames(text, false) {
 			if name == "" {
 				t.Fatalf("%q lists an empty name", cell)
 			}
-			if file, problem := l.byEnd(name); problem == nil && stem(file) != stem(table.Whole(path.Base(name))) {
+			if file, problem := l.byEnd(name); problem == nil && stem(file) != stem(folded(name)) {
 				t.Errorf("%s stands in for %q", file, name)
 			}
 			if file, problem := l.downloaded(name, ""); problem == nil && !slices.Contains(files, file) {

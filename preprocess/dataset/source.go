@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +27,16 @@ type Source struct {
 }
 
 // readerVersion is Source.Reader for what is read now. Reader 1 applied the repairs for stray quotation marks to standard CSV too.
-const readerVersion = 2
+// Readers 1 and 2 guessed the charset.
+const readerVersion = 3
+
+// guessedEncoding is the charset that such a reader recorded.
+func (s Source) guessedEncoding() string {
+	if match := regexp.MustCompile(` in (Windows-1252|UTF-16)`).FindStringSubmatch(s.Format); match != nil {
+		return match[1]
+	}
+	return "utf-8"
+}
 
 // String shows, in a few lines, every choice that was made for the user.
 func (s Source) String() string {

@@ -3,10 +3,8 @@ package table
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
 // Rows are split here and not by encoding/csv, which has no limits and no unquoted mode, and which one stray quotation
@@ -124,9 +122,6 @@ func (d *delimited) next() (Row, error) {
 	if row.Cells == nil {
 		line = strings.TrimSuffix(line, "\x1A") // DOS's mark for the end of a file
 		row.Cells = strings.SplitN(line, d.separator, maxColumns+2)
-	}
-	if slices.ContainsFunc(d.ahead[:used], func(line string) bool { return !utf8.ValidString(line) }) {
-		row.Fault = badBytes
 	}
 	d.drop(used)
 	return row, nil

@@ -37,7 +37,7 @@ func TestACutFileIsNotTakenForAWholeOne(t *testing.T) {
 
 func TestOnlyAFileWithoutContentIsEmpty(t *testing.T) {
 	for _, name := range []string{"data.csv", "data.json"} {
-		for _, content := range []string{"", " \r\n\t\n", "\uFEFF", "\uFEFF\n", "\xFF\xFE", "\xFE\xFF", "\xFF\xFE\x00\x00"} {
+		for _, content := range []string{"", " \r\n\t\n", "\uFEFF", "\uFEFF\n", "\xFF\xFE", "\xFE\xFF"} {
 			wantCause(t, kit.Write(t, t.TempDir(), name, content), ErrEmpty)
 		}
 	}

@@ -39,8 +39,18 @@ func (f *fieldSet) fill(row *Row, value []byte) {
 	for key, field := range object {
 		if i, ok := f.places[key]; ok {
 			row.Cells[i] = cellText(field)
+			if field[0] == '[' || field[0] == '{' {
+				row.keepNested(i, field)
+			}
 		}
 	}
+}
+
+func (r *Row) keepNested(column int, value []byte) {
+	if r.nested == nil {
+		r.nested = map[int][]byte{}
+	}
+	r.nested[column] = value
 }
 
 // keys lists an object's keys in the order of the file, which decoding into a map would lose.

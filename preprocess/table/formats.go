@@ -31,12 +31,13 @@ var binaryFormats = []format{
 	{startsWith("BZh9", "\xFD7zXZ"), refuse("the file is compressed, and not by gzip or zstd; unpack it first")},
 	{startsWith(gzipMark, zstdMark), refuse("the file is compressed twice; unpack it first")},
 	{startsWith("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"), refuse(pickled)},
+	{startsWith("\x89PNG", "\xFF\xD8\xFF"), refuse("this is a picture, and not a table; " + nameATable)},
 	{startsWith("version https://git-lfs"), refuse("this is a git-lfs pointer and not the data; run git lfs pull")},
 }
 
 // textFormats are tried on the start of any other file, as UTF-8. What is none of them is delimited text.
 var textFormats = []format{
-	{regexp.MustCompile(`^[^\x00]{0,15}\x00|^[^\r\n]*\x00`).Match, refuse("this is not a table; " + nameATable)},
+	{regexp.MustCompile(`^[^\x00]{0,15}\x00|^[^\r\n]*\x00`).Match, refuse("this is not a table, or else UTF-32, or UTF-16 that needs --encoding utf-16le; " + nameATable)},
 	{regexp.MustCompile(`(?i)^\s*<(!doctype|html|\?xml)`).Match, refuse("this is a web page and not a table; download the raw file")},
 	{regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([\[{\]"\d]|null))`).Match, (*Table).startJSON},
 	{isWeibo, (*Table).startWeibo},
@@ -85,15 +86,11 @@ func (t *Table) startFormat(in input, hints Hints) error {
 	if in.size > maxFile {
 		return fmt.Errorf("the file has %d GiB and the limit is %d; split it into several", in.size>>30, maxFile>>30)
 	}
-	text, charset, err := t.asUTF8(in, hints.Encoding)
-	if err != nil {
+	if err := t.startText(t.asUTF8(in, hints.Encoding), hints); err != nil {
 		return err
 	}
-	if err := t.startText(text, hints); err != nil {
-		return err
-	}
-	if charset != "" {
-		t.Format += " in " + charset
+	if t.charset != "" {
+		t.Format += " in " + t.charset
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
@@ -24,7 +23,7 @@ type record struct {
 type records func() (record, error)
 
 func (t *Table) startJSON(text input, hints Hints) error {
-	open, keyed, err := t.findRecords(text.open)
+	open, keyed, err := t.findRecords(text.open, hints)
 	if err != nil {
 		return err
 	}
@@ -32,10 +31,7 @@ func (t *Table) startJSON(text input, hints Hints) error {
 	if err != nil {
 		return err
 	}
-	var (
-		fields fieldSet
-		ids    []string
-	)
+	var fields fieldSet
 	for range columnWindow {
 		r, err := next()
 		if errors.Is(err, io.EOF) {
@@ -45,11 +41,8 @@ func (t *Table) startJSON(text input, hints Hints) error {
 			return err
 		}
 		fields.add(keys(r.value)...)
-		ids = append(ids, r.key)
 	}
-	// Unless told otherwise, pandas saves an object for each column. Its keys are then names of columns, and not ids.
-	byColumn := slices.ContainsFunc(ids, hints.knows) && !slices.ContainsFunc(fields.names, hints.knows)
-	if len(fields.names) == 0 || byColumn {
+	if len(fields.names) == 0 {
 		return errNoRecords
 	}
 	if next, err = open(); err != nil {
@@ -73,9 +66,9 @@ func (t *Table) startJSON(text input, hints Hints) error {
 	return t.setColumns(fields.names)
 }
 
-// findRecords tells apart JSON Lines, a list of objects, an object that has such a list in a field, and an object that
-// is keyed by id.
-func (t *Table) findRecords(text func() io.Reader) (open func() (records, error), keyed bool, err error) {
+// findRecords tells apart JSON Lines, a list of objects, an object that has such a list in a field, an object that
+// has a field for each column, and one that is keyed by id.
+func (t *Table) findRecords(text func() io.Reader, hints Hints) (open func() (records, error), keyed bool, err error) {
 	t.Format = "JSON"
 	t.Family = "JSON"
 	t.rewrite = rewriteJSON("[\n", ",\n", "\n]\n", false)
@@ -95,10 +88,15 @@ func (t *Table) findRecords(text func() io.Reader) (open func() (records, error)
 	if bytes.HasPrefix(two.value, []byte("{")) && (json.Valid(one.value) || json.Valid(two.value)) {
 		return asLines, false, nil
 	}
-	outer, err := newDocument(text()).outline()
+	outer, err := newDocument(text()).outline(hints)
 	switch {
 	case err != nil:
 		return nil, false, err
+	case outer.isByColumn():
+		t.Format = "JSON by column"
+		return func() (records, error) { return newDocument(text()).transposed() }, false, nil
+	case json.Valid(one.value) && Ending(t.Path) == ".jsonl" && (len(outer.lists) == 0 || outer.known > 1): // one row, with nested fields
+		return asLines, false, nil
 	case len(outer.lists) == 1:
 		name, _ := json.Marshal(outer.lists[0])
 		t.rewrite = rewriteJSON("{"+string(name)+": [\n", ",\n", "\n]}\n", false)

@@ -202,28 +202,41 @@ func (d *document) end() error {
 
 // outline says what the fields of the outermost object are.
 type outline struct {
-	fields, objects int
-	lists           []string // the names of those that are lists of objects
+	fields, objects, arrays int
+	known                   int          // fields whose names the caller could use for columns
+	lengths                 map[int]bool // of the arrays
+	lists                   []string     // the names of the arrays that hold objects
 }
 
-func (d *document) outline() (o outline, err error) {
+// isByColumn knows lists of one length, and the objects by row number that pandas writes unless it is told otherwise.
+func (o outline) isByColumn() bool {
+	return o.fields > 1 && o.arrays == o.fields && len(o.lengths) == 1 && len(o.lists) < o.fields || o.objects == o.fields && o.known > 1
+}
+
+func (d *document) outline(hints Hints) (o outline, err error) {
+	o.lengths = map[int]bool{}
 	err = d.fields(func(key string, start json.Token) (bool, error) {
 		o.fields++
+		if hints.knows(key) {
+			o.known++
+		}
 		if start == json.Delim('{') {
 			o.objects++
 		}
 		if start != json.Delim('[') {
 			return false, nil
 		}
-		for first := true; ; first = false {
+		o.arrays++
+		for length := 0; ; length++ {
 			r, err := d.element()
 			if errors.Is(err, io.EOF) {
+				o.lengths[length] = true
 				return false, nil
 			}
 			if err != nil {
 				return false, err
 			}
-			if first && r.value[0] == '{' {
+			if length == 0 && r.value[0] == '{' {
 				o.lists = append(o.lists, key)
 			}
 		}

@@ -29,13 +29,14 @@ func (t *Table) Rewrite(w io.Writer, columns ...string) (*Writer, error) {
 // change describes a copy: its columns, and those among them whose cells may be replaced.
 type change struct {
 	columns    []string
+	own        int // how many of the columns the table has
 	at         []int
 	headerless bool
 	numbers    bool // the values that are put are numbers, and not text
 }
 
 func (t *Table) changeOf(changed []string) change {
-	c := change{columns: slices.Clone(t.Columns), headerless: t.Headerless}
+	c := change{columns: slices.Clone(t.Columns), own: len(t.Columns), headerless: t.Headerless}
 	for _, column := range changed {
 		if !slices.Contains(c.columns, column) {
 			c.columns = append(c.columns, column)
@@ -57,7 +58,7 @@ func (c change) each(values []string) iter.Seq2[int, string] {
 }
 
 func (c change) cells(row Row, values []string) []string {
-	cells := resized(slices.Clone(row.Cells), len(c.columns))
+	cells := resized(slices.Clone(row.Cells[:c.own]), len(c.columns))
 	for column, value := range c.each(values) {
 		cells[column] = value
 	}

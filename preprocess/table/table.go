@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -26,6 +27,9 @@ const (
 	maxColumns = 4096
 	maxDepth   = 64
 )
+
+// sampled is how many rows are looked at for what a table's cells hold.
+const sampled = 200
 
 // Hints help to find a table's header.
 type Hints struct {
@@ -60,12 +64,14 @@ type Table struct {
 	// Warnings says where the file could have been read otherwise. It is complete after Each.
 	Warnings []string
 
+	hints    Hints
 	files    []*os.File
 	schema   *arrow.Schema // of an Arrow or Parquet file
 	declared *arrow.Schema // the types that a Parquet file names beyond its own; without fields if it names none
 	charset  string        // as the user named it
 	added    int           // columns at the end that derive fills
 	derive   func(cells []string)
+	reached  []dotted            // whose cells follow those of the Columns
 	next     func() (Row, error) // io.EOF after the last row
 	rewrite  func(io.Writer, change) (*Writer, error)
 }
@@ -73,16 +79,17 @@ type Table struct {
 // Row is a table's row.
 type Row struct {
 	Line     int                // where it starts, from 1
-	Cells    []string           // one for each column
+	Cells    []string           // one for each column, and then one for each dotted name that was reached
 	Embedded map[int][]Embedded // by column
 	// Fault says why the row cannot be read. Its cells are then empty, or not to be trusted.
 	Fault string
 
-	object  []byte      // as a JSON file has it
-	key     string      // likewise
-	members []member    // as a WebDataset shard has it
-	typed   []sheetCell // as a workbook has it
-	inBatch batchRow    // as an Arrow or Parquet file has it
+	object  []byte         // as a JSON file has it
+	key     string         // likewise
+	nested  map[int][]byte // likewise, the fields that are lists or objects, by column
+	members []member       // as a WebDataset shard has it
+	typed   []sheetCell    // as a workbook has it
+	inBatch batchRow       // as an Arrow or Parquet file has it
 }
 
 // Open reads a table's header.
@@ -91,6 +98,8 @@ func Open(path string, hints Hints) (*Table, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fault.Errorf(err, "%s: there is no such file; check the path", path)
+	case err == nil && info.IsDir():
+		return openFolder(path, hints)
 	case err == nil && !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file; %s", path, nameATable)
 	}
@@ -98,7 +107,7 @@ func Open(path string, hints Hints) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; check the path and its permissions", path, errors.Unwrap(err))
 	}
-	t := &Table{Path: path, files: []*os.File{file}}
+	t := &Table{Path: path, hints: hints, files: []*os.File{file}}
 	if err := guard(func() error { return t.start(inputOf(file, info.Size()), hints) }); err != nil {
 		t.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -146,10 +155,32 @@ func (t *Table) Each(visit func(Row) error) error {
 		if t.derive != nil {
 			t.derive(row.Cells)
 		}
+		for _, d := range t.reached {
+			row.Cells = append(row.Cells, d.cell(row))
+		}
 		if err := visit(row); err != nil {
 			return err
 		}
 	}
+}
+
+// Sample opens the file again, and gives its first sound rows. Any error shows when Each comes to it.
+func (t *Table) Sample() (rows []Row) {
+	again, err := Open(t.Path, t.hints)
+	if err != nil {
+		return nil
+	}
+	defer again.Close()
+	_ = again.Each(func(row Row) error {
+		if row.Fault == "" {
+			rows = append(rows, row)
+		}
+		if len(rows) == sampled {
+			return io.EOF
+		}
+		return nil
+	})
+	return rows
 }
 
 // fitToColumns gives a row a cell for each column, and a fault if it had too few or too many.
@@ -167,6 +198,8 @@ func (t *Table) fitToColumns(row Row) Row {
 		case len(cell) > maxField && (t.Bulky == nil || !t.Bulky(i, cell)):
 			row.Cells[i] = ""
 			row.Fault = fmt.Sprintf("a field is longer than the limit of %d MiB", maxField>>20)
+		case !utf8.ValidString(cell):
+			row.Fault = badBytes
 		case t.charset != "" && strings.ContainsRune(cell, unicode.ReplacementChar):
 			row.Fault = fmt.Sprintf("it holds bytes that are not %s; check --encoding", t.charset)
 		}

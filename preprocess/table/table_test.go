@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -81,8 +82,6 @@ func TestSavedFormsGiveTheSameRows(t *testing.T) {
 		"clean":                clean,
 		"byte order mark":      "\uFEFF" + clean,
 		"UTF-16":               encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), with("\t")),
-		"UTF-16, no mark":      encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"Windows-1252":         encode(charmap.Windows1252, clean),
 		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
 		"no last line end":     strings.TrimSuffix(clean, "\n"),
@@ -95,11 +94,12 @@ func TestSavedFormsGiveTheSameRows(t *testing.T) {
 		"trailing commas":      strings.NewReplacer(",1\n", ",1,,\n", ",0\n", ",0,\n").Replace(clean),
 		"two files joined":     strings.Replace(clean, ",1\n", ",1\nid,text,label\n", 1),
 		"JSON":                 "[\n" + first + ",\n" + second + "]",
+		"JSON by column":       `{"id": ["007", 578854927457349632], "text": ["a \"café\",\nopen; late", "plain €"], "label": [1, 0]}`,
+		"pandas' own JSON":     `{"id": {"0": "007", "7": 578854927457349632}, "label": {"7": 0, "0": 1}, "text": {"0": "a \"café\",\nopen; late", "7": "plain €"}}`,
 		"JSON in a field":      `{"about": {"tags": [{}]}, "sizes": [1], "data": [` + first + "," + second + `], "n": 2}`,
 		"JSON keyed by id":     `{"007": {"text": "a \"café\",\nopen; late", "label": 1}, "578854927457349632": {"label": 0, "text": "plain €"}}`,
 		"gzip":                 kit.Gzip(t, clean),
 		"gzip, two joined":     kit.Gzip(t, clean[:20]) + kit.Gzip(t, clean[20:]),
-		"gzip of Windows-1252": kit.Gzip(t, encode(charmap.Windows1252, clean)),
 		"gzip of xlsx":         kit.Gzip(t, workbook(t, cells)),
 		"zstd":                 string(kit.Must(zstd.NewWriter(nil))(t).EncodeAll([]byte("\uFEFF"+first+"\n"+second), nil)),
 		"WebDataset":           kit.Tar(t, "./007.text", want[0][1], "./._007.text", "", "./007.json", `{"label": 1}`, want[1][0]+".json", `{"text": "plain €", "label": 0}`),
@@ -131,7 +131,6 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		"JSON keyed by id":    {"{\"a\": {\"text\": \"b\", \"label\": null},\n\"c\": 7,\n\"d\": {}}", [][]string{{"a", "b", ""}, fault, {"d", "", ""}}, []int{1, 2, 3}},
 		"lines like rows":     {"id,text,label\n1,\"a, b\nc, d\",x\n", [][]string{{"1", "a, b\nc, d", "x"}}, []int{2}},
 		"a NUL":               {"id,text,label\n1,fixed width\x00,x\n", [][]string{{"1", "fixed width\x00", "x"}}, []int{2}},
-		"a bad byte":          {"id,text,label\n1,éé,x\n2,\xff,x\n", [][]string{{"1", "éé", "x"}, fault}, []int{2, 3}},
 		"a long field":        {"id,text,label\n1," + strings.Repeat("a", maxField+1) + ",x\n2,b,x\n", [][]string{fault, {"2", "b", "x"}}, []int{2, 3}},
 		"JSON Lines":          {"{\"id\":1,\"text\":\"NaN\",\"label\":NaN}\n{\"id\":\n[2]\n{\"id\":3}", [][]string{{"1", "NaN", ""}, fault, fault, {"3", "", ""}}, []int{1, 2, 3, 4}},
 		"JSON":                {"[\n{\"id\":1,\n\"text\":null,\"label\":true},\n\n7]", [][]string{{"1", "", "true"}, fault}, []int{2, 5}},
@@ -172,7 +171,8 @@ func TestUnreadableFilesAreExplained(t *testing.T) {
 		{"[" + object + "]\n[" + object + "]", "goes on after its end"},
 		{strings.Repeat("[", 1000), "nests deeper"},
 		{`[{"id": "` + strings.Repeat("a", maxLine), "longer than the limit"},
-		{`{"id": {"0": 1}, "text": {"0": "a"}}`, `orient="records"`},
+		{"{\"id\": [1, 2],\n\"text\": [\"a\"]}", `orient="records"`},
+		{"\xFF\xFE\x00\x00i\x00\x00\x00", "UTF-32"},
 		{`{"train": [` + object + `], "test": [` + object + `]}`, "several lists"},
 		{workbook(t, sheet)[:500], "not an xlsx workbook"},
 		{workbook(t, sheet, sheet), "both look like the data"},
@@ -308,11 +308,7 @@ func TestPathFromHoldsThroughLinks(t *testing.T) {
 // asText puts the decoding of charsets before a format.
 func asText(start func(*Table, input, Hints) error) func(*Table, input, Hints) error {
 	return func(t *Table, in input, hints Hints) error {
-		text, _, err := t.asUTF8(in, "")
-		if err != nil {
-			return err
-		}
-		return start(t, text, hints)
+		return start(t, t.asUTF8(in, ""), hints)
 	}
 }
 
@@ -358,4 +354,53 @@ func FuzzWeibo(f *testing.F) {
 
 func FuzzWebDataset(f *testing.F) {
 	fuzzFormat(f, (*Table).startWebDataset, kit.Tar(f, "a.jpg", "picture", "a.json", `{"id": [1], "x": NaN}`, "../b.txt", "text"))
+}
+
+func TestTextIsUTF8UnlessItsMarkOrTheUserSaysOtherwise(t *testing.T) {
+	const clean = "id,text,label\n1,plain,x\n2,café,x\n"
+	encode := func(e encoding.Encoding) string { return kit.Must(e.NewEncoder().String(clean))(t) }
+	windows, unmarked := encode(charmap.Windows1252), encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))
+	for _, c := range []struct{ content, named, want string }{
+		{windows, "", "line 3 is not UTF-8; save the file as UTF-8, or name a manifest's charset, as in --encoding"},
+		{"\uFEFF" + windows, "", "line 3 is not UTF-8"},
+		{"id,text,label\n" + strings.Repeat("1,plain,x\n", 20_000) + "2,caf\xe9,x\n", "", "line 20002 is not UTF-8"},
+		{"[" + strings.Repeat("{\"id\": 1},\n", 20_000) + "{\"text\": \"caf\xe9\"}]", "", "line 20001 is not UTF-8"},
+		{windows, "windows-1252", "plain café"},
+		{kit.Gzip(t, windows), "windows-1252", "plain café"},
+		{windows, "utf-8", "plain " + badBytes},
+		{"\uFEFF" + clean, "gbk", "plain café"},
+		{unmarked, "utf-16le", "plain café"},
+		{unmarked, "", "--encoding"},
+	} {
+		var got []string
+		table, err := Open(kit.Write(t, t.TempDir(), "data", c.content), Hints{Known: wanted, Encoding: c.named})
+		if err == nil {
+			err = table.Each(func(row Row) error {
+				got = append(got, cmp.Or(row.Fault, row.Cells[min(1, len(row.Cells)-1)]))
+				return nil
+			})
+			table.Close()
+		}
+		if err != nil {
+			got = []string{err.Error()}
+		}
+		kit.WantText(t, strings.Join(got, " "), c.want)
+	}
+}
+
+// The cells are as pandas and NumPy print them.
+func TestPythonsListsAndDictsAreRead(t *testing.T) {
+	for cell, want := range map[string]string{
+		`['a', "it's"]`:                         `["a","it's"]`,
+		"['a'\n 'b']":                           `["a","b"]`,
+		`(1, 2.5e-3, None, True,)`:              `[1,2.5e-3,null,true]`,
+		`{'bytes': b'\x89P\n', 'path': 'é\\a'}`: `{"bytes":"iVAK","path":"é\\a"}`,
+		`{'a': [{'b': ()}, {}], 'c': nan}`:      `{"a":[{"b":[]},{}],"c":null}`,
+		`[deleted]`:                             "",
+		`(1) first, (2)`:                        "",
+	} {
+		if got := ParseNested(cell).Raw; got != want {
+			t.Errorf("%s is read as %s, want %s", cell, got, want)
+		}
+	}
 }

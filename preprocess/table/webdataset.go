@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/modality-bias-eval/modbias/internal/safe"
 )
@@ -43,13 +42,31 @@ func (m member) isText() bool {
 	return slices.Contains([]string{".txt", ".text", ".caption", ".cls", ".class", ".label"}, path.Ext("."+m.kind))
 }
 
-// startWebDataset makes columns of the key, the image, each kind of text file, and each field of the JSON files.
+// samples yields the files of each key, and then io.EOF. whole is false if they were too large to be read.
+type samples func() (members []member, whole bool, err error)
+
 func (t *Table) startWebDataset(in input, _ Hints) error {
+	t.Format = "tar"
+	t.Family = "WebDataset"
+	t.rewrite = rewriteShard
+	return t.startSamples(func() samples { return newShard(in).sample }, func(row *Row, m member) {
+		image := Embedded{Content: m.content}
+		if in.compression == "" {
+			image.Path = t.spanOf(m.offset, len(m.content))
+		}
+		row.embed(imageColumn, image)
+	})
+}
+
+const imageColumn = 0
+
+// startSamples makes columns of the key, the image, each kind of text file, and each field of the JSON files.
+func (t *Table) startSamples(open func() samples, addImage func(*Row, member)) error {
 	fields := fieldSet{}
 	fields.add("image")
-	trial := newShard(in)
+	trial := open()
 	for range columnWindow {
-		members, _, err := trial.sample()
+		members, _, err := trial()
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -64,21 +81,18 @@ func (t *Table) startWebDataset(in input, _ Hints) error {
 			}
 		}
 	}
-	t.Format = "tar"
-	t.Family = "WebDataset"
-	t.rewrite = rewriteShard
 
-	samples := newShard(in)
+	next := open()
 	line := 0
 	t.next = func() (Row, error) {
-		members, whole, err := samples.sample()
+		members, whole, err := next()
 		if err != nil {
 			return Row{}, err
 		}
 		line++
 		row := Row{Line: line, Cells: make([]string, len(fields.names)), members: members}
 		if whole {
-			t.fillFromShard(&row, fields, in.compression == "")
+			fillFromFiles(&row, fields, addImage)
 		} else {
 			row.Fault = fmt.Sprintf("its files are larger than the limit of %d MiB", maxSample>>20)
 		}
@@ -88,25 +102,19 @@ func (t *Table) startWebDataset(in input, _ Hints) error {
 	return t.setKeyedColumns(fields.names)
 }
 
-func (t *Table) fillFromShard(row *Row, fields fieldSet, inPlace bool) {
-	const imageColumn = 0
+func fillFromFiles(row *Row, fields fieldSet, addImage func(*Row, member)) {
 	for _, m := range row.members {
 		if m.isJSON() {
 			fields.fill(row, m.object())
 		}
 	}
 	row.Cells[imageColumn] = "" // a JSON field of that name could be any path
+	delete(row.nested, imageColumn)
 	for _, m := range row.members {
 		column, known := fields.places[m.kind]
 		switch {
 		case m.isImage():
-			image := Embedded{Content: m.content}
-			if inPlace {
-				image.Path = t.spanOf(m.offset, len(m.content))
-			}
-			row.embed(imageColumn, image)
-		case m.isText() && !utf8.Valid(m.content):
-			row.Fault = badBytes
+			addImage(row, m)
 		case m.isText() && known:
 			row.Cells[column] = string(m.content)
 		}
@@ -137,7 +145,6 @@ func newShard(in input) *shard {
 	return &shard{source: source, archive: tar.NewReader(source), seen: map[string]bool{}}
 }
 
-// sample returns the files of the next key, or io.EOF. whole is false if they were too large to be read.
 func (s *shard) sample() (members []member, whole bool, err error) {
 	m, err := s.peek()
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 )
 
 // The Weibo set (Jin et al., 2017) has three lines for each post: its fields with bars between them, its images' URLs
@@ -59,10 +58,7 @@ func (w weibo) next() (Row, error) {
 	images, text, _ := strings.Cut(rest, "\n")
 	fields := strings.SplitN(Trim(first), "|", len(weiboFields))
 	row.Cells = append(resized(fields, len(weiboFields)), Trim(images), Trim(text))
-	switch {
-	case !utf8.ValidString(first) || !utf8.ValidString(rest):
-		row.Fault = badBytes
-	case !weiboImages.MatchString(Trim(images)):
+	if !weiboImages.MatchString(Trim(images)) {
 		row.Fault = "the post's second line does not list its images"
 	}
 	return row, nil

@@ -17,11 +17,11 @@ func (t *Table) startWorkbook(in input, hints Hints) error {
 		return err
 	}
 	if in.size > maxWorkbook {
-		return fmt.Errorf("the workbook is larger than the limit of %d GiB; save it as CSV", maxWorkbook>>30)
+		return fmt.Errorf("the workbook or zip archive is larger than the limit of %d GiB; save a workbook as CSV, and unpack an archive", maxWorkbook>>30)
 	}
 	book, err := excelize.OpenReader(io.NewSectionReader(in.file, 0, in.size), excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
 	if err != nil {
-		return fmt.Errorf("this is not an xlsx workbook that can be read (%w); save it as .xlsx or CSV", err)
+		return fmt.Errorf("this zip archive is not an xlsx workbook that can be read (%w); unpack it, or save it as .xlsx or CSV", err)
 	}
 	var (
 		best   header
