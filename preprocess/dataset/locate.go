@@ -207,7 +207,9 @@ func (l *locator) suggestion() string {
 		files, _ := l.find(imageCell{text: cellText(cell)})
 		return files != nil
 	}
-	if name := fittest(l.fields(), leads); name != "" {
+	fields := l.fields()
+	usual := slices.DeleteFunc(slices.Clone(fields), func(f table.Field) bool { return !slices.Contains(plain.image, strings.ToLower(f.Name)) })
+	if name := fittest(slices.Concat(usual, fields), leads); name != "" {
 		return "; try --image-column " + safe.Shell(name)
 	}
 	near := filepath.Dir(l.manifest)
