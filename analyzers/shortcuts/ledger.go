@@ -37,11 +37,12 @@ func (t tally) isLearned() bool { return t.solved >= t.hits/2 }
 
 // ledger keeps count, for one modality and class, of the rows that no shortcut covers yet.
 type ledger struct {
-	modality  features.Modality
-	class     int
-	groups    []int   // by row
-	rows      []tally // what each row adds, if all of its group do
-	all, rest tally   // of all rows, and of those not yet covered
+	modality   features.Modality
+	class      int
+	groups     []int   // by row
+	rows       []tally // what each row adds, if all of its group do
+	all, rest  tally   // of all rows, and of those not yet covered
+	lastResort bool    // no search follows this one
 }
 
 func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modality, class int) *ledger {
@@ -63,7 +64,7 @@ func newLedger(fitted *detect.Fitted, own [][2]float64, modality features.Modali
 
 // ofSolved is a ledger of the rows not yet covered, whose only hits are those that the detector solves.
 func (l *ledger) ofSolved() *ledger {
-	solved := &ledger{modality: l.modality, class: l.class, groups: l.groups, rows: make([]tally, len(l.rows))}
+	solved := &ledger{modality: l.modality, class: l.class, groups: l.groups, rows: make([]tally, len(l.rows)), lastResort: true}
 	for i, row := range l.rows {
 		solved.rows[i] = tally{hits: row.solved, misses: row.weight() - row.solved, solved: row.solved}
 		solved.all.add(solved.rows[i], 1)

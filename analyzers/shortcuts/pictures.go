@@ -53,7 +53,7 @@ func newPictures(fitted *detect.Fitted) *pictures {
 
 func (p *pictures) best(l *ledger) (Shortcut, []int32) {
 	best, carriers := p.bestFrom(l, func(looks [][]int32) []int32 { return mostSurprising(l, looks) })
-	if best.G >= named {
+	if best.G >= named || !l.lastResort {
 		return best, carriers
 	}
 	// A faint cue may be in no look that was found without the classes. The solved rows come last as a start, since

@@ -25,7 +25,7 @@ func markPlace(look, ordinary []measured) string {
 	switch {
 	case pixels < leastPixels:
 		return ""
-	case min(box.Dx(), box.Dy()) > markSide*3/4:
+	case min(box.Dx(), box.Dy()) > markSide/2:
 		return "across or around the picture"
 	}
 	third := box.Min.Add(box.Max).Mul(3).Div(2 * markSide)

@@ -84,7 +84,7 @@ func (o *Ordinary) CaptionWords(samples []*run.Sample) string {
 	if words == nil {
 		return ""
 	}
-	return `captions say "` + strings.Join(words[:min(len(words), most)], `", "`) + `"`
+	return `some captions say "` + strings.Join(words[:min(len(words), most)], `", "`) + `"`
 }
 
 // wordCounts counts the captions that have each word.

@@ -72,7 +72,7 @@ func TestOnlyTellingWordsAreGiven(t *testing.T) {
 	}
 	o := Ordinary{words: countWords(captioned(500, func(i int) string { return []string{"this road", "a road"}[min(1, i%10)] }))}
 	look := captioned(60, func(i int) string { return fmt.Sprint("this ", []string{"face", "road"}[i%2], " ", i/2) })
-	if got := o.CaptionWords(look); got != `captions say "face"` {
+	if got := o.CaptionWords(look); got != `some captions say "face"` {
 		t.Errorf("got %q", got)
 	}
 }
