@@ -17,7 +17,7 @@ var (
 
 // ParseNested reads a list or an object that is written as JSON, or as Python or NumPy prints it.
 func ParseNested(text string) gjson.Result {
-	if len(text) < 2 || !strings.Contains("[{(", text[:1]) || !strings.Contains("]})", text[len(text)-1:]) {
+	if len(text) < 2 || !strings.ContainsAny(text[:1], "[{(") || !strings.ContainsAny(text[len(text)-1:], "]})") {
 		return gjson.Result{}
 	}
 	if !json.Valid([]byte(text)) {
@@ -39,7 +39,7 @@ func pythonAsJSON(text string) string {
 		} else if len(token) > 1 && strings.ContainsAny(token[len(token)-1:], `'"`) {
 			token = pythonString(token)
 		}
-		if !strings.Contains("[{:", last) && !strings.Contains("]}:", token) {
+		if !strings.ContainsAny(last[:1], "[{:") && !strings.ContainsAny(token[:1], "]}:") {
 			out.WriteByte(',')
 		}
 		out.WriteString(token)

@@ -13,7 +13,12 @@ import (
 )
 
 // Keys that have no character.
-const Enter, Escape, Left, Right = "\uE007", "\uE00C", "\uE012", "\uE014"
+const (
+	Enter  = "\uE007"
+	Escape = "\uE00C"
+	Left   = "\uE012"
+	Right  = "\uE014"
+)
 
 // Tab is an open page. A step that fails ends its test.
 type Tab struct {
@@ -36,10 +41,10 @@ func (b *Browser) Open(t *testing.T, address string) *Tab {
 	return p
 }
 
-func (p *Tab) do(method string, params object) gjson.Result {
+func (p *Tab) do(method string, params object) {
 	p.Helper()
 	params["context"] = p.id
-	return p.Browser.call(p.T, method, params)
+	p.Browser.call(p.T, method, params)
 }
 
 // Go loads an address.
