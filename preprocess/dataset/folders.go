@@ -101,7 +101,7 @@ func firstMatches(dir string, patterns []string) (found []string) {
 		for _, name := range names {
 			if file := filepath.Join(dir, name); filepath.Base(name) == savedState {
 				found = append(found, savedFiles(file)...)
-			} else {
+			} else if !isFolder(file) || table.HasLooseRows(file) {
 				found = append(found, file)
 			}
 		}

@@ -47,8 +47,11 @@ func layoutCases(t *testing.T) map[string]benchmarkCase {
 	}
 	inline := base64.StdEncoding.EncodeToString([]byte(picture(t, 9)))
 	return map[string]benchmarkCase{
-		"dotted JSON":            one("d.jsonl", nested, dotted, cat),
-		"dotted Parquet":         one("d.parquet", asParquet(t, inParquet), dotted, cat),
+		"dotted JSON":    one("d.jsonl", nested, dotted, cat),
+		"dotted Parquet": one("d.parquet", asParquet(t, inParquet), dotted, cat),
+		"Parquet of one struct": one("d.parquet", asParquet(t, struct{ Post post }{inParquet}),
+			Options{ImageColumn: "post.data.image", TextColumn: "post.data.caption", ClassColumn: "post.labels.0"}, cat),
+		"a large object":         one("d.jsonl", strings.Replace(nested, `"cat"`, `"cat", "more": "`+strings.Repeat("a", 2<<20)+`"`, 1), dotted, cat),
 		"dotted CSV":             one("d.csv", "data,labels\n\"{'image': 'p/a.png', 'caption': 'cat'}\",['fake' 'x']\n", dotted, cat),
 		"a list of one":          one("d.jsonl", `{"image": "p/a.png", "text": "cat", "a": [{"b": ["fake"]}]}`, Options{ClassColumn: "a.0.b.0"}, cat),
 		"the very name":          one("d.jsonl", `{"image": "p/a.png", "text": "cat", "a": {"b": "no"}, "a.b": "fake"}`, Options{ClassColumn: "a.b"}, cat),
@@ -75,6 +78,8 @@ func layoutCases(t *testing.T) map[string]benchmarkCase {
 		"img2dataset's files": {"all", Options{}, map[string]string{
 			"all/00000/0.png": "", "all/00000/0.txt": "cat", "all/00000/0.json": `{"label": "fake"}`, "all/00000.parquet": "PAR1", "all/00000_stats.json": "{}",
 		}, "00000/0|fake|all/00000/0.png|cat"},
+		"numbered folders of pictures": {"all", Options{}, map[string]string{"all/00000/0.png": "", "all/d.parquet": asParquet(t, flat{"0.png", "cat", "fake"})},
+			"0|fake|all/00000/0.png|cat"},
 		"Parquet in a sub-folder": {"hub", Options{}, map[string]string{"hub/default/train/0.parquet": asParquet(t, flat{"a.png", "cat", "fake"}), "hub/default/train/a.png": ""},
 			"0|fake|hub/default/train/a.png|cat"},
 	}

@@ -46,6 +46,20 @@ func (r Row) Nested(column int) gjson.Result {
 	return ParseNested(Trim(r.Cells[column]))
 }
 
+// holdsNested finds the Arrow structs that have no text as cells.
+func (r Row) holdsNested() bool {
+	for column := range r.Cells {
+		if r.Nested(column).IsObject() {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Table) reachesInto(column int) bool {
+	return slices.ContainsFunc(t.reached, func(d dotted) bool { return d.column == column })
+}
+
 // Reach gives the rows a further cell for a dotted name, and returns its place. That is -1 if a column has the very
 // name, or if none of the first rows has such a field.
 func (t *Table) Reach(name string) int {

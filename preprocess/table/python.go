@@ -12,12 +12,13 @@ import (
 // pandas and Hugging Face's datasets save a list or a dict into a CSV file as Python prints it.
 var (
 	pythonToken = regexp.MustCompile(`(?s)b?'(?:\\.|[^'\\])*'|b?"(?:\\.|[^"\\])*"|[\w.+-]+|[^\s,]`)
+	closing     = [256]byte{'[': ']', '{': '}', '(': ')'}
 	pythonWords = map[string]string{"None": "null", "nan": "null", "True": "true", "False": "false", "(": "[", ")": "]"}
 )
 
 // ParseNested reads a list or an object that is written as JSON, or as Python or NumPy prints it.
 func ParseNested(text string) gjson.Result {
-	if len(text) < 2 || !strings.ContainsAny(text[:1], "[{(") || !strings.ContainsAny(text[len(text)-1:], "]})") {
+	if len(text) < 2 || closing[text[0]] != text[len(text)-1] || closing[text[0]] == 0 {
 		return gjson.Result{}
 	}
 	if !json.Valid([]byte(text)) {

@@ -148,7 +148,7 @@ func (t *Table) Each(visit func(Row) error) error {
 			return nil
 		case err != nil:
 			return fmt.Errorf("%s: %w", t.Path, err)
-		case row.Fault == "" && len(row.Embedded) == 0 && blank(row.Cells):
+		case row.Fault == "" && len(row.Embedded) == 0 && blank(row.Cells) && !row.holdsNested():
 			continue
 		}
 		row = t.fitToColumns(row)
@@ -171,6 +171,7 @@ func (t *Table) Sample() (rows []Row) {
 		return nil
 	}
 	defer again.Close()
+	again.Bulky = func(int, string) bool { return true }
 	_ = again.Each(func(row Row) error {
 		if row.Fault == "" {
 			rows = append(rows, row)
@@ -195,7 +196,7 @@ func (t *Table) fitToColumns(row Row) Row {
 	row.Cells = resized(row.Cells, len(t.Columns))
 	for i, cell := range row.Cells {
 		switch {
-		case len(cell) > maxField && (t.Bulky == nil || !t.Bulky(i, cell)):
+		case len(cell) > maxField && (t.Bulky == nil || !t.Bulky(i, cell)) && !t.reachesInto(i):
 			row.Cells[i] = ""
 			row.Fault = fmt.Sprintf("a field is longer than the limit of %d MiB", maxField>>20)
 		case !utf8.ValidString(cell):

@@ -396,6 +396,7 @@ func TestPythonsListsAndDictsAreRead(t *testing.T) {
 		`(1, 2.5e-3, None, True,)`:              `[1,2.5e-3,null,true]`,
 		`{'bytes': b'\x89P\n', 'path': 'é\\a'}`: `{"bytes":"iVAK","path":"é\\a"}`,
 		`{'a': [{'b': ()}, {}], 'c': nan}`:      `{"a":[{"b":[]},{}],"c":null}`,
+		`(0.5, 1.0]`:                            "",
 		`[deleted]`:                             "",
 		`(1) first, (2)`:                        "",
 	} {
