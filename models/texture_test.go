@@ -16,6 +16,9 @@ import (
 
 var precisions = []string{"fp32", "fp16", "int8"}
 
+// oneRounding is the most that a cosine can fall when each value is rounded to fp16, by a 2048th of itself.
+const oneRounding = 1.0 / 2048 / 2048 / 2
+
 // textures gives each pair's texture, after checking that every kind of encoder gives the same.
 func textures(t *testing.T, name, precision string) (all [][]float32) {
 	t.Helper()
@@ -45,7 +48,7 @@ func textures(t *testing.T, name, precision string) (all [][]float32) {
 		mayRound := precision == "fp16" && long == masked
 		for i, item := range kit.Must(long.Images(t.Context(), images, identity(model)[features.Image]))(t) {
 			c := cosine(item.Texture, all[i])
-			agrees := slices.Equal(item.Texture, all[i]) || mayRound && c > 1-1e-8
+			agrees := slices.Equal(item.Texture, all[i]) || mayRound && c > 1-oneRounding
 			if !agrees {
 				t.Errorf("%s in %s: the short pass's texture differs from the whole pass's (cosine %.9f)", name, precision, c)
 			}

@@ -65,7 +65,7 @@ func TestTheReportStaysSmall(t *testing.T) {
 	if ofLooks := len(cards) - len(sections)*cardsPerSection; ofLooks < shownSheets || ofLooks > 2*shownSheets {
 		t.Errorf("%d cards are there for the looks", ofLooks)
 	}
-	if page.Len() >= 10<<20 || pictures != len(cards)+shownSheets*sheetPictures*3/2 {
+	if page.Len() >= 10<<20 || pictures != len(cards)+shownSheets*sheetPictures*3 { // half as many ordinary ones, and a crop of each
 		t.Errorf("the page has %d bytes and %d pictures", page.Len(), pictures)
 	}
 	kit.WantText(t, page.String(), fmt.Sprintf("holds %d of the 30000 samples", len(held.Samples)), "up to 150 characters", "modbias explain")

@@ -75,7 +75,8 @@ func textStaysText(p *tab, r *run.Run) {
 
 	p.Resize(360, 700)
 	p.Want("document.documentElement.scrollWidth <= innerWidth", true)
-	if got := p.Requests(); len(got) != 1 {
+	own := fileURL(p.T, "run/report.html") // Firefox does not list it
+	if got := slices.DeleteFunc(p.Requests(), func(address string) bool { return address == own }); len(got) > 0 {
 		p.Errorf("the page made the requests %q", got)
 	}
 }
@@ -271,7 +272,7 @@ func TestTheReportOfAnUntidyRun(t *testing.T) {
 func enlarging(p *tab, _ *run.Run) {
 	const width = "document.querySelector('#enlarged img').getBoundingClientRect().width"
 	p.Click(".sheet .detail")
-	p.Await(width + " > 400 && document.querySelector('#enlarged img').naturalWidth == 64")
+	p.Await(width + " > 400 && document.querySelector('#enlarged img').src == document.querySelector('.sheet .detail').src")
 	p.Type(browser.Escape)
 	p.Await(width + " == 0 && document.activeElement.closest('.sheet')")
 }

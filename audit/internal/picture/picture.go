@@ -75,10 +75,19 @@ func Detail(s *run.Sample, side int) (jpeg []byte, err error) {
 	return out.Bytes(), err
 }
 
+// encode lowers the quality of a picture that is mostly noise, so that no page's size depends on what its pictures show.
 func encode(img *image.NRGBA) (jpeg []byte, width, height int, err error) {
+	const header, pixelsForEachByte = 2500, 3
+	width, height = img.Rect.Dx(), img.Rect.Dy()
 	var out bytes.Buffer
-	err = imaging.Encode(&out, img, imaging.JPEG, imaging.JPEGQuality(80))
-	return out.Bytes(), img.Rect.Dx(), img.Rect.Dy(), err
+	for quality := 80; quality >= 5; quality /= 2 {
+		out.Reset()
+		err = imaging.Encode(&out, img, imaging.JPEG, imaging.JPEGQuality(quality))
+		if out.Len() <= header+width*height/pixelsForEachByte {
+			break
+		}
+	}
+	return out.Bytes(), width, height, err
 }
 
 // Draw takes up to n samples at random, from different groups. Being random, they show a shortcut as it is and not at
