@@ -128,7 +128,9 @@ def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     each = time_masked_evaluations(peers[REFERENCE], pairs[0], evaluations) / evaluations
     print(f"{evaluations} masked evaluations: {each:.2f} s each, {each * MM_SHAP_EVALUATIONS:.0f} s a pair")
     flops = modbias("profile", folder / "pairs.csv", *flags, "--sample", 2)["projected"]["flops"] / len(pairs)
-    peak = matrix_product_rate(torch.float32, 2048, 30)
+    square = torch.rand(2048, 2048).numpy()  # on AMD's processors, NumPy uses wider instructions than torch
+    in_numpy = 2 * len(square) ** 3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=30))
+    peak = max(in_numpy, matrix_product_rate(torch.float32, 2048, 30))
     print(f"peak: {peak / 1e9:.0f} GFLOP/s in a plain matrix product; multipliers do four times that in int8")
     for name, limit in ("modbias", 4 * peak), ("modbias fp32", peak):
         print(
