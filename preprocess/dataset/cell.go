@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,16 @@ func pathOrBytes(image gjson.Result) gjson.Result {
 		return image.Get("bytes")
 	}
 	return image.Get("path")
+}
+
+// folderClass is the class that an image cell's folder gives its row, if any.
+func folderClass(text string) string {
+	first, _, _ := strings.Cut(text, "|")
+	folder := path.Base(path.Dir(first))
+	if folder == "." || noClassFolder.MatchString(folder) {
+		return ""
+	}
+	return folder
 }
 
 // imageNames splits a cell that lists several images. commas says that the benchmark is known to list them so.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -104,7 +103,7 @@ func (c *copier) begin(w io.Writer, m *manifest) (err error) {
 	if c.classes {
 		change(c.classColumn(), func(table.Row, []string) string { return c.current.given })
 	} else if m.class == absent && m.Family == table.FolderFormat {
-		change("label", func(row table.Row, _ []string) string { return path.Base(path.Dir(cellText(row.Cells[m.image]))) })
+		change("label", func(row table.Row, _ []string) string { return folderClass(cellText(row.Cells[m.image])) })
 	}
 	c.out, err = m.Rewrite(w, columns...)
 	return err

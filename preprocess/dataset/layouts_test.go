@@ -75,6 +75,8 @@ func layoutCases(t *testing.T) map[string]benchmarkCase {
 			"a/1|fake|a/1.png|cat; b/1|real|b/1.png|dog"},
 		"a folder for each class": {"all/", Options{}, map[string]string{"all/fake/v1.2.png": "", "all/fake/v1.2.txt": "cat", "all/.cache/x.txt": "no"},
 			"all/fake/v1.2|fake|all/fake/v1.2.png|cat"},
+		"two pictures of one name": {"fake", Options{}, map[string]string{"fake/1.jpg": "", "fake/1.png": "", "fake/1.txt": "cat"},
+			"fake/1|fake|fake/1.jpg+fake/1.png|cat"},
 		"img2dataset's files": {"all", Options{}, map[string]string{
 			"all/00000/0.png": "", "all/00000/0.txt": "cat", "all/00000/0.json": `{"label": "fake"}`, "all/00000.parquet": "PAR1", "all/00000_stats.json": "{}",
 		}, "00000/0|fake|all/00000/0.png|cat"},

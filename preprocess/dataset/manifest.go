@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -248,8 +247,8 @@ func (r *reader) fill(s *Sample, row table.Row, l layout, mapping map[string]str
 	}
 
 	value := cell(l.class)
-	if dir := path.Dir(s.Image.Path); l.class == absent && l.classIsFolder && dir != "." && !noClassFolder.MatchString(path.Base(dir)) {
-		value = path.Base(dir)
+	if l.class == absent && l.classIsFolder {
+		value = folderClass(s.Image.Path)
 	}
 	label, class := l.given, l.given
 	if l.given == "" {
