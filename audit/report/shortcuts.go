@@ -74,9 +74,7 @@ func newExhibits(ctx context.Context, r *run.Run) ([]exhibit, error) {
 // thumbnails leaves out the pictures that are gone, of which the summary warns.
 func thumbnails(samples []*run.Sample) (shown []example) {
 	for _, s := range samples[:min(len(samples), sheetPictures)] {
-		whole, _, _, errWhole := picture.Thumbnail(s, sheetSide)
-		detail, errDetail := picture.Detail(s, detailSide)
-		if errWhole == nil && errDetail == nil {
+		if whole, detail, err := picture.WithDetail(s, sheetSide, detailSide); err == nil {
 			shown = append(shown, example{picture.DataURL("image/jpeg", whole), picture.DataURL("image/jpeg", detail)})
 		}
 	}

@@ -21,9 +21,10 @@ func ParseNested(text string) gjson.Result {
 	if len(text) < 2 || closing[text[0]] != text[len(text)-1] || closing[text[0]] == 0 {
 		return gjson.Result{}
 	}
-	if !json.Valid([]byte(text)) {
-		text = pythonAsJSON(text)
+	if json.Valid([]byte(text)) {
+		return gjson.Parse(text)
 	}
+	text = pythonAsJSON(text)
 	if !json.Valid([]byte(text)) {
 		return gjson.Result{}
 	}

@@ -62,17 +62,22 @@ func Sheet(s *run.Sample, side int) (jpeg []byte, width, height int, err error) 
 	return encode(sheet)
 }
 
-// Detail returns the middle of that picture as a JPEG, pixel for pixel. It keeps JPEG's grid, and so adds no blocks of its own.
-func Detail(s *run.Sample, side int) (jpeg []byte, err error) {
+// WithDetail is Thumbnail together with the picture's middle, pixel for pixel. That keeps JPEG's grid, and so adds no
+// blocks of its own.
+func WithDetail(s *run.Sample, side, detailSide int) (whole, detail []byte, err error) {
 	const block = 16
 	img, _, err := Open(s)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	corner := image.Pt(max(0, img.Rect.Dx()-side), max(0, img.Rect.Dy()-side)).Div(2 * block).Mul(block)
+	whole, _, _, err = encode(imaging.Fit(img, side, side, imaging.Linear))
+	if err != nil {
+		return nil, nil, err
+	}
+	corner := image.Pt(max(0, img.Rect.Dx()-detailSide), max(0, img.Rect.Dy()-detailSide)).Div(2 * block).Mul(block)
 	var out bytes.Buffer
-	err = imaging.Encode(&out, imaging.Crop(img, image.Rect(0, 0, side, side).Add(corner)), imaging.JPEG, imaging.JPEGQuality(95))
-	return out.Bytes(), err
+	err = imaging.Encode(&out, imaging.Crop(img, image.Rect(0, 0, detailSide, detailSide).Add(corner)), imaging.JPEG, imaging.JPEGQuality(95))
+	return whole, out.Bytes(), err
 }
 
 // encode lowers the quality of a picture that is mostly noise, so that no page's size depends on what its pictures show.
