@@ -107,8 +107,7 @@ func (t Target) Batch() int {
 	if t.cuda() {
 		return 64
 	}
-	// Every core holds a batch, so on many cores a small one saves memory.
-	return min(max(32/runtime.GOMAXPROCS(0), 2), 4)
+	return 2 // a larger one no longer fits a core's cache
 }
 
 // lanesPerGPU keeps a GPU busy: while one lane computes, another copies, and a third stores what has come back.

@@ -48,7 +48,7 @@ func encodingFlags(f *pflag.FlagSet, e *audit.Encoding) {
 	f.StringVar(&e.Device, "device", "auto", "auto, cpu, cuda, cuda:N, or several GPUs as cuda:0,cuda:1")
 	f.StringVar(&e.Precision, "precision", "auto", "auto, fp32, fp16 or int8 (CPU only); auto is int8 on the CPU and fp16 on CUDA")
 	f.StringVar(&e.Masking, "masking", "", "`where` an image's patches are hidden: full (the default), or head for SigLIP's pooling head alone, which halves an image's cost")
-	f.IntVar(&e.Batch, "batch", 0, "`N` inputs for each forward pass on each core or GPU (default 2 to 4 on a core, 64 on a GPU)")
+	f.IntVar(&e.Batch, "batch", 0, "`N` inputs for each forward pass on each core or GPU (default 2 on a core, 64 on a GPU)")
 	f.IntVar(&e.Lanes, "lanes", 0, "`N` batches of each tower run at once (default 3 on each GPU; on the CPU, one on each core)")
 	f.BoolVar(&e.Offline, "offline", false, "download nothing")
 }

@@ -14,10 +14,11 @@ func (g *Builder) OwnSkipLayerNorm(x, bias, skip, scale, shift Value, epsilon fl
 	return results[0], results[1]
 }
 
-// OwnAttention is Attention.
-func (g *Builder) OwnAttention(query, key, value, bias Value, heads int) Value {
+// OwnAttention is Attention, with its products in 16 bits. An item's queries from row queryAt on see only its keys from
+// row keyAt on, and the earlier ones only the earlier. So with 0 for both, all see all.
+func (g *Builder) OwnAttention(query, key, value, bias Value, heads, queryAt, keyAt int) Value {
 	byHead := g.Reshape(bias, 3, heads, -1) // tells the operator how wide a head is
-	return g.ownOp("Attend", []Value{query, key, value, byHead}, Float32)[0]
+	return g.ownOp("Attend", []Value{query, key, value, byHead, g.Ints(queryAt, keyAt)}, Float32)[0]
 }
 
 // ownOp adds a node with a result of each type.

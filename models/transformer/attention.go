@@ -34,7 +34,7 @@ type mixer func(g *graph.Builder, a attention, query, key, value graph.Value) gr
 // attendTogether lets every row of an item attend to every other.
 func attendTogether(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
 	if a.own {
-		return g.OwnAttention(query, key, value, a.biases, a.heads)
+		return g.OwnAttention(query, key, value, a.biases, a.heads, 0, 0)
 	}
 	if a.fused {
 		return g.Attention(query, key, value, a.biases, a.heads)
@@ -89,6 +89,9 @@ func (a attention) scores(g *graph.Builder, query, key graph.Value) graph.Value 
 // queries, and at row keyAt of the keys and values.
 func attendApart(queryAt, keyAt int) mixer {
 	return func(g *graph.Builder, a attention, query, key, value graph.Value) graph.Value {
+		if a.own {
+			return g.OwnAttention(query, key, value, a.biases, a.heads, queryAt, keyAt)
+		}
 		part := func(queryFrom, queryTo, from, to int) graph.Value {
 			queries := g.Slice(query, 1, queryFrom, queryTo)
 			keys := g.Slice(key, 1, from, to)

@@ -72,7 +72,8 @@ func readSentencePiece(path string, want algorithm, vocabulary int) (*sentencePi
 }
 
 func parseSentencePiece(data []byte, want algorithm) (*sentencePiece, error) {
-	m := &sentencePiece{algorithm: want, pieces: map[string]piece{}, end: -1, pad: -1}
+	const usualPiece = 16 // bytes in the file
+	m := &sentencePiece{algorithm: want, pieces: make(map[string]piece, len(data)/usualPiece), end: -1, pad: -1}
 	found := unigram // unless the file says otherwise
 	err := eachField(data, func(field protowire.Number, value []byte) (err error) {
 		switch field {

@@ -25,7 +25,7 @@ enum {
 	AT_KernelContext_ParallelFor = 274,
 };
 
-enum { TYPE_FLOAT = 1, TYPE_UINT8 = 2, TYPE_INT8 = 3, CODE_FAIL = 1 };
+enum { TYPE_FLOAT = 1, TYPE_UINT8 = 2, TYPE_INT8 = 3, TYPE_INT64 = 7, CODE_FAIL = 1 };
 
 // A status is NULL for success.
 typedef void *status;

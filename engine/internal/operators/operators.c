@@ -14,10 +14,8 @@ static size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / 
 
 static size_t count_tasks(size_t rows) { return round_up(rows, TASK_ROWS) / TASK_ROWS; }
 
-static size_t task_end(size_t task, size_t rows) {
-	size_t end = (task + 1) * TASK_ROWS;
-	return end < rows ? end : rows;
-}
+// task_start shares the rows out evenly, since a short last task would read all the weights for little.
+static size_t task_start(size_t task, size_t rows) { return task * rows / count_tasks(rows); }
 
 static size_t elements(const struct tensor *t) { return t->rows * t->width; }
 
@@ -29,12 +27,12 @@ struct rounding_job {
 
 static void rounding_task(void *data, size_t task) {
 	struct rounding_job *job = data;
-	float *turned = malloc(job->rounding.depth * sizeof(float));
+	float *turned = aligned_alloc(sizeof(line), job->rounding.depth * sizeof(float));
 	if (!turned) {
 		job->out_of_memory = 1;
 		return;
 	}
-	round_rows(&job->rounding, task * TASK_ROWS, task_end(task, job->rows), turned);
+	round_rows(&job->rounding, task_start(task, job->rows), task_start(task + 1, job->rows), turned);
 	free(turned);
 }
 
@@ -64,7 +62,7 @@ struct norm_job {
 
 static void norm_task(void *data, size_t task) {
 	struct norm_job *job = data;
-	normalise_rows(&job->norm, task * TASK_ROWS, task_end(task, job->rows));
+	normalise_rows(&job->norm, task_start(task, job->rows), task_start(task + 1, job->rows));
 }
 
 static status normalise(void *context, const struct tensor *inputs, struct norm n) {
@@ -90,8 +88,22 @@ static status compute_skip_norm(void *context, const struct tensor *inputs) {
 struct attention_job {
 	struct head first; // of the first item
 	size_t heads;
+	size_t query_at, key_at; // where an item's second sequence begins
 	atomic_bool out_of_memory;
 };
+
+// attend_within does one sequence of a head: the queries and the keys from the given rows on.
+static int attend_within(struct head h, size_t query_at, size_t queries, size_t key_at, size_t keys) {
+	h.query += query_at * h.stride;
+	h.out += query_at * h.stride;
+	h.key += key_at * h.stride;
+	h.value += key_at * h.stride;
+	h.queries = queries;
+	h.keys = keys;
+	int done = 1;
+	if (queries) attend(&h, &done);
+	return done;
+}
 
 static void attention_task(void *data, size_t task) {
 	struct attention_job *job = data;
@@ -103,9 +115,9 @@ static void attention_task(void *data, size_t task) {
 	h.value += item * h.keys * h.stride + channel;
 	h.query_bias += channel;
 	h.value_bias += channel;
-	int done;
-	attend(&h, &done);
-	if (!done) job->out_of_memory = 1;
+	int first = attend_within(h, 0, job->query_at, 0, job->key_at);
+	int second = attend_within(h, job->query_at, h.queries - job->query_at, job->key_at, h.keys - job->key_at);
+	if (!first || !second) job->out_of_memory = 1;
 }
 
 static status compute_attention(void *context, const struct tensor *inputs) {
@@ -114,10 +126,14 @@ static status compute_attention(void *context, const struct tensor *inputs) {
 	int batches_fit = query->axes == 3 && key->axes == 3 && query->shape[0] == key->shape[0] && key->shape[1] > 0;
 	int widths_fit = key->width == hidden && elements(value) == elements(key) && elements(biases) == 3 * hidden;
 	if (!batches_fit || !widths_fit || hidden % biases->width != 0) return failure("the inputs of an Attend do not fit each other");
+	const uint64_t *at = inputs[4].data;
+	if (elements(&inputs[4]) != 2 || at[0] > (uint64_t)query->shape[1] || at[1] >= (uint64_t)key->shape[1] || (at[0] && !at[1])) {
+		return failure("each sequence of an Attend needs a key");
+	}
 	const float *bias = biases->data;
 	struct attention_job job = {
 		{query->data, key->data, value->data, bias, bias + 2 * hidden, query->shape[1], key->shape[1], biases->width, hidden},
-		hidden / biases->width,
+		hidden / biases->width, at[0], at[1],
 	};
 	TRY(make_output(context, 0, query, hidden, (void **)&job.first.out));
 	TRY(in_parallel(context, query->shape[0] * job.heads, attention_task, &job));
@@ -132,7 +148,7 @@ struct product_job {
 
 static void product_task(void *data, size_t task) {
 	struct product_job *job = data;
-	size_t first = task * TASK_ROWS, end = task_end(task, job->rows);
+	size_t first = task_start(task, job->rows), end = task_start(task + 1, job->rows);
 	if (__builtin_cpu_supports("avx512vnni")) {
 		multiply_with_vnni(&job->product, first, end);
 	} else {
@@ -163,7 +179,7 @@ static struct definition definitions[] = {
 	{.name = "RoundGELU", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_UINT8, TYPE_FLOAT}, .compute = compute_gelu_rounding},
 	{.name = "Norm", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_norm},
 	{.name = "SkipNorm", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT, TYPE_FLOAT}, .compute = compute_skip_norm},
-	{.name = "Attend", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_attention},
+	{.name = "Attend", .inputs = {TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_FLOAT, TYPE_INT64}, .outputs = {TYPE_FLOAT}, .compute = compute_attention},
 #ifdef __x86_64__
 	{.name = "PanelMatMul", .inputs = {TYPE_UINT8, TYPE_FLOAT, TYPE_INT8, TYPE_FLOAT, TYPE_FLOAT}, .outputs = {TYPE_FLOAT}, .compute = compute_product},
 #endif

@@ -17,7 +17,7 @@ struct rounding {
 	float *steps;
 };
 
-// round_rows does the rows from first up to end. turned has room for depth floats.
+// round_rows does the rows from first up to end. turned has room for depth floats, and is aligned as a line.
 extern void (*round_rows)(const struct rounding *r, size_t first, size_t end, float *turned);
 
 // A product multiplies rounded rows by a matrix in panels.
@@ -54,3 +54,10 @@ struct head {
 
 // attend sets done unless memory runs out.
 extern void (*attend)(const struct head *h, int *done);
+
+// A line has TILE lanes, and starts at a multiple of its size. Each lane holds a pair of 16-bit levels, or one sum.
+enum { TILE = 16 };
+typedef int32_t line[TILE];
+
+// multiply_pairs fills TILE lines: lane i of line r is the dot product of down's lane r and across's lane i.
+extern void (*multiply_pairs)(line *down, line *across, size_t depth, line *out);

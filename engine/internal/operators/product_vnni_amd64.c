@@ -12,6 +12,10 @@
 // A tile of the result fills three quarters of the registers: ROWS rows, by a strip of PANELS panels.
 enum { ROWS = 6, PANELS = 4 };
 
+// The weights come from main memory. So that no strip waits for its own, each tile of the one before fetches as many
+// bytes of them as this many columns have.
+enum { AHEAD = 2 };
+
 // A strip's columns, ready for the registers.
 struct strip {
 	const int8_t *weights[PANELS];
@@ -19,10 +23,11 @@ struct strip {
 	__mmask16 inside[PANELS]; // the columns that the matrix has
 	__m512 steps[PANELS];
 	__m512i start[PANELS]; // takes out what the levels' offset of ZERO adds to a sum
+	const int8_t *ahead;   // what the next tile fetches
 };
 
 INLINE struct strip strip_at(const struct product *p, size_t column) {
-	struct strip s;
+	struct strip s = {.ahead = p->panels + (column + PANELS * PANEL) * p->depth};
 	for (int i = 0; i < PANELS; i++) {
 		size_t first = column + i * PANEL < p->columns ? column + i * PANEL : column; // past the end, the first is done again
 		size_t left = p->columns - first;
@@ -38,6 +43,7 @@ INLINE struct strip strip_at(const struct product *p, size_t column) {
 
 INLINE void sum_tile(const uint8_t *const rows[ROWS], const struct strip *s, size_t depth, __m512i sums[ROWS][PANELS]) {
 	for (size_t at = 0; at < depth; at += 4) {
+		__builtin_prefetch(s->ahead + at * AHEAD, 0, 2);
 		__m512i weights[PANELS];
 		UNROLLED for (int i = 0; i < PANELS; i++) weights[i] = _mm512_loadu_si512(s->weights[i] + at * PANEL);
 		UNROLLED for (int row = 0; row < ROWS; row++) {
@@ -75,6 +81,6 @@ INLINE void multiply_tile(const struct product *p, const struct strip *s, size_t
 VNNI void multiply_with_vnni(const struct product *p, size_t first, size_t end) {
 	for (size_t column = 0; column < p->columns; column += PANELS * PANEL) {
 		struct strip strip = strip_at(p, column);
-		for (size_t top = first; top < end; top += ROWS) multiply_tile(p, &strip, top, end);
+		for (size_t top = first; top < end; top += ROWS, strip.ahead += AHEAD * p->depth) multiply_tile(p, &strip, top, end);
 	}
 }
