@@ -50,12 +50,9 @@ func Analyze(ctx context.Context, o Options) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if request.Saved != nil {
-		err = request.Saved.carryRule(ctx, r, o.Out)
-	} else {
-		err = attachDetectors(r, encoded.Plan, detectors, state, results)
-	}
-	if err != nil {
+	if request.Saved == nil {
+		attachDetectors(r, encoded.Plan, detectors, state, results)
+	} else if err := request.Saved.carryRule(ctx, r, o.Out); err != nil {
 		return nil, err
 	}
 	watch.Lap("score")

@@ -1,10 +1,10 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 
 	"github.com/modality-bias-eval/modbias/analyzers/scoring"
@@ -19,14 +19,11 @@ import (
 )
 
 // attachDetectors attaches to a run all that it takes to label other rows with its detectors.
-func attachDetectors(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, memory *scoring.FitState, results []scoring.Result) error {
+func attachDetectors(r *run.Run, p *plan.Plan, detectors *scoring.Detectors, memory *scoring.FitState, results []scoring.Result) {
 	memory.Groups.Index.Remember(p.Unfitted(results))
 	known := p.Known()
 	known.GroupCounts = r.Summary.Groups // these count near copies as one group
-	var content bytes.Buffer
-	err := detectors.Write(&content, memory, known)
-	r.Attach(run.DetectorsFile, content.Bytes())
-	return err
+	r.WriteDetectors = func(w io.Writer) error { return detectors.Write(w, memory, known) }
 }
 
 // savedDetectors is a finished run whose detectors label other rows.

@@ -2,11 +2,6 @@
 package scoring
 
 import (
-	"bytes"
-	"encoding/gob"
-	"fmt"
-	"io"
-
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/analyzers/shortcuts"
@@ -31,47 +26,4 @@ type Detectors struct {
 type Calibrators struct {
 	Coalitions analyzers.Coalitions
 	Scorers    []analyzers.Scorer // one for each of Detectors.Views
-}
-
-// registerScorers tells gob each view's type, under a name that stays when the code is moved.
-func registerScorers() {
-	for _, view := range analyzers.AllViews {
-		gob.RegisterName("view "+view.Name, view.Scorer)
-	}
-}
-
-// Write saves the detectors, and then any other plain data that goes with them.
-func (d *Detectors) Write(w io.Writer, others ...any) error {
-	registerScorers()
-	encoder := gob.NewEncoder(w)
-	for _, value := range append([]any{d}, others...) {
-		if err := encoder.Encode(value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReadDetectors reads what Write has saved with a FitState. others points to where any further data goes.
-func ReadDetectors(content []byte, state *FitState, others ...any) (*Detectors, error) {
-	d := &Detectors{}
-	err := decode(bytes.NewReader(content), append([]any{d, state}, others...)...)
-	if err == nil && state.Cues.PartFits == nil {
-		err = completeFormat2(content, d, state)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the saved detectors cannot be read: %w", err)
-	}
-	return d, nil
-}
-
-func decode(r io.Reader, into ...any) error {
-	registerScorers()
-	decoder := gob.NewDecoder(r)
-	for _, value := range into {
-		if err := decoder.Decode(value); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package scoring
 
 import (
 	"bytes"
+	"encoding/gob"
 
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 )
@@ -35,7 +36,7 @@ func completeFormat2(content []byte, d *Detectors, state *FitState) error {
 		old      detectors2
 		oldState state2
 	)
-	if err := decode(bytes.NewReader(content), &old, &oldState); err != nil {
+	if err := decode(gob.NewDecoder(bytes.NewReader(content)), &old, &oldState); err != nil {
 		return err
 	}
 	copy(d.Cues.PartSpaces[:], old.Cues.Spaces[:])

@@ -3,6 +3,7 @@ package run
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ type Run struct {
 	Networks *tensor.Dense
 	// TokenBases centre and turn the store's tokens before the networks see them, by modality. Method 1 has none.
 	TokenBases []*features.Basis
+	// WriteDetectors, unless nil, gives Save the content of DetectorsFile, which is too large to hold a second time.
+	WriteDetectors func(io.Writer) error
 
 	attachments map[string]attachment
 }

@@ -38,6 +38,9 @@ func (r *Run) Save(report func(io.Writer) error, allow func() error) error {
 	if r.TokenBases != nil {
 		writers[basesState] = func(w io.Writer) error { return gob.NewEncoder(w).Encode(r.TokenBases) }
 	}
+	if r.WriteDetectors != nil {
+		writers[DetectorsFile] = r.WriteDetectors
+	}
 	for name, load := range r.attachments {
 		content, err := load()
 		if err != nil {
@@ -74,7 +77,7 @@ func (r *Run) Save(report func(io.Writer) error, allow func() error) error {
 	if err := commit(staging, r.Dir, allow); err != nil {
 		return err
 	}
-	r.attachments = attachments
+	r.attachments, r.WriteDetectors = attachments, nil
 	r.Summary.Warnings = append(r.Summary.Warnings, notices...)
 	return nil
 }
