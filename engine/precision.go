@@ -15,11 +15,13 @@ type Precision struct {
 	Type graph.Type // of the values; with EightBit, of all but the large matrix products
 	// EightBit rounds those products' inputs and weights. Our operators for that run only on the CPU.
 	EightBit bool
+	// QuickDecoding shrinks large JPEGs as they are decoded. It is for a GPU, which would otherwise wait for the cores.
+	QuickDecoding bool
 }
 
 var (
 	fp32       = &Precision{Name: "fp32", Type: graph.Float32}
-	fp16       = &Precision{Name: "fp16", Type: graph.Float16}
+	fp16       = &Precision{Name: "fp16", Type: graph.Float16, QuickDecoding: true}
 	eightBit   = &Precision{Name: "int8", Type: graph.Float32, EightBit: true}
 	precisions = []*Precision{fp32, fp16, eightBit}
 )

@@ -45,6 +45,19 @@ func newJob(t testing.TB, setup Setup) *Job {
 	return &Job{Setup: setup, Store: kit.Must(setup.OpenStore(t.TempDir()))(t)}
 }
 
+func TestOnlyTheGPUsPrecisionShrinksALargeJPEG(t *testing.T) {
+	model := kit.TinyModel(t, t.TempDir(), 1, nil)
+	photo := kit.Must(filepath.Abs("../testdata/large.jpg"))(t)
+	sample := readSamples(t, kit.Write(t, t.TempDir(), "one.csv", "image,text,label\n"+photo+",a photo,real\n"))[0]
+	for precision, quick := range map[string]bool{"fp32": false, "int8": false, "fp16": true} {
+		setup := setUp(t, Options{Model: model, Precision: precision}, nil)
+		exact := kit.Must(setup.Model.Pixels().Prepare(kit.Read(t, photo)))(t)
+		if got := kit.Must(setup.Pixels(Input{Sample: sample}))(t); slices.Equal(got, exact) == quick {
+			t.Errorf("in %s, the pixels equal Pillow's: %v", precision, quick)
+		}
+	}
+}
+
 func TestAJobTakesThePrecisionThatLeavesTheLeastToEncode(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	model := kit.TinyModel(t, t.TempDir(), 1, nil)

@@ -55,6 +55,7 @@ func (s Setup) Pixels(in Input) ([]uint8, error) {
 	if s.stretches() {
 		recipe.Shortest = 0
 	}
+	recipe.Quick = s.Target.Arithmetic().QuickDecoding
 	return recipe.Prepare(content)
 }
 

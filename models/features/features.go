@@ -10,7 +10,7 @@ const Version = 1
 // VersionIn is the number of the features that are computed in a precision. The arithmetic of the lower ones has
 // changed more often than that of fp32.
 func VersionIn(precision string) int {
-	return Version + map[string]int{"fp16": 1, "int8": 3}[precision]
+	return Version + map[string]int{"fp16": 2, "int8": 3}[precision]
 }
 
 // Readable tells whether features of a precision and a version stand for what today's do, but for their rounding.

@@ -13,7 +13,7 @@ func Transparent(content []byte, info Info) bool {
 	if !mayBeTransparent(content, info) {
 		return false
 	}
-	img, err := decode(content)
+	img, err := decode(content, 0)
 	return err == nil && !img.Opaque()
 }
 

@@ -20,11 +20,17 @@ type Recipe struct {
 	// cut from the centre. Otherwise the whole image is stretched.
 	Shortest int
 	Filter   Filter // Bicubic unless set
+	// Quick decodes a large JPEG at a fraction of its size. Its pixels are then close to Pillow's, and not equal.
+	Quick bool
 }
 
 // Prepare decodes a file's content and returns Size × Size × 3 bytes of RGB. Its errors are of type *Fault.
 func (r Recipe) Prepare(content []byte) ([]uint8, error) {
-	img, err := Decode(content)
+	least := 0
+	if r.Quick {
+		least = max(r.Size, r.Shortest) * 3 / 2 // which leaves the last word to the model's own filter
+	}
+	img, err := decodeOpaque(content, least)
 	if err != nil {
 		return nil, err
 	}
@@ -38,15 +44,18 @@ func (r Recipe) Prepare(content []byte) ([]uint8, error) {
 
 // Decode reads a JPEG, PNG, GIF, WebP, AVIF, BMP or TIFF, whatever its name says, and returns it upright and opaque.
 // Of an animation it gives the first frame. Its errors are of type *Fault.
-func Decode(content []byte) (*image.NRGBA, error) {
-	img, err := decode(content)
-	if err == nil {
+func Decode(content []byte) (*image.NRGBA, error) { return decodeOpaque(content, 0) }
+
+// decodeOpaque may shrink a JPEG, as far as a side of least pixels, unless that is 0.
+func decodeOpaque(content []byte, least int) (*image.NRGBA, error) {
+	img, err := decode(content, least)
+	if err == nil && !jpeg.Is(content) {
 		layOnGround(img)
 	}
 	return img, err
 }
 
-func decode(content []byte) (img *image.NRGBA, err error) {
+func decode(content []byte, least int) (img *image.NRGBA, err error) {
 	defer func() {
 		if recover() != nil { // no scraped file may take a run of hours down
 			img, err = nil, refusal(Damaged, "its decoder failed")
@@ -56,17 +65,17 @@ func decode(content []byte) (img *image.NRGBA, err error) {
 	if err != nil {
 		return nil, err
 	}
-	img, err = decodeAs(content, info)
+	img, err = decodeAs(content, info, least)
 	if err != nil {
 		return nil, undecodable(err)
 	}
 	return upright(img, orientation(content, info.Format)), nil
 }
 
-func decodeAs(content []byte, info Info) (*image.NRGBA, error) {
+func decodeAs(content []byte, info Info, least int) (*image.NRGBA, error) {
 	switch {
 	case info.Format == "jpeg":
-		planes, err := jpeg.Decode(content)
+		planes, err := jpeg.Decode(content, least)
 		if err != nil {
 			return nil, err
 		}

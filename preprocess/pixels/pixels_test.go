@@ -207,7 +207,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil || width*height == 0 || width*height > 1<<16 {
 			return
 		}
-		if planes, err := jpeg.Decode(content); err == nil {
+		if planes, err := jpeg.Decode(content, len(content)%16); err == nil {
 			if got := resize(fromJPEG(planes), Bicubic, 8, 8, 8); len(got) != 3*8*8 {
 				t.Errorf("got %d bytes", len(got))
 			}
@@ -215,9 +215,14 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
+// MODBIAS_PHOTO names another file than the stored one, which is too small to be shrunk.
 func BenchmarkPrepare(b *testing.B) {
-	content := kit.Read(b, "../../models/testdata/wide.jpg")
-	for b.Loop() {
-		kit.Must(Recipe{Size: 224}.Prepare(content))(b)
+	content := kit.Read(b, cmp.Or(os.Getenv("MODBIAS_PHOTO"), "../../models/testdata/wide.jpg"))
+	for _, quick := range []bool{false, true} {
+		b.Run(fmt.Sprint("quick=", quick), func(b *testing.B) {
+			for b.Loop() {
+				kit.Must(Recipe{Size: 224, Filter: Bilinear, Quick: quick}.Prepare(content))(b)
+			}
+		})
 	}
 }

@@ -38,6 +38,8 @@ type component struct {
 	Plane
 	id, quantSlot byte
 	h, v          int        // its blocks in one unit
+	across, down  int        // its blocks in the image, without the padding of the last units
+	side          int        // of the samples that a block gives: 8, unless the frame is shrunk
 	quant         *[64]int32 // nil until its first scan
 	blocks        []block    // only in a progressive frame, which builds them up over several scans
 
@@ -47,7 +49,7 @@ type component struct {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-func (f *frame) readFrame(body []byte, progressive bool) error {
+func (f *frame) readFrame(body []byte, progressive bool, least int) error {
 	if f.components != nil || len(body) < 6 || len(body) != 6+3*int(body[5]) {
 		return errMalformed
 	}
@@ -74,10 +76,14 @@ func (f *frame) readFrame(body []byte, progressive bool) error {
 			return errors.New("its colour planes do not divide its pixels; save it as a plain JPEG")
 		}
 		c.Across, c.Down = h/c.h, v/c.v
-		c.Stride = 8 * c.h * f.unitsAcross
-		c.Width, c.Height = ceilDiv(f.width, c.Across), ceilDiv(f.height, c.Down)
+		c.across, c.down = ceilDiv(f.width, 8*c.Across), ceilDiv(f.height, 8*c.Down)
 	}
 	f.components = components
+	f.shrink(least)
+	for _, c := range components {
+		c.Stride = c.side * c.h * f.unitsAcross
+		c.Width, c.Height = ceilDiv(f.width, c.Across), ceilDiv(f.height, c.Down)
+	}
 	return nil
 }
 
@@ -88,19 +94,24 @@ func (f *frame) complete() bool {
 
 // allocate is put off until a component's first scan, so that reading an image's size costs nothing.
 func (f *frame) allocate(c *component) {
-	c.Samples = make([]uint8, c.Stride*8*c.v*f.unitsDown)
+	c.Samples = make([]uint8, c.Stride*c.side*c.v*f.unitsDown)
 	if f.progressive {
-		c.blocks = make([]block, len(c.Samples)/64)
+		c.blocks = make([]block, len(c.Samples)/(c.side*c.side))
 	}
 }
 
 // put turns the coefficients of the block in column x and row y into samples.
 func (c *component) put(b *block, x, y int) {
-	inverseDCT(c.Samples[8*(y*c.Stride+x):], c.Stride, b, c.quant)
+	dst := c.Samples[c.side*(y*c.Stride+x):]
+	if c.side == 8 {
+		inverseDCT(dst, c.Stride, b, c.quant)
+	} else {
+		smallInverseDCT(dst, c.Stride, b, c.quant, c.side)
+	}
 }
 
 func (c *component) reconstruct() {
-	across := c.Stride / 8
+	across := c.Stride / c.side
 	for i := range c.blocks {
 		c.put(&c.blocks[i], i%across, i/across)
 	}

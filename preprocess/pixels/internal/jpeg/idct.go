@@ -32,22 +32,29 @@ func inverseDCTPlain(dst []uint8, stride int, b *block, quant *[64]int32) {
 		transform(&columns[y], rowBias)
 		row := dst[y*stride:][:8]
 		for x, v := range &columns[y] {
-			row[x] = uint8(min(max(v>>shift, 0), 255))
+			row[x] = sample(v >> shift)
 		}
 	}
 }
 
 // transform is the one-dimensional inverse DCT, times √8 × 2^fraction, plus bias.
 func transform(v *[8]int32, bias int32) {
-	sum, difference := (v[0]+v[4])<<fraction+bias, (v[0]-v[4])<<fraction+bias
-	shared := (v[2] + v[6]) * 4433
-	outer, inner := shared+v[2]*6270, shared-v[6]*15137
-	e0, e1, e2, e3 := sum+outer, difference+inner, difference-inner, sum-outer
+	e0, e1, e2, e3 := transform4(v[0], v[2], v[4], v[6], bias)
 
-	shared = (v[1] + v[3] + v[5] + v[7]) * 9633
+	shared := (v[1] + v[3] + v[5] + v[7]) * 9633
 	p15, p37 := shared-(v[1]+v[5])*3196, shared-(v[3]+v[7])*16069
 	p17, p35 := (v[1]+v[7])*7373, (v[3]+v[5])*20995
 	o0, o1, o2, o3 := v[1]*12299-p17+p15, v[3]*25172-p35+p37, v[5]*16819-p35+p15, v[7]*2446-p17+p37
 
 	*v = [8]int32{e0 + o0, e1 + o1, e2 + o2, e3 + o3, e3 - o3, e2 - o2, e1 - o1, e0 - o0}
 }
+
+// transform4 is the same of four coefficients, which is also the even half of that of eight.
+func transform4(v0, v1, v2, v3, bias int32) (e0, e1, e2, e3 int32) {
+	sum, difference := (v0+v2)<<fraction+bias, (v0-v2)<<fraction+bias
+	shared := (v1 + v3) * 4433
+	outer, inner := shared+v1*6270, shared-v3*15137
+	return sum + outer, difference + inner, difference - inner, sum - outer
+}
+
+func sample(v int32) uint8 { return uint8(min(max(v, 0), 255)) }

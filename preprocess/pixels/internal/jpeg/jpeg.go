@@ -63,6 +63,7 @@ type decoder struct {
 	hasJFIF   bool
 	transform int // from the Adobe segment; -1 without one
 	scans     int
+	least     int // see Decode
 }
 
 // Is reports whether data starts as a JPEG file does.
@@ -78,8 +79,10 @@ func Size(data []byte) (width, height int, err error) {
 }
 
 // Decode decodes a file whose Size the caller has found acceptable. A file that is cut short gives io.ErrUnexpectedEOF.
-func Decode(data []byte) (*Image, error) {
+// Unless least is 0, the image is halved up to three times while neither side falls below that, which saves time.
+func Decode(data []byte, least int) (*Image, error) {
 	d := newDecoder(data)
+	d.least = least
 	for more := true; more; {
 		var err error
 		if more, err = d.next(); err != nil {
@@ -121,7 +124,7 @@ func (d *decoder) next() (more bool, err error) {
 	case marker == huffmanTables:
 		err = d.readHuffman(body)
 	case marker == baseline, marker == extended, marker == progressive:
-		err = d.readFrame(body, marker == progressive)
+		err = d.readFrame(body, marker == progressive, d.least)
 	case marker > progressive && marker <= lastFrame:
 		err = errors.New("it is an arithmetic-coded or lossless JPEG; save it as a plain one")
 	case marker == quantTables:

@@ -21,7 +21,7 @@ func (d *decoder) readScan(header []byte) error {
 	across, down := d.unitsAcross, d.unitsDown
 	if len(s.components) == 1 { // not interleaved: a unit is one block, and none is padding
 		c := s.components[0]
-		across, down = ceilDiv(c.Width, 8), ceilDiv(c.Height, 8)
+		across, down = c.across, c.down
 	}
 	s.restart(d.data)
 	for unit := range across * down {
@@ -112,7 +112,7 @@ func (s *scan) block(c *component, x, y int) {
 		c.put(&b, x, y)
 		return
 	}
-	b := &c.blocks[y*c.Stride/8+x]
+	b := &c.blocks[y*(c.Stride/c.side)+x]
 	switch {
 	case s.first == 0 && s.refining:
 		b[0] |= int16(s.take(1) << s.shift)
