@@ -29,7 +29,7 @@ var CausalView = View{
 	},
 	Fit:      fitCausal,
 	Scorer:   causalScorer{},
-	Average:  func(s, median *Scores) { s.setCausal(median.CausalImage, median.CausalText, median.CausalCross) },
+	Average:  func(s, mean *Scores) { s.setCausal(mean.CausalImage, mean.CausalText, mean.CausalCross) },
 	Gap:      func(s *Scores) float64 { return s.GapCausal },
 	PaperGap: paperCausal,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.CausalImage, s.CausalText, s.CausalCross) },

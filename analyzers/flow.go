@@ -31,7 +31,7 @@ var FlowView = View{
 	Fit:      fitFlow,
 	Refit:    refitFlow,
 	Scorer:   FlowScorer{},
-	Average:  func(s, median *Scores) { s.setFlow(median.FlowImage, median.FlowText, median.FlowMatch) },
+	Average:  func(s, mean *Scores) { s.setFlow(mean.FlowImage, mean.FlowText, mean.FlowMatch) },
 	Gap:      func(s *Scores) float64 { return s.GapFlow },
 	PaperGap: paperFlow,
 	Shared:   func(s *Scores, _ float64) float64 { return dampedShared(s.FlowImage, s.FlowText, s.FlowMatch) },

@@ -35,9 +35,9 @@ type View struct {
 	// Scorer is the zero value of what Fit returns, by which saved detectors are read back. Without Fit it is used as it is.
 	Scorer Scorer
 
-	// Average, unless nil, replaces the view's evidence in s by its median over the fit and the refits, and works the gap
+	// Average, unless nil, replaces the view's evidence in s by its mean over the fit and the refits, and works the gap
 	// out again. s has the mean probabilities already.
-	Average func(s, median *Scores)
+	Average func(s, mean *Scores)
 
 	// Gap says how far the view leans toward the image (positive) or the text (negative), from -1 to 1.
 	Gap func(*Scores) float64

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
-from scipy.stats import binom, median_abs_deviation
+from scipy.stats import binom, norm
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
@@ -64,8 +64,13 @@ def probe_case(n: int, width: int, classes: int) -> Case:
     }
 
 
-def offered(score: np.ndarray, knots: list[int]) -> list[np.ndarray]:
-    return hinged((score - np.median(score)) / median_abs_deviation(score, scale="normal"), knots)
+def median(values: np.ndarray, weight: np.ndarray) -> float:
+    return float(np.quantile(values, [0.5 - 1e-9, 0.5 + 1e-9], weights=weight, method="inverted_cdf").mean())
+
+
+def offered(score: np.ndarray, weight: np.ndarray, knots: list[int], scaled: bool = True) -> list[np.ndarray]:
+    centred = score - median(score, weight)
+    return hinged(centred * norm.ppf(0.75) / median(abs(centred), weight) if scaled else centred, knots)
 
 
 def hinged(z: np.ndarray, knots: list[int]) -> list[np.ndarray]:
@@ -95,14 +100,13 @@ def calibration_case(n: int, rate: float) -> Case:
     effects = [5.0 * cued, 0.4 * sign, 3.0 * ((sign < 0) & (rng.random(n) < 0.3)), -0.8 * sign, 0.0 * sign]
     scores = np.round(effects + rng.normal(size=(5, n)), 2)
     scores[2] = np.round(0.1 * scores[2] - effects[2], 2)
-    by_score = [offered(scores[0], [1, 2]), offered(scores[1], []), hinged(scores[2], [1, 2])]
-    by_score += [offered(scores[3], [1, 2]), offered(scores[4], [1, 2])]
+    weight = 2 * np.where(sign > 0, (sign < 0).mean(), (sign > 0).mean())
+    by_score = [offered(s, weight, [1, 2] if k != 1 else [], scaled=k != 2) for k, s in enumerate(scores)]
     left = [column for columns in by_score for column in columns]
     # Each score's first column is its line, and has the name of its source here.
     lines = np.array([s * (k == 0) for s, columns in zip("aabuu", by_score, strict=True) for k in range(len(columns))])
     gates = np.full(len(left), 24)
 
-    weight = 2 * np.where(sign > 0, (sign < 0).mean(), (sign > 0).mean())
     chosen: list[np.ndarray] = []
     loss, logits = regress(chosen, sign, weight)
     while True:

@@ -126,3 +126,25 @@ func BenchmarkFit(b *testing.B) {
 		Calibrate([]CalibratorSource{{"all", inputs}}, sign, apart(rows))
 	}
 }
+
+// The rows that have the cue are most of the data, but it is still they that have the evidence.
+func TestACueInMostOfTheLargerClassIsEvidenceForIt(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	const cued, larger, all = 360, 400, 500
+	sign, scores := make([]float64, all), make([]float64, all)
+	for i := range all {
+		sign[i], scores[i] = -1, 0.1*rng.NormFloat64()
+		if i < larger {
+			sign[i] = 1
+		}
+		if i < cued {
+			scores[i] += 4
+		}
+	}
+	for _, form := range []Form{Hinged, AsIs} {
+		c := Calibrate([]CalibratorSource{{"a", []CalibratorInput{{scores, form}}}}, sign, apart(all))
+		if with, without := c.Term("a", 4), c.Term("a", 0); with < 4 || math.Abs(without) > 0.5 {
+			t.Errorf("in form %d, the cue adds %.1f to the log-odds, and its absence %.1f", form, with, without)
+		}
+	}
+}

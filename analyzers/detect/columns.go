@@ -43,11 +43,11 @@ func (c *candidate) reach() float64 {
 	return float64(floats.Count(func(v float64) bool { return v != 0 }, c.values)) / float64(len(c.values))
 }
 
-func candidates(sources []CalibratorSource) []candidate {
+func candidates(sources []CalibratorSource, weight []float64) []candidate {
 	var all []candidate
 	for s, source := range sources {
 		for k, input := range source.Inputs {
-			for _, column := range input.columns() {
+			for _, column := range input.columns(weight) {
 				column.Source, column.Input = s, k
 				values := make([]float64, len(input.Values))
 				for i, score := range input.Values {
@@ -60,11 +60,11 @@ func candidates(sources []CalibratorSource) []candidate {
 	return all
 }
 
-func (in CalibratorInput) columns() []CalibratorColumn {
+func (in CalibratorInput) columns(weight []float64) []CalibratorColumn {
+	centre, spread := robustScale(in.Values, weight)
 	if in.Form == AsIs {
-		return withHinges(0, 1)
+		return withHinges(centre, 1)
 	}
-	centre, spread := robustScale(in.Values)
 	if spread < 1e-9 { // the score is the same for all rows
 		return nil
 	}
@@ -88,21 +88,25 @@ func withHinges(centre, spread float64) []CalibratorColumn {
 
 // robustScale returns the median, and a standard deviation that the tails cannot widen. The factors make either
 // measure of spread equal to the standard deviation of normal values.
-func robustScale(values []float64) (centre, spread float64) {
-	centre = median(values)
+//
+// The two sides weigh the same. Otherwise a cue that most of the larger side has would be typical, and no evidence.
+func robustScale(values, weight []float64) (centre, spread float64) {
+	centre = median(values, weight)
 	distances := make([]float64, len(values))
 	for i, v := range values {
 		distances[i] = math.Abs(v - centre)
 	}
-	typical, mean := median(distances), stat.Mean(distances, nil)
+	typical, mean := median(distances, weight), stat.Mean(distances, weight)
 	if typical < 1e-3*mean { // most rows have one score, as when they share a placeholder
 		return centre, 1.2533 * mean
 	}
 	return centre, 1.4826 * typical
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+// median lies halfway between two values if the weight divides evenly there, as it does where a score parts the sides.
+func median(values, weight []float64) float64 {
+	const rounding = 1e-9
+	values, weight = slices.Clone(values), slices.Clone(weight)
+	stat.SortWeighted(values, weight)
+	return (stat.Quantile(0.5-rounding, stat.Empirical, values, weight) + stat.Quantile(0.5+rounding, stat.Empirical, values, weight)) / 2
 }

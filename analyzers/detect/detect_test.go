@@ -59,6 +59,23 @@ func TestALargeRepeatOfOneClassIsAShortcut(t *testing.T) {
 	}
 }
 
+func TestJoiningTwoGroupsMovesFewOtherRowsToAnotherFold(t *testing.T) {
+	groups, strata := apart(1000), slices.Repeat([]int{0, 1}, 500)
+	before := SplitFolds(groups, strata, seeded.Rand(0, ""))
+	for i := 8; i < len(groups); i++ {
+		groups[i]-- // rows 7 and 8 are now one group
+	}
+	moved := 0
+	for i, fold := range SplitFolds(groups, strata, seeded.Rand(0, "")) {
+		if fold != before[i] {
+			moved++
+		}
+	}
+	if moved > 50 {
+		t.Errorf("%d of 1,000 rows have moved", moved)
+	}
+}
+
 func TestSplitKeepsGroupsWholeAndStrataEven(t *testing.T) {
 	rng := seeded.Rand(0, "")
 	groups, strata := make([]int, 1000), make([]int, 1000)

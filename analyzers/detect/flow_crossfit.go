@@ -49,10 +49,10 @@ func (r FlowRows) CrossFit(ctx context.Context, folds []int, seed int64) (networ
 
 	net = make([][2]float64, len(r.Pairs))
 	err = parallel.For(ctx, Folds, func(fold int) (err error) {
-		var others []*flowExample
+		others := make([]*flowExample, len(folds))
 		for i, own := range folds {
 			if own != fold {
-				others = append(others, &examples[i])
+				others[i] = &examples[i]
 			}
 		}
 		networks[fold], err = train(ctx, others, widths, seeded.Rand(seed, fmt.Sprint("flow ", fold)))

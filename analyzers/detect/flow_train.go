@@ -10,10 +10,10 @@ import (
 const (
 	epochs     = 10
 	batchSize  = 64
-	rate       = 0.01
-	directRate = 0.05 // for the weight of match, and the bias
-	decay      = 0.01 // times the sum of squared weights
-	startNoise = 0.01 // of the score weights; the value weights start at 0
+	rate       = 0.015 // at the start
+	directRate = 0.075 // for the weight of match, and the bias
+	decay      = 0.01  // times the sum of squared weights
+	startNoise = 0.01  // of the score weights; the value weights start at 0
 )
 
 // flowExample is a row to learn from.
@@ -43,9 +43,10 @@ func train(ctx context.Context, examples []*flowExample, widths [2]int, rng *ran
 	}
 	directOptimiser := newAdam(direct[:], directRate)
 
-	for range epochs {
-		rng.Shuffle(len(examples), func(a, b int) { examples[a], examples[b] = examples[b], examples[a] })
-		for batch := range slices.Chunk(examples, batchSize) {
+	for epoch := range epochs {
+		// The steps shrink, or the network would end wherever its last few batches threw it.
+		pace := 1 - float64(epoch)/epochs
+		for batch := range slices.Chunk(shuffled(examples, rng), batchSize) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -67,12 +68,19 @@ func train(ctx context.Context, examples []*flowExample, widths [2]int, rng *ran
 				directGradient[1] += slope
 			}
 			for m, optimiser := range optimisers {
-				optimiser.step(gradient.Weights[m])
+				optimiser.step(gradient.Weights[m], pace)
 			}
-			directOptimiser.step(directGradient[:])
+			directOptimiser.step(directGradient[:], pace)
 		}
 	}
 	return &network, nil
+}
+
+// shuffled leaves out the examples that are nil, but only afterwards, so that they do not change the others' order.
+func shuffled(examples []*flowExample, rng *rand.Rand) []*flowExample {
+	examples = slices.Clone(examples)
+	rng.Shuffle(len(examples), func(a, b int) { examples[a], examples[b] = examples[b], examples[a] })
+	return slices.DeleteFunc(examples, func(e *flowExample) bool { return e == nil })
 }
 
 // adam updates its parameters in place, with the usual moments of 0.9 and 0.999.
@@ -86,12 +94,12 @@ func newAdam(parameters []float32, rate float64) *adam {
 	return &adam{parameters: parameters, mean: make([]float64, len(parameters)), square: make([]float64, len(parameters)), rate: rate}
 }
 
-func (a *adam) step(gradient []float32) {
+func (a *adam) step(gradient []float32, pace float64) {
 	a.steps++
 	meanScale, squareScale := 1/(1-math.Pow(0.9, a.steps)), 1/(1-math.Pow(0.999, a.steps))
 	for i, g := range gradient {
 		a.mean[i] += 0.1 * (float64(g) - a.mean[i])
 		a.square[i] += 0.001 * (float64(g)*float64(g) - a.square[i])
-		a.parameters[i] -= float32(a.rate * a.mean[i] * meanScale / (math.Sqrt(a.square[i]*squareScale) + 1e-8))
+		a.parameters[i] -= float32(pace * a.rate * a.mean[i] * meanScale / (math.Sqrt(a.square[i]*squareScale) + 1e-8))
 	}
 }

@@ -42,7 +42,7 @@ func Calibrate(sources []CalibratorSource, sign []float64, group []int) Calibrat
 	}
 
 	p := newProblem(sign, group)
-	left := candidates(sources)
+	left := candidates(sources, p.weight)
 	current := p.evaluate(nil, []float64{0}) // the sides weigh the same, so the best bias is exactly 0
 	for len(c.Columns) < mostColumns {
 		best, next := p.bestAddition(current, left)

@@ -19,7 +19,7 @@ type Detectors struct {
 	Judges     []Calibrators // by problem; the name is part of the saved format
 	Shortcuts  []shortcuts.Shortcut
 	Refits     []Refit
-	Averages   bool // a row's evidence is the median over the fit and the refits. In format 2 it is the fit's.
+	Averages   bool // a row's evidence is the mean over the fit and the refits. In format 2 it is the fit's.
 }
 
 // Calibrators is what was learned for one problem from its raw scores.

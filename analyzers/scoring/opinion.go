@@ -3,6 +3,8 @@ package scoring
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/models/features"
@@ -35,31 +37,34 @@ func (o *opinion) setOwn(class int) {
 	o.scores.PImage, o.scores.PText, o.scores.PBoth = own.Image, own.Text, own.Both
 }
 
-// average is the first of some opinions, with the median evidence of them all. Which scores a calibration takes, and
-// where it bends, is partly luck, and that evens out. A mean would follow the one refit that is wildly sure.
+// trimmed is how many opinions at either end are left out of a mean, which would follow a refit that is wildly sure.
+const trimmed = 2
+
+// average is the first of some opinions, with the mean evidence of them all. Which scores a calibration takes, and
+// where it bends, is partly luck, and that evens out.
 func (d *Detectors) average(all []opinion, class int, views analyzers.ViewSet) opinion {
 	values := make([]float64, len(all))
-	median := func(of func(*opinion) float64) float64 {
+	mean := func(of func(*opinion) float64) float64 {
 		for i := range all {
 			values[i] = of(&all[i])
 		}
 		slices.Sort(values)
-		return values[len(values)/2]
+		return stat.Mean(values[trimmed:len(values)-trimmed], nil)
 	}
 	pooled := opinion{make([]analyzers.Values, len(all[0].byClass)), all[0].scores}
 	for other := range pooled.byClass {
 		k, _ := detect.ProblemOf(other, d.Classes)
 		c := &d.Judges[k].Coalitions
 		pooled.byClass[other] = analyzers.Values{
-			Image: ifLearned(&c.Image, median(func(o *opinion) float64 { return o.byClass[other].Image })),
-			Text:  ifLearned(&c.Text, median(func(o *opinion) float64 { return o.byClass[other].Text })),
-			Both:  ifLearned(&c.Both, median(func(o *opinion) float64 { return o.byClass[other].Both })),
+			Image: ifLearned(&c.Image, mean(func(o *opinion) float64 { return o.byClass[other].Image })),
+			Text:  ifLearned(&c.Text, mean(func(o *opinion) float64 { return o.byClass[other].Text })),
+			Both:  ifLearned(&c.Both, mean(func(o *opinion) float64 { return o.byClass[other].Both })),
 		}
 	}
 	pooled.setOwn(class)
 	var middle analyzers.Scores
 	for _, c := range views.Columns() {
-		*c.Of(&middle) = median(func(o *opinion) float64 { return *c.Of(&o.scores) })
+		*c.Of(&middle) = mean(func(o *opinion) float64 { return *c.Of(&o.scores) })
 	}
 	for _, view := range views {
 		if view.Average != nil {

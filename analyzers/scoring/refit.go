@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
 	"github.com/modality-bias-eval/modbias/internal/linalg"
@@ -58,14 +60,7 @@ func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, e
 		r.Variants[fold] = f.fitted.Memory.Without(f.fitted.Model, groups)
 	}
 
-	// A group that is drawn twice counts as two, so each draw gets a number of its own.
-	var rows, draws []int
-	for draw := range members {
-		for _, row := range members[rng.IntN(len(members))] {
-			rows = append(rows, row)
-			draws = append(draws, draw)
-		}
-	}
+	rows, draws := resample(f.fitted.Memory.Groups, rng)
 	for k, earlier := range f.detectors.Judges {
 		t := f.training(&r, k, rows)
 		t.Group = draws
@@ -76,6 +71,21 @@ func (f refitter) one(ctx context.Context, number int, rng *rand.Rand) (Refit, e
 		r.Judges = append(r.Judges, judge)
 	}
 	return r, nil
+}
+
+// resample draws groups with replacement, and gives their rows. A group that is drawn twice counts as two, so each draw
+// gets a number of its own. How often a group is drawn is up to its first row (a Poisson bootstrap), and so does not
+// change when rounding joins or parts other groups.
+func resample(groups detect.Partition, rng *rand.Rand) (rows, draws []int) {
+	times := distuv.Poisson{Lambda: 1, Src: rng}
+	for first, group := range groups.Of {
+		count, members := int(times.Rand()), groups.Members[group]
+		for ; count > 0 && members[0] == first; count-- {
+			draws = append(draws, slices.Repeat([]int{len(rows)}, len(members))...)
+			rows = append(rows, members...)
+		}
+	}
+	return rows, draws
 }
 
 // training is one problem over the given fit rows, with the refit's raw scores.
