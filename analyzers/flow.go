@@ -111,7 +111,7 @@ func (f FlowScorer) unseeing(folds [detect.Splits]int) (networks []*detect.FlowN
 func (f FlowScorer) Score(s Sample, out *Scores) {
 	var evidence []float64
 	if networks := f.unseeing(s.Folds); networks != nil {
-		evidence = terms(&f.Calibration, flowSources(s.Raw, ScoreTokens(networks, s.Pair, out)), s.Sign)
+		evidence = terms(&f.Calibration, flowSources(s.Raw, scoreTokens(networks, s, out)), s.Sign)
 	} else {
 		// Every network has seen a copy of this row. The joint detector, which can leave out any groups, stands in.
 		evidence = terms(&s.Coalitions.Both, wholePair(s.Raw), s.Sign)
@@ -124,13 +124,24 @@ func (s *Scores) setFlow(image, text, match float64) {
 	s.GapFlow = DampedGap(image, text, match)
 }
 
-// ScoreTokens fills in the sizes of the tokens' flows, and returns the net flow from each modality.
+func (s Sample) flowsBy(network *detect.FlowNetwork) [2][]float64 {
+	flows, known := s.Flows[network]
+	if !known {
+		flows = network.Flow(s.Pair)
+	}
+	if s.Flows != nil {
+		s.Flows[network] = flows
+	}
+	return flows
+}
+
+// scoreTokens fills in the sizes of the tokens' flows, and returns the net flow from each modality.
 // All are means over the networks.
-func ScoreTokens(networks []*detect.FlowNetwork, pair *features.Pair, out *Scores) (net [2]float64) {
+func scoreTokens(networks []*detect.FlowNetwork, s Sample, out *Scores) (net [2]float64) {
 	var sum, peak [2]float64
 	share := 1 / float64(len(networks))
 	for _, network := range networks {
-		for m, flows := range network.Flow(pair) {
+		for m, flows := range s.flowsBy(network) {
 			net[m] += share * floats.Sum(flows)
 			sum[m] += share * floats.Norm(flows, 1)
 			peak[m] += share * floats.Norm(flows, math.Inf(1))
@@ -138,8 +149,8 @@ func ScoreTokens(networks []*detect.FlowNetwork, pair *features.Pair, out *Score
 	}
 	out.SumImage, out.SumText = sum[features.Image], sum[features.Text]
 	out.MaxImage, out.MaxText = peak[features.Image], peak[features.Text]
-	out.MeanImage = out.SumImage / float64(len(pair[features.Image].Tokens))
-	out.MeanText = out.SumText / float64(len(pair[features.Text].Tokens))
+	out.MeanImage = out.SumImage / float64(len(s.Pair[features.Image].Tokens))
+	out.MeanText = out.SumText / float64(len(s.Pair[features.Text].Tokens))
 	return net
 }
 

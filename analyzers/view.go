@@ -86,6 +86,8 @@ type Sample struct {
 	Folds      [detect.Splits]int
 	Sign       float64 // of the sample's class in the problem
 	Coalitions *Coalitions
+	// Flows, unless nil, keeps the flows that each network has given the pair, since the fit and its refits share them.
+	Flows map[*detect.FlowNetwork][2][]float64
 }
 
 // A Scorer is a fitted view. It must be plain data with exported fields, so that detectors can be written and read.

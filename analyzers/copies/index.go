@@ -54,9 +54,10 @@ func (x *Index) Near(rows []Row) (links [][]Link, sketches []Sketches) {
 			links[i] = append(links[i], x.alike(features.Modality(m), units.Row(i), s)...)
 		}
 	}
+	copies := x.copies(rows)
 	for i := range rows {
 		slices.SortFunc(links[i], func(a, b Link) int { return cmp.Or(cmp.Compare(b.cosine, a.cosine), x.Group[a.Row]-x.Group[b.Row]) })
-		links[i] = append(x.copies(&rows[i]), links[i]...)
+		links[i] = append(copies[i], links[i]...)
 	}
 	return links, sketches
 }
@@ -75,11 +76,25 @@ func (x *Index) alike(m features.Modality, unit []float32, s Sketch) (links []Li
 	return links
 }
 
-func (x *Index) copies(row *Row) (links []Link) {
-	for k := 0; k < len(row.Pictures) && x.Pictures.Row != nil; k++ {
-		links = append(links, x.Pictures.links(features.Image, pictureTest, x.Pictures.overlaps(row.Pictures[k], none))...)
+// copies gives each row's links by patches, and then those by words.
+func (x *Index) copies(rows []Row) [][]Link {
+	gists := linalg.Matrix{Cols: features.Components}
+	for i := range rows {
+		for _, picture := range rows[i].Pictures {
+			gists.Data = append(gists.Data, picture.Gist...)
+			gists.Rows++
+		}
 	}
-	return append(links, x.Texts.links(features.Text, textTest, x.Texts.overlaps(row.Wording, none))...)
+	neighbours := x.Pictures.neighbours(gists, leastGist)
+	links := make([][]Link, len(rows))
+	for i := range rows {
+		for _, picture := range rows[i].Pictures {
+			links[i] = append(links[i], x.Pictures.links(features.Image, pictureTest, x.Pictures.overlaps(picture.Patches, neighbours[0]))...)
+			neighbours = neighbours[1:]
+		}
+		links[i] = append(links[i], x.Texts.links(features.Text, textTest, x.Texts.overlaps(rows[i].Wording, none))...)
+	}
+	return links
 }
 
 // findCopies fills in the Pictures and the Texts.
@@ -98,6 +113,6 @@ func (x *Index) findCopies(ctx context.Context, rows []Row, exact detect.Partiti
 	}
 	slices.Sort(t.Holders)
 	return cmp.Or(
-		p.find(ctx, pictureTest, exact, func(k int) []overlap { return p.overlaps(Picture{p.Gists.Row(k), p.Patches[k]}, k) }),
+		p.find(ctx, pictureTest, exact, p.overlapsOf),
 		t.find(ctx, textTest, exact, func(k int) []overlap { return t.overlaps(t.Wordings[k], k) }))
 }

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -69,31 +70,50 @@ func isWholePicture(shared, patches, _ int) bool {
 	return shared > max(2*patches/5, min(3*patches/4, 2*leastPatches))
 }
 
-// overlaps compares a picture with the most alike of these, apart from the one numbered self.
-func (p *Pictures) overlaps(picture Picture, self int) (found []overlap) {
-	cosines := linalg.Products(linalg.Matrix{Rows: 1, Cols: p.Gists.Cols, Data: picture.Gist}, p.Gists).Data
-	least := float32(templateGist)
-	if self == none {
-		least = leastGist
-	}
-	var alike []int
-	for other, cosine := range cosines {
-		if cosine >= least && other != self {
-			alike = append(alike, other)
+// A neighbour is one of the Pictures, with the cosine of its gist to another's.
+type neighbour struct {
+	number int
+	cosine float32
+}
+
+// neighbours gives, for each of some gists, the pictures that have a cosine of least or more. Many are quicker than one.
+func (p *Pictures) neighbours(gists linalg.Matrix, least float32) [][]neighbour {
+	const atATime = 256
+	room := make([]float32, gists.Rows*atATime)
+	found := make([][]neighbour, gists.Rows)
+	for first := 0; first < p.Gists.Rows; first += atATime {
+		cosines := linalg.ProductsInto(room, gists, p.Gists.Slice(first, first+atATime))
+		for i := range found {
+			for k, cosine := range cosines.Row(i) {
+				if cosine >= least {
+					found[i] = append(found[i], neighbour{first + k, cosine})
+				}
+			}
 		}
 	}
-	alike = likest(alike, func(other int) float32 { return cosines[other] })
+	return found
+}
+
+// overlapsOf compares one of the pictures with the others.
+func (p *Pictures) overlapsOf(self int) []overlap {
+	alike := p.neighbours(p.Gists.Slice(self, self+1), templateGist)[0]
+	return p.overlaps(p.Patches[self], slices.DeleteFunc(alike, func(n neighbour) bool { return n.number == self }))
+}
+
+// overlaps compares a picture's patches with those of the most alike of its neighbours.
+func (p *Pictures) overlaps(a []Sketch, neighbours []neighbour) (found []overlap) {
+	slices.SortFunc(neighbours, func(m, n neighbour) int { return cmp.Or(cmp.Compare(n.cosine, m.cosine), m.number-n.number) })
 	same := 0
-	for same < len(alike) && cosines[alike[same]] > sameGist {
+	for same < len(neighbours) && neighbours[same].cosine > sameGist {
 		same++
 	}
-	alike = slices.Delete(alike, min(same, sameCandidates), same)
-	for _, other := range alike[:min(len(alike), candidates)] {
-		o := overlap{other: other, size: len(picture.Patches)}
-		a, b := picture.Patches, p.Patches[other]
+	neighbours = slices.Delete(neighbours, min(same, sameCandidates), same)
+	for _, other := range neighbours[:min(len(neighbours), candidates)] {
+		o := overlap{other: other.number, size: len(a)}
+		b := p.Patches[other.number]
 		o.here, o.there = corresponding(a, b)
 		atTheEdge := max(inMiddle(o.here, sideOf(a)), inMiddle(o.there, sideOf(b))) < leastInMiddle
-		o.ruledOut = cosines[other] < leastGist || atTheEdge && !isWholePicture(len(o.here), len(a), len(b))
+		o.ruledOut = other.cosine < leastGist || atTheEdge && !isWholePicture(len(o.here), len(a), len(b))
 		for k := 0; k < len(o.here) && len(o.here) >= leastPatches; k++ {
 			apart := a[o.here[k]].apart(&b[o.there[k]])
 			o.vague = append(o.vague, recurs(a, int(o.here[k]), apart) || recurs(b, int(o.there[k]), apart))
@@ -109,8 +129,10 @@ func recurs(patches []Sketch, patch, within int) bool {
 	const around = 2 // patches
 	side := sideOf(patches)
 	for other := range patches {
-		across, down := other%side-patch%side, other/side-patch/side
-		if max(across, -across, down, -down) > around && patches[other].apart(&patches[patch]) <= within {
+		if patches[other].apart(&patches[patch]) > within {
+			continue
+		}
+		if across, down := other%side-patch%side, other/side-patch/side; max(across, -across, down, -down) > around {
 			return true
 		}
 	}

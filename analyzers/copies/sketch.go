@@ -30,15 +30,24 @@ func randomPlanes(width int) linalg.Matrix {
 }
 
 func sketch(units, planes linalg.Matrix) []Sketch {
-	heights := linalg.Products(units, planes)
+	const atATime = 24
+	room := make([]float32, atATime*sketchBits)
 	sketches := make([]Sketch, units.Rows)
-	for i := range sketches {
-		for bit, height := range heights.Row(i) {
-			above := uint64(uint32(-max(0, int32(math.Float32bits(height)))) >> 31) // a branch here could not be predicted
-			sketches[i][bit/64] |= above << (bit % 64)
+	for first := 0; first < units.Rows; first += atATime {
+		heights := linalg.ProductsInto(room, units.Slice(first, first+atATime), planes)
+		for word := range len(heights.Data) / 64 {
+			sketches[first+word/len(Sketch{})][word%len(Sketch{})] = positive(heights.Data[64*word:][:64])
 		}
 	}
 	return sketches
+}
+
+// positive has a bit for each height, the first in its lowest place.
+func positive(heights []float32) (word uint64) {
+	for _, height := range heights {
+		word = word>>1 | uint64(-max(0, int64(int32(math.Float32bits(height)))))&(1<<63) // a branch here could not be predicted
+	}
+	return word
 }
 
 // apart counts the bits in which two sketches differ.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/modality-bias-eval/modbias/analyzers"
 	"github.com/modality-bias-eval/modbias/analyzers/detect"
-	"github.com/modality-bias-eval/modbias/models/features"
 )
 
 // opinion is what one fit or refit says of a row: the detectors of every class, and the views of its own.
@@ -16,8 +15,9 @@ type opinion struct {
 	scores  analyzers.Scores
 }
 
-// judge turns a row's raw scores into an opinion. Both they and the calibrators are by problem.
-func judge(calibrators []Calibrators, classes, class int, pair *features.Pair, raw []detect.Scores, place *Place) opinion {
+// judge turns a row's raw scores into an opinion. Both they and the calibrators are by problem. shown has what is the
+// same in every problem.
+func judge(calibrators []Calibrators, classes, class int, shown analyzers.Sample, raw []detect.Scores) opinion {
 	o := opinion{byClass: make([]analyzers.Values, classes)}
 	for other := range o.byClass {
 		k, sign := detect.ProblemOf(other, classes)
@@ -26,8 +26,9 @@ func judge(calibrators []Calibrators, classes, class int, pair *features.Pair, r
 	k, sign := detect.ProblemOf(class, classes)
 	own := &calibrators[k]
 	o.setOwn(class)
+	shown.Raw, shown.Sign, shown.Coalitions = &raw[k], sign, &own.Coalitions
 	for _, scorer := range own.Scorers {
-		scorer.Score(analyzers.Sample{Pair: pair, Raw: &raw[k], Folds: place.Folds, Sign: sign, Coalitions: &own.Coalitions}, &o.scores)
+		scorer.Score(shown, &o.scores)
 	}
 	return o
 }

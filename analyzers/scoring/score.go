@@ -131,11 +131,12 @@ func (d *Detectors) carried(reading *detect.Reading) (indices []int) {
 
 // calibrate turns a row's raw scores, by problem, into those of the detectors and the views.
 func (d *Detectors) calibrate(class int, pair *features.Pair, reading *detect.Reading, raw []detect.Scores, chosen analyzers.ViewSet, result *Result) {
-	opinions := append(make([]opinion, 0, 1+len(d.Refits)), judge(d.Judges, d.Classes, class, pair, raw, &result.Place))
+	shown := analyzers.Sample{Pair: pair, Folds: result.Folds, Flows: map[*detect.FlowNetwork][2][]float64{}}
+	opinions := append(make([]opinion, 0, 1+len(d.Refits)), judge(d.Judges, d.Classes, class, shown, raw))
 	columns := chosen.Columns()
 	for k := range d.Refits {
 		refit := &d.Refits[k]
-		opinions = append(opinions, judge(refit.Judges, d.Classes, class, pair, refit.raw(d.Cues, reading, raw, &result.Place), &result.Place))
+		opinions = append(opinions, judge(refit.Judges, d.Classes, class, shown, refit.raw(d.Cues, reading, raw, &result.Place)))
 		result.refitted = appendRefit(result.refitted, columns, &opinions[1+k].scores)
 	}
 	final := opinions[0]

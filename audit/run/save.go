@@ -27,7 +27,8 @@ func (r *Run) Save(report func(io.Writer) error, allow func() error) error {
 	defer os.RemoveAll(staging)
 
 	writers := map[string]func(io.Writer) error{
-		ReportFile: report, summaryState: r.writeSummary, ScoresFile: r.Scores().WriteNpy,
+		ReportFile: report, summaryState: r.writeSummary,
+		ScoresFile:   func(w io.Writer) error { return r.Scores().WriteNpy(w) },
 		samplesState: func(w io.Writer) error { return writeLines(w, r.Samples) },
 		skippedState: func(w io.Writer) error { return writeLines(w, r.Skipped) },
 	}

@@ -10,11 +10,14 @@ const cached = 64
 // Every element equals Dot of its two rows bit for bit, wherever they lie in the matrices. gonum's products are
 // many times slower, and their rounding depends on the matrices' sizes and addresses, so that a sample's scores
 // would depend on its neighbours.
-func Products(a, b Matrix) Matrix {
+func Products(a, b Matrix) Matrix { return ProductsInto(make([]float32, a.Rows*b.Rows), a, b) }
+
+// ProductsInto is Products, in room that the caller uses again.
+func ProductsInto(room []float32, a, b Matrix) Matrix {
 	if a.Cols != b.Cols {
 		panic("linalg: the rows of two matrices differ in length")
 	}
-	out := NewMatrix(a.Rows, b.Rows)
+	out := Matrix{Rows: a.Rows, Cols: b.Rows, Data: room[:a.Rows*b.Rows]}
 	for first := 0; first < b.Rows; first += cached {
 		multiply(out, first, a, b.Slice(first, first+cached))
 	}

@@ -210,6 +210,7 @@ func (rs *Records) Close() error {
 		_ = f.Close()
 	}
 	rs.own, rs.segments = map[string]*segment{}, nil
+	rs.main, rs.more = newIndex(), newIndex() // they grow with the store
 	return err
 }
 
