@@ -62,7 +62,7 @@ func ReadDetectors(content []byte, state *FitState, others ...any) (*Detectors, 
 	case err != nil:
 	case state.Cues.PartFits == nil:
 		err = completeFormat2(content, d, state)
-	default:
+	case state.Groups.Index.Sides[0].Sketches == nil: // a stored state may have its bulk within it
 		err = decode(decoder, state.bulk()...)
 	}
 	if err != nil {

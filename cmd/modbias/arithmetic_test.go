@@ -17,10 +17,10 @@ import (
 
 // backdate makes a store's int8 features look like those of an earlier release.
 func backdate(t *testing.T, store string) {
-	dir := kit.Must(filepath.Glob(store + "/*-int8-3"))(t)[0]
+	dir := kit.Must(filepath.Glob(store + "/*-int8-4"))(t)[0]
 	identity := string(kit.Read(t, dir, "encoder.json"))
-	kit.Write(t, dir, "encoder.json", strings.Replace(identity, `"encoding":3`, `"encoding":2`, 1))
-	kit.OK(t, os.Rename(dir, strings.TrimSuffix(dir, "3")+"2"))
+	kit.Write(t, dir, "encoder.json", strings.Replace(identity, `"encoding":4`, `"encoding":2`, 1))
+	kit.OK(t, os.Rename(dir, strings.TrimSuffix(dir, "4")+"2"))
 }
 
 func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
@@ -36,7 +36,7 @@ func TestEarlierInt8FeaturesAreReadButNeverMixed(t *testing.T) {
 		t.Errorf("%d of %d images were encoded afresh", e.Images.Encoded, e.Images.Shard)
 	}
 	succeed(t, analyze+"--features store -o new --no-encode")
-	for dir, want := range map[string]int{"old": 2, "new": 3} {
+	for dir, want := range map[string]int{"old": 2, "new": 4} {
 		if got := kit.Must(run.Open(dir))(t).Info.Features.Version; got != want {
 			t.Errorf("the %s run has encoding %d", dir, got)
 		}
