@@ -2,7 +2,6 @@ package encode
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -35,10 +34,10 @@ func readSamples(t testing.TB, manifest string) (samples []*dataset.Sample) {
 	return samples
 }
 
-func setUp(t testing.TB, choice Options, log io.Writer) Setup {
+func setUp(t testing.TB, choice Options) Setup {
 	choice.Device = "cpu"
 	target := kit.Must(choice.Target())(t)
-	return kit.Must(choice.Setup(t.Context(), target, analyzers.AllViews.Needs(), log))(t)
+	return kit.Must(choice.Setup(t.Context(), target, analyzers.AllViews.Needs(), nil))(t)
 }
 
 func newJob(t testing.TB, setup Setup) *Job {
@@ -50,7 +49,7 @@ func TestOnlyTheGPUsPrecisionShrinksALargeJPEG(t *testing.T) {
 	photo := kit.Must(filepath.Abs("../testdata/large.jpg"))(t)
 	sample := readSamples(t, kit.Write(t, t.TempDir(), "one.csv", "image,text,label\n"+photo+",a photo,real\n"))[0]
 	for precision, quick := range map[string]bool{"fp32": false, "int8": false, "fp16": true} {
-		setup := setUp(t, Options{Model: model, Precision: precision}, nil)
+		setup := setUp(t, Options{Model: model, Precision: precision})
 		exact := kit.Must(setup.Model.Pixels().Prepare(kit.Read(t, photo)))(t)
 		if got := kit.Must(setup.Pixels(Input{Sample: sample}))(t); slices.Equal(got, exact) == quick {
 			t.Errorf("in %s, the pixels equal Pillow's: %v", precision, quick)
@@ -62,10 +61,10 @@ func TestAJobTakesThePrecisionThatLeavesTheLeastToEncode(t *testing.T) {
 	t.Setenv("MODBIAS_CACHE", kit.RuntimeCache(t))
 	model := kit.TinyModel(t, t.TempDir(), 1, nil)
 	samples := readSamples(t, drawScenes(t, 24))
-	fastest := setUp(t, Options{Model: model}, nil).Target.Precision()
+	fastest := setUp(t, Options{Model: model}).Target.Precision()
 	dir := t.TempDir()
 	open := func(precision string, readOnly bool, rows []*dataset.Sample) *Job {
-		job := &Job{Setup: setUp(t, Options{Model: model, Precision: precision}, nil), ReadOnly: readOnly}
+		job := &Job{Setup: setUp(t, Options{Model: model, Precision: precision}), ReadOnly: readOnly}
 		kit.OK(t, job.Open(t.Context(), dir, rows))
 		return job
 	}
@@ -104,7 +103,7 @@ func BenchmarkHost(b *testing.B) {
 	if manifest == "" {
 		manifest = drawScenes(b, 500)
 	}
-	setup := setUp(b, Options{Batch: 64}, nil)
+	setup := setUp(b, Options{Batch: 64})
 	first := readSamples(b, manifest)[:1]
 	sizing := newJob(b, setup)
 	kit.Must(sizing.Fill(b.Context(), first, first))(b)
