@@ -49,7 +49,7 @@ def time_modbias(folder: Path, pairs: list[Pair], flags: list[str]) -> float:
 
 
 def matrix_product_rate(dtype: torch.dtype, side: int, repeat: int) -> float:
-    """The best of many, since it stands for the machine's limit."""
+    """The best of many, since other work can only slow it."""
     a, b = torch.rand(side, side, dtype=dtype), torch.rand(side, side, dtype=dtype)
     seconds = min(timeit.repeat(lambda: torch.nn.functional.linear(a, b), number=1, repeat=repeat))
     return 2 * side**3 / seconds
@@ -130,9 +130,8 @@ def encode(folder: Path, pairs: list[Pair], args: argparse.Namespace) -> None:
     flops = modbias("profile", folder / "pairs.csv", *flags, "--sample", 2)["projected"]["flops"] / len(pairs)
     square = torch.rand(2048, 2048).numpy()  # on AMD's processors, NumPy uses wider instructions than torch
     in_numpy = 2 * len(square) ** 3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=30))
-    peak = max(in_numpy, matrix_product_rate(torch.float32, 2048, 30))
-    print(f"peak: {peak / 1e9:.0f} GFLOP/s in a plain matrix product; multipliers do four times that in int8")
-    for name, limit in ("modbias", 4 * peak), ("modbias fp32", peak):
-        print(
-            f"{name}: {flops / usual[name] / 1e9:.0f} G operations a second, {flops / usual[name] / limit:.0%} of that"
-        )
+    plain = max(in_numpy, matrix_product_rate(torch.float32, 2048, 30))
+    print(f"a plain matrix product in fp32: {plain / 1e9:.0f} GFLOP/s")
+    for name in "modbias", "modbias fp32":
+        rate = flops / usual[name]
+        print(f"{name}: {rate / 1e9:.0f} G operations a second, {rate / plain:.1f} times that")
