@@ -50,7 +50,7 @@ func multiplyIn8Bits(t *testing.T, rows, weights []float32, channels int) (map[s
 // The sizes leave remainders of the blocks, the panels, the tiles and the tasks.
 func TestEightBitProductsAreCloseToExactOnes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, size := range []struct{ rows, channels, outputs int }{{2, 5, 17}, {7, 128, 32}, {199, 300, 37}, {13, 256, 150}} {
+	for _, size := range []struct{ rows, channels, outputs int }{{2, 5, 17}, {7, 128, 32}, {199, 300, 37}, {13, 256, 150}, {32, 128, 16}, {50, 2200, 70}, {81, 128, 100}} {
 		rows := noise(rng, size.rows*size.channels)
 		weights := noise(rng, size.outputs*size.channels)
 		// The first row is turned into the highest level in every channel, which would show a sum that overflows.

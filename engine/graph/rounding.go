@@ -111,8 +111,8 @@ func stepFor(row []float32) float32 {
 }
 
 // UsePanels says that our own product has a kernel for this processor's best instructions: AVX2 alone, or AVX-512 with
-// 8-bit dot products (VNNI). Elsewhere the runtime's product is used, which gives the same bits.
-var UsePanels = !cpu.X86.HasAMXInt8 && (cpu.X86.HasAVX512VNNI || onlyAVX2)
+// 8-bit dot products (VNNI), or AMX. Elsewhere the runtime's product is used, which gives the same bits.
+var UsePanels = cpu.X86.HasAVX512VNNI || onlyAVX2
 
 var onlyAVX2 = cpu.X86.HasAVX2 && !cpu.X86.HasAVX512BW && !cpu.X86.HasAVXVNNI
 

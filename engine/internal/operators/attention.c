@@ -10,6 +10,8 @@
 // FULL is the level of a value's peak, or of a query's whole attention. The product of two leaves a bit to spare in 32.
 enum { FULL = 32000 };
 
+typedef int16_t level __attribute__((may_alias));
+
 // A workspace holds a head's keys and values as levels, in strips of TILE lanes, and what TILE queries at a time need.
 struct workspace {
 	size_t channel_pairs, key_pairs;
@@ -22,7 +24,8 @@ struct workspace {
 	// These are by channel. A factor turns a float into a level, and a step turns a level, or a sum of them, back.
 	float *key_factors, *key_steps, *value_factors, *value_steps;
 	float *zeros;
-	int16_t *row;
+	level *rows;    // TILE keys or queries, before they are put in lanes
+	int32_t *spare; // of the same size
 };
 
 INLINE size_t strips(size_t n) { return (n + TILE - 1) / TILE; }
@@ -54,18 +57,28 @@ INLINE void choose_steps(const struct head *h, const struct workspace *w) {
 	}
 }
 
-// put_in_lane copies the workspace's row into a strip.
-INLINE void put_in_lane(const struct workspace *w, line *restrict strip, size_t lane) {
-	const int16_t *restrict row = w->row;
-	const size_t pairs = w->channel_pairs;
-	UNROLLED for (size_t i = 0; i < pairs; i++) memcpy(&strip[i][lane], row + 2 * i, sizeof(int32_t));
+// put_in_lanes turns the workspace's rows into a strip. Four perfect shuffles transpose 16 rows of any length.
+INLINE void put_in_lanes(const struct workspace *w, line *strip) {
+	const size_t half = TILE / 2 * w->channel_pairs;
+	const int32_t *from = (int32_t *)w->rows;
+	for (int pass = 0; pass < 4; pass++) {
+		int32_t *restrict to = pass % 2 ? *strip : w->spare;
+		for (size_t i = 0; i < half; i++) {
+			to[2 * i] = from[i];
+			to[2 * i + 1] = from[half + i];
+		}
+		from = to;
+	}
 }
+
+INLINE level *row_of(const struct workspace *w, size_t lane) { return w->rows + lane * 2 * w->channel_pairs; }
 
 INLINE void round_keys(const struct head *h, const struct workspace *w) {
 	for (size_t key = 0; key < h->keys; key++) {
 		const float *x = h->key + key * h->stride;
-		for (size_t i = 0; i < h->width; i++) w->row[i] = level_of(x[i], w->key_factors[i]);
-		put_in_lane(w, w->keys + key / TILE * w->channel_pairs, key % TILE);
+		level *restrict row = row_of(w, key % TILE);
+		for (size_t i = 0; i < h->width; i++) row[i] = level_of(x[i], w->key_factors[i]);
+		if (key % TILE == TILE - 1 || key == h->keys - 1) put_in_lanes(w, w->keys + key / TILE * w->channel_pairs);
 	}
 }
 
@@ -79,9 +92,10 @@ INLINE void round_queries(const struct head *h, const struct workspace *w, const
 	}
 	for (size_t lane = 0; lane < count; lane++) {
 		const float *x = rows + lane * h->stride, factor = 1 / steps[lane];
-		for (size_t i = 0; i < h->width; i++) w->row[i] = level_of((x[i] + h->query_bias[i]) * w->key_steps[i], factor);
-		put_in_lane(w, w->queries, lane);
+		level *restrict row = row_of(w, lane);
+		for (size_t i = 0; i < h->width; i++) row[i] = level_of((x[i] + h->query_bias[i]) * w->key_steps[i], factor);
 	}
+	put_in_lanes(w, w->queries);
 }
 
 INLINE void round_values(const struct head *h, const struct workspace *w) {
@@ -95,8 +109,15 @@ INLINE void round_values(const struct head *h, const struct workspace *w) {
 	}
 }
 
-// soften turns the scores into shares, which add up to FULL in each lane.
-INLINE void soften(const struct head *h, const struct workspace *w, const float query_steps[TILE]) {
+// next_heads_line is the line of each row that a strip of queries fetches for the next head, whose rows lie too far apart
+// for the processor to guess. A head of 64 channels has four lines in each input.
+INLINE const float *next_heads_line(const struct head *h, size_t strip) {
+	const float *inputs[] = {h->key, h->value, h->query};
+	return inputs[strip % 3] + h->width + strip / 3 * TILE;
+}
+
+// soften turns a strip's scores into shares, which add up to FULL in each lane.
+INLINE void soften(const struct head *h, const struct workspace *w, size_t strip, const float query_steps[TILE]) {
 	line *restrict scores = w->scores, *restrict shares = w->shares;
 	const size_t keys = h->keys;
 	const float scale = 1.44269504f / sqrtf(h->width); // with log₂ e
@@ -108,7 +129,9 @@ INLINE void soften(const struct head *h, const struct workspace *w, const float 
 		ROLLED for (int i = 0; i < TILE; i++) highest[i] = larger(highest[i], scores[key][i]);
 	}
 	float totals[TILE] = {0};
-	for (size_t key = 0; key < keys; key++) {
+	const float *ahead = next_heads_line(h, strip);
+	ROLLED for (size_t key = 0; key < keys; key++) {
+		__builtin_prefetch(ahead + key * h->stride, 0, 2);
 		ROLLED for (int i = 0; i < TILE; i++) {
 			float weight = power_of_two((scores[key][i] - highest[i]) * steps[i]);
 			totals[i] += weight;
@@ -123,13 +146,6 @@ INLINE void soften(const struct head *h, const struct workspace *w, const float 
 	}
 }
 
-// fetch_for_next_head brings a piece of its inputs into the cache. Its rows lie too far apart for the processor to guess.
-INLINE void fetch_for_next_head(const struct head *h, size_t at) {
-	__builtin_prefetch(h->query + at + h->width, 0, 2);
-	__builtin_prefetch(h->key + at + h->width, 0, 2);
-	__builtin_prefetch(h->value + at + h->width, 0, 2);
-}
-
 // attend_from does the queries from first on, as far as the lanes reach.
 INLINE void attend_from(const struct head *h, const struct workspace *w, size_t first) {
 	const size_t count = h->queries - first < TILE ? h->queries - first : TILE;
@@ -138,12 +154,11 @@ INLINE void attend_from(const struct head *h, const struct workspace *w, size_t 
 	for (size_t key = 0; key < h->keys; key += TILE) {
 		multiply_pairs(w->keys + key / TILE * w->channel_pairs, w->queries, w->channel_pairs, w->scores + key);
 	}
-	soften(h, w, steps);
+	soften(h, w, first / TILE, steps);
 	for (size_t left = 0; left < h->width; left += TILE) {
 		_Alignas(sizeof(line)) line sums[TILE];
 		multiply_pairs(w->shares, w->values + left / TILE * w->key_pairs, w->key_pairs, sums);
 		for (size_t row = 0; row < count; row++) {
-			fetch_for_next_head(h, (first + row) * h->stride + left);
 			float *restrict out = h->out + (first + row) * h->stride + left;
 			const float spoilt = 0 * steps[row]; // levels cannot be NaN, so this passes on one from a query or a key
 			FOR_LANES(i, h->width - left, out[i] = fmaf(sums[row][i], w->value_steps[left + i], h->value_bias[left + i]) + spoilt);
@@ -158,7 +173,7 @@ INLINE int attend_all(const struct head *h) {
 	struct workspace w = {.channel_pairs = (h->width + 1) / 2, .key_pairs = (h->keys + 1) / 2, .peak_level = FULL / sqrtf(h->width)};
 	const size_t keys = strips(h->keys) * w.channel_pairs;
 	const size_t channels = strips(h->width), values = channels * w.key_pairs, scores = strips(h->keys) * TILE;
-	const size_t bytes = (w.channel_pairs + keys + values + scores + w.key_pairs + 6 * channels) * sizeof(line);
+	const size_t bytes = (3 * w.channel_pairs + keys + values + scores + w.key_pairs + 5 * channels) * sizeof(line);
 	line *all = aligned_alloc(sizeof(line), bytes), *room = all;
 	if (!all) return 0;
 	memset(all, 0, bytes); // for the lanes that are left over
@@ -172,7 +187,8 @@ INLINE int attend_all(const struct head *h) {
 	w.value_factors = take(&room, channels);
 	w.value_steps = take(&room, channels);
 	w.zeros = take(&room, channels);
-	w.row = take(&room, channels);
+	w.rows = take(&room, w.channel_pairs);
+	w.spare = take(&room, w.channel_pairs);
 
 	choose_steps(h, &w);
 	round_keys(h, &w);

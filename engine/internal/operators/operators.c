@@ -15,7 +15,11 @@ static size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / 
 static size_t count_tasks(size_t rows) { return round_up(rows, TASK_ROWS) / TASK_ROWS; }
 
 // task_start shares the rows out evenly, since a short last task would read all the weights for little.
-static size_t task_start(size_t task, size_t rows) { return task * rows / count_tasks(rows); }
+// All but the last get whole tiles.
+static size_t task_start(size_t task, size_t rows) {
+	const size_t tasks = count_tasks(rows);
+	return task < tasks ? task * rows / tasks / TILE * TILE : rows;
+}
 
 static size_t elements(const struct tensor *t) { return t->rows * t->width; }
 
@@ -146,10 +150,14 @@ struct product_job {
 	size_t rows;
 };
 
+static int has_amx;
+
 static void product_task(void *data, size_t task) {
 	struct product_job *job = data;
 	size_t first = task_start(task, job->rows), end = task_start(task + 1, job->rows);
-	if (__builtin_cpu_supports("avx512vnni")) {
+	if (has_amx && end - first >= 2 * TILE) {
+		multiply_with_amx(&job->product, first, end);
+	} else if (__builtin_cpu_supports("avx512vnni")) {
 		multiply_with_vnni(&job->product, first, end);
 	} else {
 		multiply_with_avx2(&job->product, first, end);
@@ -189,6 +197,9 @@ static void *domain;
 
 char *register_operators(const char *library) {
 	if (!find_api(library)) return strdup("the library has no interface for operators");
+#ifdef __x86_64__
+	has_amx = may_use_amx();
+#endif
 	return take_message(add_domain("modbias", definitions, sizeof definitions / sizeof *definitions, &domain));
 }
 

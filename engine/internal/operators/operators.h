@@ -33,6 +33,10 @@ struct product {
 // These do the rows from first up to end, with the same result. They exist only on x86-64.
 void multiply_with_avx2(const struct product *p, size_t first, size_t end);
 void multiply_with_vnni(const struct product *p, size_t first, size_t end);
+void multiply_with_amx(const struct product *p, size_t first, size_t end); // for two tiles of rows or more
+
+// may_use_amx must have said yes before multiply_with_amx is called.
+int may_use_amx(void);
 
 // A norm standardises rows of width floats, and then scales and shifts them.
 struct norm {

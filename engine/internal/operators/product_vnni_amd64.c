@@ -1,45 +1,18 @@
 // The 8-bit matrix product for AVX-512 with VNNI, in which one instruction adds four channels to a whole panel's sums.
 // The runtime's own kernel multiplies as fast, but needs two more passes over the result to apply the steps.
-#include <immintrin.h>
 #include <string.h>
 
 #include "operators.h"
+#include "strip_amd64.h"
 
 #define VNNI __attribute__((target("avx512f,avx512vnni")))
-#define INLINE static inline __attribute__((always_inline)) VNNI
 #define UNROLLED _Pragma("GCC unroll 8")
 
 // A tile of the result fills three quarters of the registers: ROWS rows, by a strip of PANELS panels.
 enum { ROWS = 6, PANELS = 4 };
 
-// The weights come from main memory. So that no strip waits for its own, each tile of the one before fetches as many
-// bytes of them as this many columns have.
+// Each tile fetches as many bytes of the next strip as this many columns have.
 enum { AHEAD = 2 };
-
-// A strip's columns, ready for the registers.
-struct strip {
-	const int8_t *weights[PANELS];
-	size_t first[PANELS];
-	__mmask16 inside[PANELS]; // the columns that the matrix has
-	__m512 steps[PANELS];
-	__m512i start[PANELS]; // takes out what the levels' offset of ZERO adds to a sum
-	const int8_t *ahead;   // what the next tile fetches
-};
-
-INLINE struct strip strip_at(const struct product *p, size_t column) {
-	struct strip s = {.ahead = p->panels + (column + PANELS * PANEL) * p->depth};
-	for (int i = 0; i < PANELS; i++) {
-		size_t first = column + i * PANEL < p->columns ? column + i * PANEL : column; // past the end, the first is done again
-		size_t left = p->columns - first;
-		s.first[i] = first;
-		s.weights[i] = p->panels + first * p->depth;
-		s.inside[i] = left < PANEL ? (1 << left) - 1 : 0xFFFF;
-		s.steps[i] = _mm512_maskz_loadu_ps(s.inside[i], p->column_steps + first);
-		__m512i sums = _mm512_cvtps_epi32(_mm512_maskz_loadu_ps(s.inside[i], p->column_sums + first));
-		s.start[i] = _mm512_mullo_epi32(sums, _mm512_set1_epi32(-ZERO));
-	}
-	return s;
-}
 
 INLINE void sum_tile(const uint8_t *const rows[ROWS], const struct strip *s, size_t depth, __m512i sums[ROWS][PANELS]) {
 	for (size_t at = 0; at < depth; at += 4) {
@@ -70,17 +43,13 @@ INLINE void multiply_tile(const struct product *p, const struct strip *s, size_t
 	}
 	sum_tile(levels, s, p->depth, sums);
 	UNROLLED for (int r = 0; r < ROWS; r++) {
-		__m512 step = _mm512_set1_ps(p->steps[row[r]]);
-		UNROLLED for (int i = 0; i < PANELS; i++) {
-			__m512 values = _mm512_mul_ps(_mm512_cvtepi32_ps(sums[r][i]), s->steps[i]);
-			_mm512_mask_storeu_ps(p->out + row[r] * p->columns + s->first[i], s->inside[i], _mm512_mul_ps(values, step));
-		}
+		UNROLLED for (int i = 0; i < PANELS; i++) write_sums(p, s, i, row[r], sums[r][i]);
 	}
 }
 
 VNNI void multiply_with_vnni(const struct product *p, size_t first, size_t end) {
 	for (size_t column = 0; column < p->columns; column += PANELS * PANEL) {
-		struct strip strip = strip_at(p, column);
+		struct strip strip = strip_at(p, column, PANELS);
 		for (size_t top = first; top < end; top += ROWS, strip.ahead += AHEAD * p->depth) multiply_tile(p, &strip, top, end);
 	}
 }
