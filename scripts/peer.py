@@ -154,17 +154,21 @@ class SigLIP(Peer):
         return Vocabulary(str(cached_file(self.tokenizer.name_or_path, file)))
 
     def see(self, pixels: torch.Tensor) -> Passes:
+        found = self.see_whole(pixels)
+        core, rest = map(self.see_part, core_and_rest_patches(found.pop("patches"), found["attention"]))
+        return found | {"core": core["whole"], "rest": rest["whole"]}
+
+    def see_whole(self, pixels: torch.Tensor) -> Passes:
+        patches = self.model.vision_model.embeddings(pixels)
+        return self.see_part(patches) | {"patches": patches}
+
+    def see_part(self, patches: torch.Tensor) -> Passes:
         tower = self.model.vision_model
-
-        def hidden(x: torch.Tensor) -> torch.Tensor:
-            return tower.post_layernorm(tower.encoder(inputs_embeds=x).last_hidden_state)
-
+        tokens = tower.post_layernorm(tower.encoder(inputs_embeds=patches).last_hidden_state)
         seen: list[torch.Tensor] = []
         with tower.head.attention.register_forward_hook(lambda _m, _i, out: seen.append(out[1][:, 0])):
-            tokens = hidden(patches := tower.embeddings(pixels))
             whole = tower.head(tokens)
-        core, rest = (tower.head(hidden(part)) for part in core_and_rest_patches(patches, seen[0]))
-        return {"whole": whole, "core": core, "rest": rest, "attention": seen[0], "first_token": tokens[:, 0]}
+        return {"whole": whole, "attention": seen[0], "first_token": tokens[:, 0]}
 
     def words(self, text: str) -> list[Word]:
         return self.vocabulary.words(text, self.pieces)
